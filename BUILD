@@ -1,0 +1,1 @@
+# The top package is empty: see README.md for the layout.

@@ -1,0 +1,1 @@
+# Macros and repository rules; see docs/building.md.

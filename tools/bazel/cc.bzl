@@ -1,0 +1,29 @@
+"""rules_cc's three rules with Lockstep's warnings and precompiled headers."""
+
+load("@lockstep_rules_cc//cc:defs.bzl", "cc_binary", "cc_library", "cc_test")
+load("@lockstep_toolchain//:paths.bzl", "PREFIX")
+load(":flags.bzl", "WARNINGS")
+
+# Tests find spirv-opt, glslangValidator and afl-fuzz on PATH, and lavapipe is their Vulkan driver.
+TEST_ENV = {
+    "PATH": PREFIX + "/bin:/usr/bin:/bin",
+    "VK_DRIVER_FILES": PREFIX + "/share/vulkan/icd.d/lvp_icd.x86_64.json",
+}
+
+def lockstep_library(name, copts = [], features = [], **kwargs):
+    cc_library(name = name, copts = WARNINGS + copts, features = ["pch"] + features, linkstatic = True, **kwargs)
+
+def lockstep_binary(name, copts = [], features = [], **kwargs):
+    cc_binary(name = name, copts = WARNINGS + copts, features = ["pch"] + features, **kwargs)
+
+def lockstep_test(name, copts = [], features = [], deps = [], env = {}, **kwargs):
+    """A GoogleTest suite; `main` is supplied unless the sources define one."""
+    cc_test(
+        name = name,
+        copts = WARNINGS + copts,
+        features = ["pch", "pch_gtest"] + features,
+        deps = deps + [Label("@lockstep_toolchain//:gtest_main")],
+        env = TEST_ENV | env,
+        linkstatic = True,
+        **kwargs
+    )

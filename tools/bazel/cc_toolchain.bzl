@@ -1,0 +1,70 @@
+"""The C++ toolchain: the prefix's clang and lld, with the features `sanitize`, `pch` and `pch_gtest`."""
+
+load("@bazel_tools//tools/build_defs/cc:action_names.bzl", "ACTION_NAMES")
+load(
+    "@bazel_tools//tools/cpp:cc_toolchain_config_lib.bzl",
+    "feature",
+    "flag_group",
+    "flag_set",
+    "tool_path",
+    "with_feature_set",
+)
+load("@rules_cc//cc/common:cc_common.bzl", "cc_common")
+load(":flags.bzl", "COMPILE_FLAGS", "PLAIN_FLAGS", "SANITIZERS", "SANITIZE_FLAGS")
+
+_COMPILE = [ACTION_NAMES.cpp_compile]
+_LINK = [ACTION_NAMES.cpp_link_executable, ACTION_NAMES.cpp_link_dynamic_library]
+
+_TOOLS = {
+    "ar": "llvm-ar",
+    "cpp": "clang-cpp",
+    "gcc": "clang++",
+    "gcov": "llvm-profdata",
+    "ld": "ld.lld",
+    "llvm-cov": "llvm-cov",
+    "nm": "llvm-nm",
+    "objdump": "llvm-objdump",
+    "strip": "llvm-strip",
+}
+
+def _flags(actions, flags, when = [], unless = []):
+    return flag_set(
+        actions = actions,
+        flag_groups = [flag_group(flags = flags)],
+        with_features = [with_feature_set(features = when, not_features = unless)],
+    )
+
+def _cc_toolchain_config(ctx):
+    flag_sets = [
+        _flags(_COMPILE, COMPILE_FLAGS),
+        _flags(_COMPILE, PLAIN_FLAGS, unless = ["sanitize"]),
+        _flags(_COMPILE, SANITIZE_FLAGS, when = ["sanitize"]),
+        _flags(_COMPILE, ["-include-pch", ctx.attr.pch], when = ["pch"], unless = ["sanitize", "pch_gtest"]),
+        _flags(_COMPILE, ["-include-pch", ctx.attr.pch_gtest], when = ["pch_gtest"], unless = ["sanitize"]),
+        _flags(_COMPILE, ["-include-pch", ctx.attr.pch_sanitize], when = ["pch", "sanitize"]),
+        _flags(_LINK, ["-fuse-ld=lld", "-pthread", "-Wl,--as-needed", "-Wl,-rpath," + ctx.attr.prefix + "/lib"]),
+        _flags(_LINK, SANITIZERS + ["-fsanitize-link-c++-runtime"], when = ["sanitize"]),
+    ]
+    return cc_common.create_cc_toolchain_config_info(
+        ctx = ctx,
+        toolchain_identifier = "lockstep-clang",
+        compiler = "clang",
+        target_cpu = "k8",
+        target_libc = "glibc",
+        target_system_name = "x86_64-conda-linux-gnu",
+        cxx_builtin_include_directories = [ctx.attr.prefix],
+        tool_paths = [tool_path(name = name, path = ctx.attr.prefix + "/bin/" + tool) for name, tool in _TOOLS.items()],
+        features = [
+            feature(name = "default_compile_flags", enabled = True, flag_sets = flag_sets),
+            feature(name = "supports_start_end_lib", enabled = True),
+            feature(name = "sanitize"),
+            feature(name = "pch"),
+            feature(name = "pch_gtest"),
+        ],
+    )
+
+cc_toolchain_config = rule(
+    implementation = _cc_toolchain_config,
+    attrs = {name: attr.string(mandatory = True) for name in ["prefix", "pch", "pch_gtest", "pch_sanitize"]},
+    provides = [CcToolchainConfigInfo],
+)

@@ -1,0 +1,29 @@
+"""Compiler flags of the two configurations. Assertions are on in both."""
+
+COMPILE_FLAGS = [
+    "-std=c++23",
+    "-fPIE",
+    # The interpreter computes floats as written; a fused multiply-add would round differently.
+    "-ffp-contract=off",
+]
+
+PLAIN_FLAGS = ["-O1"]
+
+SANITIZERS = ["-fsanitize=address,undefined", "-fno-sanitize=vptr,function"]
+
+# One instrumented build serves libFuzzer, AFL++ and sanitized tests.
+SANITIZE_FLAGS = SANITIZERS + [
+    "-O1",
+    "-gline-tables-only",
+    "-fno-omit-frame-pointer",
+    "-fno-sanitize-recover=all",
+    "-fsanitize=fuzzer-no-link",
+]
+
+WARNINGS = [
+    "-Wall",
+    "-Wextra",
+    "-Werror",
+    "-Wno-missing-field-initializers",
+    "-Wno-missing-designated-field-initializers",
+]

@@ -1,0 +1,60 @@
+"""Repository rules over the prefix that tools/toolchain/install fills."""
+
+load(":flags.bzl", "COMPILE_FLAGS", "PLAIN_FLAGS", "SANITIZE_FLAGS")
+
+_ENVIRON = ["HOME", "LOCKSTEP_PREFIX", "XDG_CACHE_HOME"]
+
+def _run(ctx, arguments):
+    result = ctx.execute(arguments, timeout = 3600)
+    if result.return_code != 0:
+        fail(result.stderr)
+    return result.stdout.strip()
+
+def _prefix(ctx):
+    """Returns the toolchain's directory, installing it if a plain `bazel` got here first."""
+    ctx.watch(Label("//tools/toolchain:conda.lock.txt"))
+    script = 'source "$0" && use_toolchain && cd "$LOCKSTEP_PREFIX" && pwd'
+    return _run(ctx, ["bash", "-c", script, ctx.path(Label("//tools/toolchain:env.sh"))])
+
+def _precompile(ctx, prefix, header, flags):
+    ctx.report_progress("precompiling " + header)
+    script = ctx.path(Label("//tools/toolchain:precompile"))
+    source = ctx.path(Label("//tools/toolchain:" + header))
+    return _run(ctx, ["bash", script, prefix, source] + COMPILE_FLAGS + flags)
+
+def _toolchain_repository(ctx):
+    prefix = _prefix(ctx)
+    for directory in ["bin", "lib"]:
+        ctx.symlink(prefix + "/" + directory, directory)
+    ctx.symlink(prefix + "/debian/usr/lib/afl", "afl")
+    ctx.symlink(prefix + "/share/vulkan/icd.d", "icd")
+    ctx.file("paths.bzl", "PREFIX = %r\n" % prefix)
+    ctx.template("BUILD", Label(":toolchain.BUILD"), {
+        "{cc_toolchain.bzl}": str(Label(":cc_toolchain.bzl")),
+        "{pch_gtest}": _precompile(ctx, prefix, "gtest_pch.h", PLAIN_FLAGS),
+        "{pch_sanitize}": _precompile(ctx, prefix, "standard_pch.h", SANITIZE_FLAGS),
+        "{pch}": _precompile(ctx, prefix, "standard_pch.h", PLAIN_FLAGS),
+    })
+
+toolchain_repository = repository_rule(implementation = _toolchain_repository, environ = _ENVIRON, local = True)
+
+def _debian_repository(ctx):
+    for entry in ctx.path(_prefix(ctx) + "/debian/usr/share/bazel/" + ctx.attr.directory).readdir():
+        if not entry.basename.startswith("WORKSPACE"):
+            ctx.symlink(entry, entry.basename)
+
+debian_repository = repository_rule(
+    implementation = _debian_repository,
+    attrs = {"directory": attr.string(mandatory = True)},
+    environ = _ENVIRON,
+)
+
+def _python_stand_in(ctx):
+    forward = "def {0}(**kwargs):\n    native.{0}(**kwargs)\n"
+    ctx.file("python/BUILD")
+    ctx.file("python/defs.bzl", "\n".join([forward.format(name) for name in ["py_binary", "py_library", "py_test"]]))
+
+python_stand_in = repository_rule(
+    implementation = _python_stand_in,
+    doc = "Bazel's own tools load rules_python even in a build without Python.",
+)

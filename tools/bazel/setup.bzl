@@ -1,0 +1,29 @@
+"""Makes the installed toolchain known to Bazel: `lockstep_setup()` for a WORKSPACE, `toolchain` for a module."""
+
+load(":repositories.bzl", "debian_repository", "python_stand_in", "toolchain_repository")
+
+_RULES_CC = "rules/cc"
+
+def lockstep_setup(name = "lockstep"):
+    """Declares everything that Lockstep needs, and registers its C++ toolchain.
+
+    Args:
+      name: unused; Bazel's convention for macros.
+    """
+    toolchain_repository(name = "lockstep_toolchain")
+    debian_repository(name = "lockstep_rules_cc", directory = _RULES_CC)
+
+    # Bazel itself loads these three, and would otherwise download them.
+    if not native.existing_rule("rules_cc"):
+        debian_repository(name = "rules_cc", directory = _RULES_CC)
+    if not native.existing_rule("bazel_skylib"):
+        debian_repository(name = "bazel_skylib", directory = "tools/skylib")
+    if not native.existing_rule("rules_python"):
+        python_stand_in(name = "rules_python")
+    native.register_toolchains("@lockstep_toolchain//:cc_toolchain")
+
+def _toolchain_extension(_):
+    toolchain_repository(name = "lockstep_toolchain")
+    debian_repository(name = "lockstep_rules_cc", directory = _RULES_CC)
+
+toolchain = module_extension(implementation = _toolchain_extension)

@@ -1,0 +1,70 @@
+# @lockstep_toolchain. The prefix's clang always sees the prefix's headers, so a library here is only its link flags.
+load("@lockstep_rules_cc//cc:defs.bzl", "cc_library", "cc_toolchain")
+load(":paths.bzl", "PREFIX")
+load("{cc_toolchain.bzl}", "cc_toolchain_config")
+
+package(default_visibility = ["//visibility:public"])
+
+[cc_library(
+    name = name,
+    linkopts = ["-l" + library for library in libraries],
+) for name, libraries in {
+    "benchmark": ["benchmark"],
+    "cli11": [],
+    "glslang": [
+        "glslang",
+        "glslang-default-resource-limits",
+    ],
+    "gtest": ["gtest"],
+    "gtest_main": [
+        "gtest_main",
+        "gtest",
+    ],
+    "json": [],
+    "spirv_headers": [],
+    "spirv_tools": ["SPIRV-Tools"],
+    "vulkan": ["vulkan"],
+    "z3": ["z3"],
+}.items()]
+
+[alias(
+    name = name,
+    actual = path,
+) for name, path in {
+    "afl-fuzz": "bin/afl-fuzz",
+    "afl_runtime": "afl/afl-compiler-rt.o",
+    "glslangValidator": "bin/glslangValidator",
+    "lavapipe_icd": "icd/lvp_icd.x86_64.json",
+    "llvm-symbolizer": "bin/llvm-symbolizer",
+    "spirv-as": "bin/spirv-as",
+    "spirv-dis": "bin/spirv-dis",
+    "spirv-opt": "bin/spirv-opt",
+    "spirv-val": "bin/spirv-val",
+}.items()]
+
+filegroup(name = "nothing")
+
+cc_toolchain_config(
+    name = "config",
+    pch = "{pch}",
+    pch_gtest = "{pch_gtest}",
+    pch_sanitize = "{pch_sanitize}",
+    prefix = PREFIX,
+)
+
+cc_toolchain(
+    name = "clang",
+    all_files = ":nothing",
+    compiler_files = ":nothing",
+    dwp_files = ":nothing",
+    linker_files = ":nothing",
+    objcopy_files = ":nothing",
+    strip_files = ":nothing",
+    toolchain_config = ":config",
+)
+
+toolchain(
+    name = "cc_toolchain",
+    toolchain = ":clang",
+    toolchain_type = "@bazel_tools//tools/cpp:toolchain_type",
+)
