@@ -2,7 +2,7 @@
 
 COMPILE_FLAGS = [
     "-std=c++23",
-    "-fPIE",
+    "-fPIC",
     # The interpreter computes floats as written; a fused multiply-add would round differently.
     "-ffp-contract=off",
 ]
