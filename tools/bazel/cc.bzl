@@ -3,6 +3,7 @@
 load("@lockstep_rules_cc//cc:defs.bzl", "cc_binary", "cc_library", "cc_test")
 load("@lockstep_toolchain//:paths.bzl", "PREFIX")
 load(":flags.bzl", "WARNINGS")
+load(":sanitized.bzl", "sanitized_test")
 
 # Tests find spirv-opt, glslangValidator and afl-fuzz on PATH, and lavapipe is their Vulkan driver.
 TEST_ENV = {
@@ -17,7 +18,7 @@ def lockstep_binary(name, copts = [], features = [], **kwargs):
     cc_binary(name = name, copts = WARNINGS + copts, features = ["pch"] + features, **kwargs)
 
 def lockstep_test(name, copts = [], features = [], deps = [], env = {}, **kwargs):
-    """A GoogleTest suite; `main` is supplied unless the sources define one."""
+    """A GoogleTest suite, and NAME_sanitized, the same under ASan and UBSan, which runs only when named."""
     cc_test(
         name = name,
         copts = WARNINGS + copts,
@@ -27,3 +28,4 @@ def lockstep_test(name, copts = [], features = [], deps = [], env = {}, **kwargs
         linkstatic = True,
         **kwargs
     )
+    sanitized_test(name = name + "_sanitized", program = name, size = "large", tags = ["manual"])

@@ -9,7 +9,6 @@ load(
     "tool_path",
     "with_feature_set",
 )
-load("@rules_cc//cc/common:cc_common.bzl", "cc_common")
 load(":flags.bzl", "COMPILE_FLAGS", "PLAIN_FLAGS", "SANITIZERS", "SANITIZE_FLAGS")
 
 _COMPILE = [ACTION_NAMES.cpp_compile]

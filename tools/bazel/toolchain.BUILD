@@ -32,6 +32,7 @@ package(default_visibility = ["//visibility:public"])
     actual = path,
 ) for name, path in {
     "afl-fuzz": "bin/afl-fuzz",
+    "afl_driver": "afl/libAFLDriver.a",
     "afl_runtime": "afl/afl-compiler-rt.o",
     "glslangValidator": "bin/glslangValidator",
     "lavapipe_icd": "icd/lvp_icd.x86_64.json",

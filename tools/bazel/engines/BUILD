@@ -1,0 +1,22 @@
+load("//tools/bazel:cc.bzl", "lockstep_library")
+
+package(default_visibility = ["//visibility:public"])
+
+exports_files(["replay.sh"])
+
+lockstep_library(
+    name = "afl_main",
+    srcs = [
+        "afl_main.cc",
+        "@lockstep_toolchain//:afl_driver",
+        "@lockstep_toolchain//:afl_runtime",
+    ],
+    features = ["-sanitize"],
+    alwayslink = True,
+)
+
+lockstep_library(
+    name = "afl_mutator",
+    srcs = ["afl_mutator.cc"],
+    alwayslink = True,
+)
