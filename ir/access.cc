@@ -1,0 +1,110 @@
+#include "ir/access.h"
+
+#include "ir/support/text.h"
+
+namespace lockstep {
+namespace {
+
+using Shape = DataType::Shape;
+
+size_t value_count(Op op) {
+  if (op == Op::kAtomicCompare) return 2;
+  return op == Op::kStore || op == Op::kAtomic || op == Op::kAtomicStore ? 1 : 0;
+}
+
+void add_step(Access& access, const Instr& instr, size_t source, uint64_t stride, uint32_t length) {
+  if (length == 0 && stride == kDescriptorStride) length = kMaxDescriptors;
+  const Operand& index = instr.src(source);
+  if (index.def->is_const() && index.constant_bits()[0] < length) {
+    access.offset += index.constant_bits()[0] * stride;
+  } else {
+    access.steps.push_back({static_cast<uint32_t>(source), stride, length});
+  }
+}
+
+Result<Access> resolve_texel(const Instr& instr) {
+  const Variable& image = *instr.variable;
+  if (index_count(instr) != kImageIndices) return fail("an image takes five indices: descriptor, x, y, z and sample");
+  const DataType& texel = image.is_descriptor_array() ? image.type.parts[0] : image.type;
+  const bool whole = instr.op == Op::kLoad || instr.op == Op::kStore;
+  return Access{.type = whole ? texel.value : texel.value.scalar(),
+                .precision = image.precision,
+                .is_unsigned = texel.is_unsigned};
+}
+
+void add_cells(const DataType& type, uint64_t address, const std::string& path, size_t limit, std::vector<Cell>& out) {
+  if (type.shape == Shape::kValue) {
+    for (int c = 0; c < type.value.components && out.size() < limit; ++c) {
+      out.push_back({address + (c * type.stride), type.value.scalar(),
+                     type.value.components == 1 ? path : cat(path, '.', "xyzw"[c])});
+    }
+  } else if (type.shape == Shape::kStruct) {
+    for (const DataType& field : type.parts)
+      add_cells(field, address + field.offset, cat(path, '.', field.name), limit, out);
+  } else {
+    for (uint32_t i = 0; i < type.length && i < limit && out.size() < limit; ++i) {
+      add_cells(type.parts[0], address + (i * type.stride), cat(path, '[', i, ']'), limit, out);
+    }
+  }
+}
+
+}  // namespace
+
+size_t index_count(const Instr& instr) {
+  const size_t values = value_count(instr.op);
+  return instr.num_srcs() > values ? instr.num_srcs() - values : 0;
+}
+
+Result<Access> resolve_access(const Instr& instr) {
+  const Variable& variable = *instr.variable;
+  const size_t count = index_count(instr);
+  if (instr.num_srcs() < value_count(instr.op)) return fail("a value is missing");
+  for (size_t i = 0; i < count; ++i) {
+    if (instr.src(i).type() != kI32) return fail(cat("an index must be i32, not ", to_string(instr.src(i).type())));
+  }
+  if (variable.storage == Storage::kImage) return resolve_texel(instr);
+
+  Access access{.offset = variable.base_address(), .precision = variable.precision};
+  const DataType* type = &variable.type;
+  size_t next = 0;
+  for (; next < count && type->shape != Shape::kValue; ++next) {
+    if (type->shape != Shape::kStruct) {
+      add_step(access, instr, next, type->stride, type->length);
+      type = type->parts.data();
+      continue;
+    }
+    const Operand& field = instr.src(next);
+    if (!field.def->is_const() || field.constant_bits()[0] >= type->parts.size()) {
+      return fail(cat("a field of '", variable.name, "' must be chosen by a constant below ", type->parts.size()));
+    }
+    type = &type->parts[field.constant_bits()[0]];
+    access.offset += type->offset;
+    if (type->precision != Precision::kNone) access.precision = type->precision;
+  }
+  if (instr.op == Op::kArrayLength) {
+    if (type->shape != Shape::kArray || type->length != 0) return fail("array_length needs an array without a length");
+    access.type = kI32;
+    access.precision = Precision::kHigh;
+    access.component_stride = type->stride;
+    return access;
+  }
+  if (type->shape != Shape::kValue)
+    return fail(cat("too few indices to reach a scalar or vector of '", variable.name, "'"));
+  access.type = type->value;
+  access.component_stride = type->stride;
+  access.is_unsigned = type->is_unsigned;
+  if (next < count && type->value.components > 1) {
+    add_step(access, instr, next++, type->stride, type->value.components);
+    access.type = type->value.scalar();
+  }
+  if (next < count) return fail(cat("too many indices for '", variable.name, "'"));
+  return access;
+}
+
+std::vector<Cell> cells_of(const Variable& variable, size_t limit) {
+  std::vector<Cell> cells;
+  add_cells(variable.type, variable.base_address(), variable.name, limit, cells);
+  return cells;
+}
+
+}  // namespace lockstep

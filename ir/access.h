@@ -1,0 +1,50 @@
+// Where in its variable a memory instruction lands.
+//
+// Its leading sources are i32 scalars that walk down the variable's type: one for each array, matrix or struct (a
+// constant), and optionally one for a vector's component. They end at a scalar or a vector. An index beyond its bound
+// is undefined behaviour. An image instead always takes kImageIndices: descriptor, x, y, z and sample, where unused
+// ones are 0 and the layer follows the last coordinate.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "ir/instr.h"
+#include "ir/support/result.h"
+#include "ir/variable.h"
+
+namespace lockstep {
+
+inline constexpr size_t kImageIndices = 5;
+
+struct Access {
+  // An index that is not a constant within a declared bound.
+  struct Step {
+    uint32_t source;
+    uint64_t stride;
+    uint32_t length;  // 0 where it is known only at run time: that is always the outermost array of its buffer.
+  };
+
+  uint64_t offset = 0;  // From the start of Variable::space(), with every step at 0.
+  std::vector<Step> steps;
+  Type type;  // Of what it reaches. For array_length, i32.
+  uint64_t component_stride = 0;
+  Precision precision = Precision::kNone;
+  bool is_unsigned = false;
+};
+
+// How many of a memory instruction's sources are indices. Its values follow them.
+size_t index_count(const Instr& instr);
+// Fails if the indices do not fit the variable. For an image, only the type and precision are set.
+Result<Access> resolve_access(const Instr& instr);
+
+// One scalar of a variable.
+struct Cell {
+  uint64_t address;
+  Type type;
+  std::string path;  // As in "color.y" or "lights[2].range".
+};
+// The scalars of a variable, up to `limit` of them. An array without a declared length gives none.
+std::vector<Cell> cells_of(const Variable& variable, size_t limit);
+
+}  // namespace lockstep

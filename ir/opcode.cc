@@ -1,0 +1,55 @@
+#include "ir/opcode.h"
+
+#include <array>
+
+namespace lockstep {
+namespace {
+
+constexpr std::array kOps = std::to_array<OpInfo>({
+#define ALU(id, name, signature, properties, meaning) {Op::k##id, name, OpClass::kAlu, signature, properties, #meaning},
+#define OP(id, name, op_class, signature, properties) {Op::k##id, name, OpClass::op_class, signature, properties, ""},
+#include "ir/opcodes.def"
+});
+
+}  // namespace
+
+std::span<const OpInfo> all_ops() { return kOps; }
+
+const OpInfo& info(Op op) { return kOps[static_cast<size_t>(op)]; }
+
+std::optional<Op> find_op(std::string_view name) {
+  for (const OpInfo& entry : kOps) {
+    if (entry.name == name) return entry.op;
+  }
+  return std::nullopt;
+}
+
+bool is_own_type(char letter) { return letter == 'f' || letter == 'i' || letter == 'l' || letter == 't'; }
+
+Type fixed_type(char letter) {
+  constexpr std::string_view kLetters = "bywuqhsd";
+  constexpr std::array kTypes = {kBool, kI8, kI16, kI32, kI64, kF16, kF32, kF64};
+  const size_t index = kLetters.find(letter);
+  return index == std::string_view::npos ? kVoid : kTypes[index];
+}
+
+bool letter_allows(char letter, Type type) {
+  switch (letter) {
+    case 'f':
+    case 'F':
+      return type.is_float();
+    case 'i':
+    case 'I':
+      return type.is_int();
+    case 'l':
+      return type.is_int() || type.is_bool();
+    case 'A':
+      return type.is_int() || type.is_float();
+    case 't':
+      return !type.is_void();
+    default:
+      return type.scalar() == fixed_type(letter);
+  }
+}
+
+}  // namespace lockstep

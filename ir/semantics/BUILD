@@ -1,0 +1,10 @@
+load("//tools/bazel:cc.bzl", "lockstep_library")
+
+package(default_visibility = ["//visibility:public"])
+
+lockstep_library(
+    name = "semantics",
+    srcs = glob(["*.cc"]),
+    hdrs = glob(["*.h"]),
+    deps = ["//ir"],
+)

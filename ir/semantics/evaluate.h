@@ -1,0 +1,48 @@
+// The one definition of what instructions compute, for any domain.
+#pragma once
+
+#include <array>
+#include <optional>
+#include <span>
+
+#include "ir/instr.h"
+#include "ir/sampler.h"
+#include "ir/semantics/domain.h"
+
+namespace lockstep {
+
+using Words = std::array<Word, kMaxComponents>;
+
+// The value of `operand`, given that of its definition: applies the swizzle and the modifiers.
+Words read_operand(const Operand& operand, const Words& definition);
+
+// The permissions that an instruction's flags give. kMayNarrow follows from precision instead.
+uint8_t permissions_of(const InstrData& instr);
+
+// The result, clamp included, of an ALU instruction or a vec. The caller sets the domain's permissions.
+Words evaluate_alu(const InstrData& instr, std::span<const Words> sources);
+// The same for the classes kLane, kSubgroup and kDerivative.
+Words evaluate_across_lanes(SubgroupDomain& domain, const Instr& instr, std::span<const Words> sources);
+Word apply_clamp(Clamp clamp, Word value);
+
+// One step of a reduction or an atomic, and what the first lane of an exclusive scan gets.
+Word combine(Op reduction, Word a, Word b, bool flush = false);
+uint64_t identity(Op reduction, int width);
+
+// The result of an ALU instruction or vec whose sources are all constants, if it has exactly one.
+std::optional<Bits> fold_constants(const Instr& instr);
+
+// What a sampler message asks for, once the target has decoded it. A texel is an unknown function of this, of the
+// texture and sampler variables, of `channel`, and for implicit_lod of u, v and r in the rest of the quad.
+struct Request {
+  Message family;
+  // All 32 bits wide: f16 is widened, and a slot that the message lacks is 0.
+  std::array<Word, kSlotCount> slots;
+  // Whether each slot holds a float. The layer of a message that the target may pack is an integer.
+  std::array<bool, kSlotCount> is_float;
+  // What a slot that the layout has vacated still holds, where that is not what the target expects; otherwise 0.
+  Word residue;
+};
+Request decode_message(const Instr& tex, const Target& target, std::span<const Words> sources);
+
+}  // namespace lockstep

@@ -1,0 +1,13 @@
+load("//tools/bazel:cc.bzl", "lockstep_library")
+
+package(default_visibility = ["//visibility:public"])
+
+lockstep_library(
+    name = "support",
+    srcs = ["text.cc"],
+    hdrs = [
+        "random.h",
+        "result.h",
+        "text.h",
+    ],
+)

@@ -1,0 +1,51 @@
+// The checker: does AFTER refine BEFORE? It looks at nothing but the two shaders, which must be valid.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "ir/contract.h"
+#include "ir/interp/compare.h"
+#include "ir/shader.h"
+#include "ir/support/result.h"
+#include "ir/target.h"
+
+namespace lockstep::smt {
+
+enum class Verdict : uint8_t { kProved, kRefuted, kBounded, kUnknown, kUnsupported };
+
+std::string_view to_string(Verdict verdict);
+int exit_code(Verdict verdict);
+
+struct CheckOptions {
+  Contract contract = Contract::float_shader();
+  Target target;
+  Assumptions assumptions;
+  int subgroup_size = 0;  // 0: every power of two from 4 to the target's largest.
+  double timeout_seconds = 10;
+  int memory_megabytes = 2048;
+  std::string dump_directory;  // If given, each query is written there as SMT-LIB.
+  // For testing the checker itself: no trials on random values, so that only the solver's models can refute.
+  bool solver_only = false;
+};
+
+struct CheckResult {
+  Verdict verdict = Verdict::kUnknown;
+  // One line. For proved, the contract and subgroup sizes; for bounded, the iterations; otherwise the cause.
+  std::string reason;
+  std::vector<std::string> assumptions;  // What the verdict takes for granted, in words.
+  // With proved: BEFORE has undefined behaviour on every input, or the assumptions admit none. `reason` says so.
+  bool vacuous = false;
+  std::optional<Counterexample> counterexample;  // With refuted: replayed and explained.
+  std::string stage;  // What decided: "terms", "testing", "abstract", "refined" or "unrolled".
+  int queries = 0;
+  double seconds = 0;
+};
+
+// Fails only on bad input: interfaces that do not match, or an assumption that names nothing.
+Result<CheckResult> check(const Shader& before, const Shader& after, const CheckOptions& options = {});
+
+}  // namespace lockstep::smt
