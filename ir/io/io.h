@@ -1,0 +1,27 @@
+// Reads and writes shaders in the form that a file's extension names.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "ir/shader.h"
+#include "ir/support/result.h"
+
+namespace lockstep {
+
+struct LoadOptions {
+  std::string entry;           // The SPIR-V entry point. May be empty if there is only one.
+  std::optional<Stage> stage;  // For a .glsl file; also picks among entry points of one name.
+};
+
+// Whether load_shader() knows the extension: .ssa, .spv, .spvasm, or GLSL's .vert, .frag, .comp and .glsl.
+bool is_shader_path(std::string_view path);
+
+// A valid shader. Error::unsupported tells a feature that Lockstep lacks from bad input.
+Result<Shader> load_shader(const std::string& path, const LoadOptions& options = {});
+
+// Writes .ssa, .spv or .spvasm. The file is replaced whole or not at all.
+Result<> save_shader(const Shader& shader, const std::string& path);
+
+}  // namespace lockstep
