@@ -11,3 +11,10 @@ lockstep_library(
         "text.h",
     ],
 )
+
+lockstep_library(
+    name = "files",
+    srcs = ["files.cc"],
+    hdrs = ["files.h"],
+    deps = [":support"],
+)
