@@ -1,0 +1,19 @@
+// The passes that Lockstep ships, and how the command line names them. The list itself is passes/passes.def.
+#pragma once
+
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "ir/support/result.h"
+#include "passes/pass.h"
+
+namespace lockstep::passes {
+
+std::span<const Pass> all_passes();
+const Pass* find_pass(std::string_view name, std::span<const Pass> known = all_passes());
+
+// Reads "opt_fsat(through_phis=false),dce". A switch without a value is turned on.
+Result<std::vector<Step>> parse_steps(std::string_view text, std::span<const Pass> known = all_passes());
+
+}  // namespace lockstep::passes
