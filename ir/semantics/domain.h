@@ -55,6 +55,8 @@ class SubgroupDomain : public Domain {
   virtual Word subgroup_size() = 0;
   // Bits 32 * word and up of the set of active lanes in which `condition` holds.
   virtual Word ballot(Word condition, int word) = 0;
+  // Whether `condition` holds in some active lane.
+  virtual Word any(Word condition);
   // `value` in the first active lane.
   virtual Word read_first(Word value) = 0;
   // `value` in lane `index` where that lane is active; otherwise unspecified, which the caller deals with.

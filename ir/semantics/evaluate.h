@@ -23,6 +23,8 @@ uint8_t permissions_of(const InstrData& instr);
 Words evaluate_alu(const InstrData& instr, std::span<const Words> sources);
 // The same for the classes kLane, kSubgroup and kDerivative.
 Words evaluate_across_lanes(SubgroupDomain& domain, const Instr& instr, std::span<const Words> sources);
+// Bits 32 * word and up of the mask that a subgroup_*_mask opcode gives.
+Word lane_mask_word(SubgroupDomain& domain, Op mask, int word);
 Word apply_clamp(Clamp clamp, Word value);
 
 // One step of a reduction or an atomic, and what the first lane of an exclusive scan gets.
