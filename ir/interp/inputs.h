@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <map>
 #include <string>
+#include <vector>
 
 #include "ir/type.h"
 
@@ -49,6 +50,8 @@ struct Inputs {
   // Invocation ids that are not given are consistent with each other and differ between lanes, whatever the fill.
   Fill fill = Fill::kZero;
   uint64_t seed = 0;
+  // Values that the fill also draws on, unless it is kZero.
+  std::vector<Scalar> palette;
   // Texels are a hash of the request and this seed.
   uint64_t texel_seed = 0;
   // Round a request's floats to a grid first, so that a coordinate which may round differently still has one texel.
