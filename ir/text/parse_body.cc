@@ -1,0 +1,461 @@
+#include "ir/text/parse_body.h"
+
+#include <algorithm>
+
+#include "ir/access.h"
+#include "ir/support/text.h"
+#include "ir/text/scalar.h"
+
+namespace lockstep::text {
+namespace {
+
+using enum Token::Kind;
+using Shape = DataType::Shape;
+
+// A source as it is written. A value is looked up, and a bare literal typed, only when it is resolved.
+struct Source {
+  const Token* token = nullptr;  // The value or the bare literal. Null for a slot that was left out.
+  Instr* literal = nullptr;      // A typed literal.
+  const Token* swizzle = nullptr;
+  bool abs = false;
+  bool neg = false;
+  bool invert = false;
+
+  bool is_bare() const { return literal == nullptr && (token == nullptr || token->kind != kValue); }
+};
+
+bool is_literal_word(const Token& token) {
+  return token.kind == kNumber || token.is("true") || token.is("false") || token.is("inf") || token.is("nan") ||
+         token.is("undef");
+}
+
+Type type_by_look(const Token& token) {
+  if (token.is("true") || token.is("false")) return kBool;
+  if (token.is("undef")) reject(token, "the type of this undef is not known; write it as in f32(undef)");
+  return token.text.starts_with("0x") || std::ranges::all_of(token.text, is_digit) ? kI32 : kF32;
+}
+
+template <typename Map>
+auto look_up(const Map& map, const Token& name, std::string_view sign) {
+  const auto found = map.find(name.text);
+  if (found != map.end()) return found->second;
+  std::vector<std::string_view> known;
+  for (const auto& entry : map) known.push_back(entry.first);
+  std::ranges::sort(known);
+  reject(name, cat("'", sign, name.text, "' is not defined", suggestion(name.text, known)));
+}
+
+template <typename Table>
+std::vector<std::string_view> names_in(const Table& table) {
+  std::vector<std::string_view> names;
+  for (const auto& entry : table) names.push_back(entry.name);
+  return names;
+}
+
+// The result type where the text gives none.
+Type infer_result(const Instr& instr, Type stored) {
+  const OpInfo& entry = instr.info();
+  if (instr.is(OpClass::kMemory)) return instr.op == Op::kStore || instr.op == Op::kAtomicStore ? kVoid : stored;
+  if (instr.op == Op::kCall) return instr.callee->return_type;
+  if (instr.op == Op::kMbcnt) return kI32;
+  if (instr.op == Op::kVec && instr.num_srcs() >= 1 && instr.num_srcs() <= kMaxComponents) {
+    return instr.src(0).type().with_components(static_cast<int>(instr.num_srcs()));
+  }
+  if (entry.signature.empty()) return kVoid;
+  Type type = fixed_type(entry.result_letter());
+  const size_t own = entry.source_letters().find(entry.result_letter());
+  if (type.is_void() && own < instr.num_srcs()) type = instr.src(own).type();
+  if (type.is_void() || !instr.is(OpClass::kAlu)) return type;
+  for (const Operand& source : instr.srcs()) type.components = std::max(type.components, source.components);
+  return type;
+}
+
+class BodyParser {
+ public:
+  BodyParser(Tokens& tokens, Declarations& declarations, Function& function)
+      : tokens_(tokens), declarations_(declarations), function_(function) {
+    for (Instr* param : function.params()) define(param, param->name);
+  }
+
+  void run() {
+    parse_region(function_.body(), 0);
+    for (const auto& [phi, sources] : phis_) finish_phi(*phi, sources);
+  }
+
+ private:
+  void define(Instr* value, std::string_view name) {
+    if (!values_.emplace(name, value).second) throw SyntaxError{value->location, cat("'%", name, "' is defined twice")};
+  }
+
+  void parse_region(Region& region, int depth) {
+    if (depth > kMaxNesting) reject(tokens_.peek(), cat("constructs nest deeper than ", kMaxNesting));
+    tokens_.expect("{");
+    for (tokens_.skip_newlines(); !tokens_.peek().is("}"); tokens_.skip_newlines()) parse_statement(region, depth);
+    close_region(region, tokens_.take().location);
+  }
+
+  void close_region(Region& region, Location location) {
+    const Instr* last = region.last();
+    if (last != nullptr && last->is(OpClass::kJump)) return;
+    Op op = implicit_jump(region);
+    if (op == Op::kReturn && !function_.return_type.is_void() && last != nullptr && last->is(OpClass::kConstruct) &&
+        std::ranges::count(last->jumps(), Op::kBreak, &Instr::op) == 0) {
+      op = Op::kUnreachable;
+    }
+    Instr* jump = function_.create({.op = op}, region.construct());
+    jump->location = location;
+    region.insert(nullptr, jump);
+  }
+
+  void parse_statement(Region& region, int depth) {
+    const Token& start = tokens_.peek();
+    const bool named = start.kind == kValue;
+    const bool labelled = start.kind == kWord && tokens_.peek(1).is(":");
+    InstrData data;
+    if (named || labelled) tokens_.take();
+    if (tokens_.accept(":") && named) data.type = tokens_.expect_type();
+    if (named) tokens_.expect("=");
+    parse_opcode(data);
+    if (labelled && info(data.op).op_class != OpClass::kConstruct) reject(start, "only a construct has a label");
+    Instr* instr = function_.create(data, parse_target(data.op, region, start));
+    instr->location = start.location;
+    if (named || labelled) instr->name = start.text;
+    region.insert(nullptr, instr);
+    parse_arguments(*instr);
+    if (named && instr->type.is_void()) {
+      reject(start, cat("'%", start.text, "' has no type: write it as in '%", start.text, ": f32 =', if ",
+                        instr->info().name, " has a result"));
+    }
+    if (named) define(instr, start.text);
+    if (tokens_.accept("!")) {
+      Location& origin = declarations_.origins[instr];
+      origin.line = tokens_.expect_number(UINT32_MAX);
+      tokens_.expect(":");
+      origin.column = tokens_.expect_number(UINT32_MAX);
+    }
+    if (instr->is(OpClass::kConstruct)) {
+      parse_regions(*instr, depth + 1);
+    } else {
+      tokens_.expect_statement_end();
+    }
+  }
+
+  std::optional<Op> accept_op() {
+    const std::optional<Op> op = tokens_.at(kWord) ? find_op(tokens_.peek().text) : std::nullopt;
+    if (op) tokens_.take();
+    return op;
+  }
+
+  void parse_opcode(InstrData& data) {
+    const std::optional<Op> op = accept_op();
+    if (!op) tokens_.expected("an instruction", names_in(all_ops()));
+    data.op = *op;
+    if (data.op == Op::kTexture) {
+      const std::vector<std::string_view> names = names_in(all_messages());
+      const std::optional<size_t> index = tokens_.accept_one_of(names);
+      if (!index) tokens_.expected("a sampler message", names);
+      data.message = all_messages()[*index].message;
+    }
+    if (data.op == Op::kBreak || data.op == Op::kContinue) {
+      if (find_label(tokens_.peek()) != nullptr && !tokens_.peek(1).is("=")) return;
+    }
+    const bool reduces = info(data.op).op_class == OpClass::kSubgroup || info(data.op).op_class == OpClass::kMemory;
+    while (tokens_.at(kWord) && !tokens_.peek(1).is("(")) {
+      if (accept_instr_option(tokens_, data)) continue;
+      const std::optional<Op> reduction = reduces ? accept_op() : std::nullopt;
+      if (!reduction) break;
+      data.reduction = *reduction;
+    }
+  }
+
+  Instr* find_label(const Token& label) const {
+    const auto found = std::find_if(open_.rbegin(), open_.rend(), [&](const Instr* at) { return label.is(at->name); });
+    return found != open_.rend() ? *found : nullptr;
+  }
+
+  Instr* parse_target(Op op, const Region& region, const Token& start) {
+    if (op == Op::kPhi) {
+      const Instr* last = region.last();
+      Instr* target = last == nullptr ? region.construct() : last->is_phi() ? last->target() : region.last();
+      if (target == nullptr || !(last == nullptr ? target->op == Op::kLoop : target->is(OpClass::kConstruct))) {
+        reject(start, "a phi must stand directly after a construct, or at the start of a loop");
+      }
+      return target;
+    }
+    if (op != Op::kBreak && op != Op::kContinue) return nullptr;
+    if (tokens_.at(kWord)) {
+      const Token& label = tokens_.take();
+      if (find_label(label) == nullptr) reject(label, cat("no construct around this is labelled '", label.text, "'"));
+      return find_label(label);
+    }
+    Instr* target = plain_target(op, region.construct());
+    if (target == nullptr)
+      reject(start, op == Op::kBreak ? "a break outside a loop or switch needs a label" : "no loop to continue");
+    return target;
+  }
+
+  bool accept_after_newlines(std::string_view word) {
+    tokens_.skip_newlines();
+    return tokens_.accept(word);
+  }
+
+  void parse_regions(Instr& construct, int depth) {
+    open_.push_back(&construct);
+    if (construct.op == Op::kSwitch) {
+      if (construct.num_srcs() != 1) throw SyntaxError{construct.location, "a switch takes one selector"};
+      tokens_.expect("{");
+      while (accept_after_newlines("case")) {
+        Region& region = *function_.add_region(&construct);
+        do {
+          region.cases.push_back(tokens_.expect_scalar(construct.src(0).type()));
+        } while (tokens_.accept(","));
+        parse_region(region, depth);
+      }
+      parse_optional_region(construct, "default", depth);
+      if (!accept_after_newlines("}")) tokens_.expected("'}' (the cases come first, and then the default)");
+    } else {
+      parse_region(*function_.add_region(&construct), depth);
+      if (construct.op == Op::kIf) parse_optional_region(construct, "else", depth);
+    }
+    open_.pop_back();
+  }
+
+  void parse_optional_region(Instr& construct, std::string_view word, int depth) {
+    Region& region = *function_.add_region(&construct);
+    tokens_.skip_newlines();
+    if (!tokens_.peek(1).is(":") && tokens_.accept(word)) {
+      parse_region(region, depth);
+    } else {
+      close_region(region, construct.location);
+    }
+  }
+
+  Instr* parse_typed_literal() {
+    const Token& start = tokens_.peek();
+    const Type type = tokens_.expect_type();
+    if (type.is_void()) reject(start, "there is no value of type void");
+    tokens_.expect("(");
+    if (tokens_.accept("undef")) {
+      tokens_.expect(")");
+      return function_.undef(type);
+    }
+    Bits bits{};
+    bits.fill(tokens_.expect_scalar(type));
+    for (int c = 1; c < type.components && (c > 1 || !tokens_.peek().is(")")); ++c) {
+      tokens_.expect(",");
+      bits[c] = tokens_.expect_scalar(type);
+    }
+    tokens_.expect(")");
+    return function_.constant(type, bits);
+  }
+
+  Source parse_source() {
+    Source source;
+    source.invert = tokens_.accept("~");
+    source.neg = tokens_.accept("-");
+    source.abs = tokens_.accept("|");
+    source.token = &tokens_.peek();
+    if (tokens_.at(kWord) && tokens_.peek(1).is("(")) {
+      source.literal = parse_typed_literal();
+    } else if (tokens_.at(kValue) || is_literal_word(tokens_.peek())) {
+      tokens_.take();
+    } else {
+      tokens_.expected("a value", kFlagWords);
+    }
+    if (!source.is_bare() && tokens_.accept(".")) source.swizzle = &tokens_.expect(kWord, "a swizzle such as xy");
+    if (source.abs) tokens_.expect("|");
+    return source;
+  }
+
+  static Operand swizzled(Instr* value, const Token& letters) {
+    Swizzle pick{};
+    for (size_t c = 0; c < letters.text.size(); ++c) {
+      const size_t index = kComponentLetters.find(letters.text[c]);
+      if (c >= kMaxComponents || index >= value->type.components) {
+        reject(letters, cat("'", letters.text, "' is no swizzle of ", to_string(value->type)));
+      }
+      pick[c] = static_cast<uint8_t>(index);
+    }
+    return Operand(value).select(pick, static_cast<int>(letters.text.size()));
+  }
+
+  Operand resolve(Source source, Type type) {
+    if (source.token == nullptr) return function_.constant(type, {});
+    Instr* value = source.literal;
+    if (source.token->kind == kValue) value = look_up(values_, *source.token, "%");
+    if (value == nullptr && type.is_void()) type = type_by_look(*source.token);
+    if (value == nullptr && source.token->is("undef")) value = function_.undef(type);
+    if (value == nullptr) {
+      const uint64_t bits = scalar_of(*source.token, !source.abs && std::exchange(source.neg, false), type);
+      value = function_.constant(type, {bits, bits, bits, bits});
+    }
+    Operand operand = source.swizzle != nullptr ? swizzled(value, *source.swizzle) : value;
+    operand.abs = source.abs;
+    operand.neg = source.neg;
+    operand.invert = source.invert;
+    return operand;
+  }
+
+  Variable* parse_variable() { return look_up(declarations_.variables, tokens_.expect(kGlobal, "a variable"), "@"); }
+
+  Operand parse_member(const DataType& type) {
+    const Token& name = tokens_.expect(kWord, "a field or a component");
+    std::vector<std::string_view> known;
+    if (type.shape == Shape::kStruct) known = names_in(type.parts);
+    for (int c = 0; type.shape == Shape::kValue && c < type.value.components; ++c)
+      known.push_back(kComponentLetters.substr(c, 1));
+    const auto found = std::ranges::find(known, name.text);
+    if (found == known.end()) reject(name, cat("there is no '", name.text, "' here", suggestion(name.text, known)));
+    return function_.constant(kI32, {static_cast<uint64_t>(found - known.begin())});
+  }
+
+  // Adds the indices to `instr`, and returns the type that they reach.
+  Type parse_path(Instr& instr) {
+    instr.variable = parse_variable();
+    const bool image = instr.variable->storage == Storage::kImage;
+    const DataType* type = &instr.variable->type;
+    bool component = false;
+    const auto step = [&](const Operand& index) {
+      instr.add_src(index);
+      component = type->shape == Shape::kValue;
+      const uint64_t part = type->shape == Shape::kStruct && index.def->is_const() ? index.constant_bits()[0] : 0;
+      if (part < type->parts.size()) type = &type->parts[part];
+    };
+    while (tokens_.peek().is(".") || tokens_.peek().is("[")) {
+      if (tokens_.take().is(".")) {
+        step(parse_member(*type));
+        continue;
+      }
+      do {
+        step(resolve(parse_source(), kI32));
+      } while (tokens_.accept(","));
+      tokens_.expect("]");
+    }
+    if (instr.op == Op::kArrayLength) return kI32;
+    if (type->value.is_void()) return kI32;  // The validator will say what is wrong with the path.
+    return (image ? instr.op != Op::kLoad && instr.op != Op::kStore : component) ? type->value.scalar() : type->value;
+  }
+
+  std::vector<Source> parse_slots(Instr& tex) {
+    tex.variable = parse_variable();
+    if (tokens_.peek(1).kind == kGlobal && tokens_.accept(",")) tex.sampler = parse_variable();
+    std::vector<Source> sources(slot_count(tex.message));
+    std::vector<std::string_view> names;
+    for (size_t i = 0; i < sources.size(); ++i)
+      names.push_back(kSlotWords[static_cast<size_t>(slot_at(tex.message, i))]);
+    for (size_t next = 0; tokens_.accept(","); ++next) {
+      const Token& start = tokens_.peek();
+      if (tokens_.peek(1).is("=")) {
+        const std::optional<size_t> index = tokens_.accept_one_of(names);
+        if (!index) tokens_.expected(cat("a slot of ", info(tex.message).name), names);
+        next = *index;
+        tokens_.take();
+      }
+      if (next >= sources.size() || sources[next].token != nullptr) reject(start, "there is no free slot for this");
+      sources[next] = parse_source();
+    }
+    return sources;
+  }
+
+  std::vector<Source> parse_list() {
+    std::vector<Source> sources;
+    if (tokens_.at_statement_end() || tokens_.peek().is("{") || tokens_.peek().is(")") || tokens_.peek().is("!"))
+      return sources;
+    do {
+      sources.push_back(parse_source());
+    } while (tokens_.accept(","));
+    return sources;
+  }
+
+  void parse_arguments(Instr& instr) {
+    std::vector<Source> sources;
+    Type stored;
+    if (instr.is(OpClass::kMemory)) {
+      stored = parse_path(instr);
+      if (tokens_.accept(",")) sources = parse_list();
+      const size_t values =
+          instr.op == Op::kAtomicCompare ? 2 : instr.info().has(kEffect) && instr.op != Op::kAtomicLoad;
+      if (sources.size() != values)
+        reject(tokens_.peek(),
+               cat(instr.info().name, " takes ", values, values == 1 ? " value" : " values", " after its variable"));
+    } else if (instr.op == Op::kTexture) {
+      sources = parse_slots(instr);
+    } else if (instr.op == Op::kCall) {
+      instr.callee = look_up(declarations_.functions, tokens_.expect(kWord, "a function"), "");
+      tokens_.expect("(");
+      sources = parse_list();
+      tokens_.expect(")");
+    } else {
+      sources = parse_list();
+    }
+    if (!instr.is_phi()) return add_sources(instr, sources, stored);
+    for (const Source& source : sources) {
+      const bool known = source.literal != nullptr || (!source.is_bare() && values_.contains(source.token->text));
+      if (instr.type.is_void() && known) instr.type = resolve(source, kVoid).type();
+    }
+    phis_.emplace_back(&instr, std::move(sources));
+  }
+
+  void add_sources(Instr& instr, const std::vector<Source>& sources, Type stored) {
+    std::vector<Type> known;
+    for (const Source& source : sources) known.push_back(source.is_bare() ? kVoid : resolve(source, kVoid).type());
+    const LiteralContext context{instr, known, stored, function_.return_type};
+    for (size_t i = 0; i < sources.size(); ++i) {
+      instr.add_src(resolve(sources[i], sources[i].is_bare() ? literal_type(context, i) : kVoid));
+    }
+    if (instr.type.is_void()) instr.type = infer_result(instr, stored);
+    for (size_t i = 0; i < sources.size() && instr.is(OpClass::kAlu) && instr.type.components > 1; ++i) {
+      if (instr.src(i).components == 1) instr.set_src(i, instr.src(i).splat(0, instr.type.components));
+    }
+  }
+
+  // Jumps were made in the order of the text, so that is their order in the construct's list.
+  void finish_phi(Instr& phi, const std::vector<Source>& sources) {
+    const bool header = phi.is_header_phi();
+    std::vector<Instr*> edges;
+    if (header) edges.push_back(phi.target());
+    for (Instr* jump : phi.target()->jumps()) {
+      if ((jump->op == Op::kContinue) == header) edges.push_back(jump);
+    }
+    if (edges.size() != sources.size()) {
+      throw SyntaxError{phi.location,
+                        cat("this phi needs ", edges.size(), " sources, not ", sources.size(), ": one for ",
+                            header ? "entering the loop, and one for each continue" : "each break to the construct")};
+    }
+    for (size_t i = 0; i < edges.size(); ++i) phi.add_incoming(edges[i], resolve(sources[i], phi.type));
+  }
+
+  Tokens& tokens_;
+  Declarations& declarations_;
+  Function& function_;
+  std::unordered_map<std::string_view, Instr*> values_;
+  std::vector<std::pair<Instr*, std::vector<Source>>> phis_;
+  std::vector<Instr*> open_;
+};
+
+}  // namespace
+
+bool accept_instr_option(Tokens& tokens, InstrData& data) {
+  if (const std::optional<size_t> bit = tokens.accept_one_of(kFlagWords)) {
+    data.flags |= 1 << *bit;
+    return true;
+  }
+  if (const std::optional<size_t> clamp = tokens.accept_one_of(kClampWords)) {
+    data.clamp = static_cast<Clamp>(*clamp);
+    return true;
+  }
+  for (const auto& [word, member] : kInstrNumbers) {
+    if (!tokens.accept_key(word)) continue;
+    data.*member = tokens.expect_number(UINT8_MAX);
+    return true;
+  }
+  if (!tokens.accept_key("pattern")) return tokens.accept_precision(data.precision);
+  data.pattern = tokens.expect_number(UINT32_MAX);
+  return true;
+}
+
+void parse_body(Tokens& tokens, Declarations& declarations, Function& function) {
+  BodyParser(tokens, declarations, function).run();
+}
+
+}  // namespace lockstep::text
