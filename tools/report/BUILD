@@ -11,3 +11,32 @@ lockstep_library(
     hdrs = ["json.h"],
     deps = ["@lockstep_toolchain//:json"],
 )
+
+lockstep_library(
+    name = "report",
+    srcs = [
+        "counterexample.cc",
+        "html.cc",
+        "markup.cc",
+        "report.cc",
+        "table.cc",
+    ],
+    hdrs = [
+        "counterexample.h",
+        "markup.h",
+        "report.h",
+        "table.h",
+    ],
+    textual_hdrs = [
+        "page.css",
+        "page.js",
+    ],
+    deps = [
+        ":json",
+        "//ir",
+        "//ir/interp",
+        "//ir/support",
+        "//ir/support:files",
+        "//ir/text",
+    ],
+)

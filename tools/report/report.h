@@ -20,6 +20,7 @@ struct Case {
   std::string before;  // The shaders as text, or empty. Leave them out of proved cases in a large report.
   std::string after;
   std::optional<Counterexample> counterexample;
+  std::vector<std::string> parting_in_before;  // The lines of `before` to mark; see attach_shaders().
   std::string details;  // Shown as it is: a log, or the command that replays the case.
 };
 
@@ -34,6 +35,9 @@ struct Report {
   std::vector<Case> cases;
   std::vector<Series> series;
 };
+
+// Fills in `before`, `after` and `parting_in_before`. Set the counterexample first.
+void attach_shaders(Case& entry, const Shader& before, const Shader& after);
 
 std::string to_junit(const Report& report);
 std::string to_html(const Report& report);
