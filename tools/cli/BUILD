@@ -36,12 +36,49 @@ lockstep_library(
     ],
 )
 
-lockstep_binary(
-    name = "lockstep",
+lockstep_library(
+    name = "checking",
+    srcs = [
+        "check_flags.cc",
+        "report_files.cc",
+        "verifier.cc",
+    ],
+    hdrs = [
+        "check_flags.h",
+        "report_files.h",
+        "verifier.h",
+    ],
+    deps = [
+        ":command",
+        "//ir/io",
+        "//ir/support:files",
+        "//passes",
+        "//smt",
+        "//tools/report",
+    ],
+)
+
+# A library, so that `lockstep_pass` can link the whole tool with one more pass.
+lockstep_library(
+    name = "main",
     srcs = [
         "commands.inc",
         "main.cc",
     ] + glob(["*_command.cc"]),
     visibility = ["//visibility:public"],
-    deps = [":command"],
+    deps = [
+        ":checking",
+        ":command",
+        "//ir/interp",
+        "//ir/io",
+        "//ir/text",
+        "//ir/validate",
+        "//passes",
+    ],
+)
+
+lockstep_binary(
+    name = "lockstep",
+    visibility = ["//visibility:public"],
+    deps = [":main"],
 )

@@ -76,16 +76,20 @@ void declare_assumptions(Options& options, Assumptions& assumptions) {
   options.flag("--robust-buffers", assumptions.robust_buffers, "Past a buffer's end, loads give 0 and stores vanish");
 }
 
-void declare_limits(Options& options, smt::CheckOptions& check) {
-  const auto parse_size = [&check](const std::string& text) -> Result<> {
+void declare_subgroup_size(Options& options, int& lanes, std::string help) {
+  const auto parse = [&lanes](const std::string& text) -> Result<> {
     const uint64_t size = parse_unsigned(text).value_or(0);
     if (size < kMinLanes || size > kMaxLanes || !std::has_single_bit(size)) {
       return fail(cat("'", text, "' is not 4, 8, 16, 32, 64 or 128"));
     }
-    check.subgroup_size = static_cast<int>(size);
+    lanes = static_cast<int>(size);
     return {};
   };
-  options.custom("--subgroup-size", "N", parse_size, "Only this size (default: all from 4 to the target's largest)");
+  options.custom("--subgroup-size", "N", parse, std::move(help));
+}
+
+void declare_limits(Options& options, smt::CheckOptions& check) {
+  declare_subgroup_size(options, check.subgroup_size, "Only this size (default: all from 4 to the target's largest)");
   options.duration("--timeout", check.timeout_seconds, "The limit on each check, in seconds or with a unit");
   options.integer("--memory", check.memory_megabytes, 16, 1 << 20, "The solver's limit, in megabytes");
   options.text("--dump-smt", "DIR", check.dump_directory, "Write each solver query there as SMT-LIB");

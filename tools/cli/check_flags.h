@@ -19,9 +19,11 @@ void declare_target(Options& options, Target& target);
 void declare_contract(Options& options, Contract& contract);
 // --assume, --pin and --robust-buffers.
 void declare_assumptions(Options& options, Assumptions& assumptions);
+// --subgroup-size.
+void declare_subgroup_size(Options& options, int& lanes, std::string help);
 // --subgroup-size, --timeout, --memory and --dump-smt.
 void declare_limits(Options& options, smt::CheckOptions& check);
-// The last four.
+// --float, --target, the assumptions and the limits.
 void declare_check(Options& options, smt::CheckOptions& check);
 
 // "proved: REASON", the assumptions, and any counterexample. Ends with a newline.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "ir/interp/run.h"
 #include "ir/support/files.h"
 #include "ir/support/text.h"
 #include "ir/text/text.h"
@@ -33,7 +34,7 @@ std::string describe_inputs(const Counterexample& counterexample) {
   if (counterexample.given.empty()) return cat("\ninputs: all are ", rest, "\n");
   Table table = {{"lane", "input", "value"}};
   for (const Observation& input : counterexample.given) {
-    table.push_back({lane_name(input.lane), input.name, describe(input.before)});
+    table.push_back({lane_name(input.lane), input.name, to_string(input.before)});
   }
   return cat("\ninputs (the rest are ", rest, "):\n", rows_to_text(std::move(table)));
 }
@@ -71,11 +72,21 @@ std::string describe_parting(const Counterexample::Parting& parting, const Sourc
              describe_pairs(parting.lanes, false));
 }
 
+Json named(const std::string& name, int lane) {
+  return Json::object({{"name", name}, {"lane", lane == kAllLanes ? Json() : Json(lane)}});
+}
+
+Json sample_to_json(const ErrorSample& sample) {
+  return Json::object({{"error", sample.error},
+                       {"before", to_json(sample.before)},
+                       {"after", to_json(sample.after)},
+                       {"inputs", to_json(sample.inputs)}});
+}
+
 Json pairs_to_json(std::span<const Observation> observations, bool is_input = false) {
   Json rows = Json::array();
   for (const Observation& observation : observations) {
-    Json row = Json::object({{"name", observation.name}});
-    row.set("lane", observation.lane == kAllLanes ? Json() : Json(observation.lane));
+    Json row = named(observation.name, observation.lane);
     row.set(is_input ? "value" : "before", to_json(observation.before));
     if (!is_input) row.set("after", to_json(observation.after));
     if (!observation.note.empty()) row.set("note", observation.note);
@@ -86,32 +97,15 @@ Json pairs_to_json(std::span<const Observation> observations, bool is_input = fa
 
 }  // namespace
 
-std::string describe(const Scalar& scalar) {
-  constexpr uint64_t kLargestPlain = 255;
-  const bool is_plain = !scalar.type.is_float() && scalar.bits <= kLargestPlain;
-  const std::string text = decimal(scalar);
-  return is_plain || text.starts_with("0x") ? text : cat(text, " (", pattern(scalar), ")");
-}
-
 std::string describe_side(const Observation& observation, const Scalar& side) {
-  if (!side.type.is_void()) return describe(side);
+  if (!side.type.is_void()) return to_string(side);
   return observation.note.empty() ? "no value" : observation.note;
-}
-
-std::string describe_lanes(const Inputs& inputs) {
-  std::vector<std::string> runs;
-  for (int lane = 0; lane < inputs.subgroup_size; ++lane) {
-    if (!inputs.active[lane]) continue;
-    const int first = lane;
-    while (lane + 1 < inputs.subgroup_size && inputs.active[lane + 1]) ++lane;
-    runs.push_back(first == lane ? cat(lane) : cat(first, "-", lane));
-  }
-  return runs.empty() ? "none" : join(runs, ", ");
 }
 
 std::string to_text(const Counterexample& counterexample, const Sources& sources) {
   const Inputs& inputs = counterexample.inputs;
-  std::string text = cat("subgroup size ", inputs.subgroup_size, "; active lanes: ", describe_lanes(inputs), "\n");
+  std::string text =
+      cat("subgroup size ", inputs.subgroup_size, "; active lanes: ", lanes_to_string(inputs.active), "\n");
   if (inputs.buffers_overlap) text += "the aliased buffers are one buffer\n";
   text += describe_inputs(counterexample);
   if (counterexample.parting) text += describe_parting(*counterexample.parting, sources);
@@ -124,18 +118,43 @@ Json to_json(const Scalar& scalar) {
   return Json::object({{"type", to_string(scalar.type)}, {"text", decimal(scalar)}, {"bits", pattern(scalar)}});
 }
 
-Json lanes_to_json(const Inputs& inputs) {
+Json lanes_to_json(const LaneMask& mask) {
   Json lanes = Json::array();
-  for (int lane = 0; lane < inputs.subgroup_size; ++lane) {
-    if (inputs.active[lane]) lanes.push(lane);
+  for (int lane = 0; lane < kMaxLanes; ++lane) {
+    if (mask[lane]) lanes.push(lane);
   }
   return lanes;
+}
+
+Json to_json(std::span<const NamedValue> values) {
+  Json rows = Json::array();
+  for (const NamedValue& value : values) {
+    rows.push(named(value.name, value.lane).set("value", value.undefined ? Json() : to_json(value.value)));
+  }
+  return rows;
+}
+
+Json to_json(const ErrorReport& report) {
+  Json outputs = Json::array();
+  for (const OutputError& output : report.outputs) {
+    outputs.push(Json::object({{"name", output.name},
+                               {"samples", output.samples},
+                               {"absolute", sample_to_json(output.absolute)},
+                               {"relative", sample_to_json(output.relative)},
+                               {"overflows", output.overflows},
+                               {"first_overflow", output.overflows > 0 ? sample_to_json(output.overflow) : Json()}}));
+  }
+  return Json::object({{"samples", report.samples},
+                       {"skipped", report.skipped},
+                       {"changed_effects", report.changed_effects},
+                       {"unranged", Json::array(report.unranged)},
+                       {"outputs", outputs}});
 }
 
 Json to_json(const Counterexample& counterexample) {
   Json json = Json::object({{"summary", counterexample.summary},
                             {"subgroup_size", counterexample.inputs.subgroup_size},
-                            {"active_lanes", lanes_to_json(counterexample.inputs)},
+                            {"active_lanes", lanes_to_json(counterexample.inputs.active)},
                             {"inputs", pairs_to_json(counterexample.given, true)},
                             {"differences", pairs_to_json(counterexample.differences)}});
   if (const auto& parting = counterexample.parting) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "ir/interp/run.h"
 #include "ir/support/text.h"
 #include "tools/report/counterexample.h"
 #include "tools/report/markup.h"
@@ -43,7 +44,7 @@ class LaneGrid {
     }
   }
 
-  void add_input(const Observation& input) { row(input.name)[input.lane] = {describe(input.before)}; }
+  void add_input(const Observation& input) { row(input.name)[input.lane] = {to_string(input.before)}; }
 
   void add_pair(const std::string& name, const Observation& pair) {
     row(name + " before")[pair.lane] = {describe_side(pair, pair.before)};
@@ -99,7 +100,7 @@ std::string counterexample_html(const Counterexample& counterexample) {
   }
   for (const Observation& pair : counterexample.differences) grid.add_pair(pair.name, pair);
   return cat("<h2>Counterexample: subgroup size ", counterexample.inputs.subgroup_size, ", active lanes ",
-             describe_lanes(counterexample.inputs), "</h2>", grid.html());
+             lanes_to_string(counterexample.inputs.active), "</h2>", grid.html());
 }
 
 std::string case_html(const Case& entry, bool open) {
@@ -154,9 +155,10 @@ std::string navigation(const Report& report) {
 }  // namespace
 
 std::string to_html(const Report& report) {
-  std::string html = cat("<!doctype html>\n<html lang=en><meta charset=utf-8>",
-                         "<meta name=viewport content=\"width=device-width\"><title>", escape(report.title),
-                         "</title>\n<style>\n", kStyle, "</style>\n<h1>", escape(report.title), "</h1><div class=pair>");
+  std::string html =
+      cat("<!doctype html>\n<html lang=en><meta charset=utf-8>",
+          "<meta name=viewport content=\"width=device-width\"><title>", escape(report.title), "</title>\n<style>\n",
+          kStyle, "</style>\n<h1>", escape(report.title), "</h1><div class=pair>");
   for (const Series& series : report.series) html += chart(series);
   html += "</div>" + navigation(report);
 

@@ -21,7 +21,7 @@ struct Case {
   std::string after;
   std::optional<Counterexample> counterexample;
   std::vector<std::string> parting_in_before;  // The lines of `before` to mark; see attach_shaders().
-  std::string details;  // Shown as it is: a log, or the command that replays the case.
+  std::string details;                         // Shown as it is: a log, or the command that replays the case.
 };
 
 // A quantity of a campaign over time, such as coverage or speed.

@@ -1,0 +1,83 @@
+// `lockstep run`: interprets one subgroup and prints what it wrote.
+
+#include "ir/interp/inputs_file.h"
+#include "ir/interp/run.h"
+#include "ir/support/files.h"
+#include "ir/support/text.h"
+#include "tools/cli/check_flags.h"
+#include "tools/cli/command.h"
+
+namespace lockstep::cli {
+namespace {
+
+LaneMask first_lanes(int count) { return ~LaneMask() >> (kMaxLanes - count); }
+
+int exit_code(Ending ending) {
+  switch (ending) {
+    case Ending::kFinished:
+      return kExitOk;
+    case Ending::kOutOfFuel:
+    case Ending::kUnsupported:
+      return kExitInconclusive;
+    case Ending::kBrokenAssumption:
+      return kExitBadInput;
+    default:
+      return kExitFinding;
+  }
+}
+
+class RunCommand : public Command {
+ public:
+  void declare(Options& options) override {
+    options.positional("IN", path_, "The shader");
+    options.text("--inputs", "FILE", inputs_path_, "Its inputs and active lanes; without this, all inputs are 0");
+    declare_subgroup_size(options, subgroup_size_, "Lanes in the subgroup (default: as in the inputs file, or 8)");
+    options.integer("--fuel", run_.fuel, cat("Instructions that it may run (default: ", run_.fuel, ")"));
+    declare_target(options, run_.target);
+    declare_assumptions(options, run_.assumptions);
+    declare_loading(options, loading_);
+  }
+
+  Result<int> run() override {
+    const Result<Shader> shader = load_shader(path_, loading_);
+    if (!shader) return std::unexpected(shader.error());
+    const Result<Inputs> inputs = load_inputs(*shader);
+    if (!inputs) return std::unexpected(inputs.error());
+
+    const RunResult result = lockstep::run(*shader, *inputs, run_);
+    print(to_string(result));
+    json.set("ending", to_string(result.ending)).set("reason", result.reason).set("steps", result.steps);
+    json.set("subgroup_size", inputs->subgroup_size).set("active_lanes", report::lanes_to_json(inputs->active));
+    json.set("discarded_lanes", report::lanes_to_json(result.discarded));
+    json.set("reads", report::to_json(result.reads)).set("writes", report::to_json(result.writes));
+    return exit_code(result.ending);
+  }
+
+ private:
+  Result<Inputs> load_inputs(const Shader& shader) const {
+    Result<Inputs> inputs;
+    if (!inputs_path_.empty()) {
+      const auto parse = [&](const std::string& text) { return parse_inputs(text, inputs_path_, shader); };
+      inputs = read_text_file(inputs_path_).and_then(parse);
+    }
+    if (!inputs || subgroup_size_ == 0) return inputs;
+    // A full subgroup stays full at the new size.
+    if (inputs->active == first_lanes(inputs->subgroup_size)) inputs->active.set();
+    inputs->active &= first_lanes(subgroup_size_);
+    inputs->subgroup_size = subgroup_size_;
+    if (inputs->active.none()) return fail(cat(inputs_path_, ": no active lane is below ", subgroup_size_));
+    return inputs;
+  }
+
+  std::string path_;
+  std::string inputs_path_;
+  int subgroup_size_ = 0;
+  RunOptions run_;
+  LoadOptions loading_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> make_run_command() { return std::make_unique<RunCommand>(); }
+
+}  // namespace lockstep::cli
