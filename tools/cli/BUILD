@@ -74,6 +74,7 @@ lockstep_library(
         "//ir/text",
         "//ir/validate",
         "//passes",
+        "//tools/prove",
     ],
 )
 

@@ -1,0 +1,17 @@
+load("//tools/bazel:cc.bzl", "lockstep_library")
+
+package(default_visibility = ["//visibility:public"])
+
+exports_files(["algebraic.rules"])
+
+lockstep_library(
+    name = "rules",
+    srcs = glob(["*.cc"]),
+    hdrs = glob(["*.h"]),
+    textual_hdrs = ["algebraic.rules"],
+    deps = [
+        "//ir",
+        "//ir/semantics",
+        "//ir/support",
+    ],
+)
