@@ -4,6 +4,7 @@
 //   Pass my_pass() { return {.name = "my_pass", .summary = "What it does", .run = run}; }
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -42,7 +43,7 @@ struct Pass {
   std::string_view summary;
   Contract contract;
   std::vector<Option> options;
-  bool (*run)(Shader& shader, const PassContext& context) = nullptr;
+  std::function<bool(Shader& shader, const PassContext& context)> run;
 };
 
 // A pass with its options chosen. The pass must outlive it.

@@ -73,11 +73,17 @@ Result<Step> parse_step(std::string_view text, std::span<const Pass> known) {
 
 }  // namespace
 
+[[gnu::weak]] void add_linked_passes(std::vector<Pass>& /*passes*/) {}
+
 std::span<const Pass> all_passes() {
-  static const std::vector<Pass> kPasses = {
+  static const std::vector<Pass> kPasses = [] {
+    std::vector<Pass> passes = {
 #define PASS(name) name##_pass(),
 #include "passes/passes.def"
-  };
+    };
+    add_linked_passes(passes);
+    return passes;
+  }();
   return kPasses;
 }
 

@@ -10,6 +10,9 @@
 
 namespace lockstep::passes {
 
+// Appends the passes that another workspace links in. The `lockstep_pass` macro defines it; by default it adds none.
+void add_linked_passes(std::vector<Pass>& passes);
+
 std::span<const Pass> all_passes();
 const Pass* find_pass(std::string_view name, std::span<const Pass> known = all_passes());
 

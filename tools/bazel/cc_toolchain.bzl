@@ -41,7 +41,10 @@ def _cc_toolchain_config(ctx):
         _flags(_COMPILE, ["-include-pch", ctx.attr.pch], when = ["pch"], unless = ["sanitize", "pch_gtest"]),
         _flags(_COMPILE, ["-include-pch", ctx.attr.pch_gtest], when = ["pch_gtest"], unless = ["sanitize"]),
         _flags(_COMPILE, ["-include-pch", ctx.attr.pch_sanitize], when = ["pch", "sanitize"]),
-        _flags(_LINK, ["-fuse-ld=lld", "-pthread", "-Wl,--as-needed", "-Wl,-rpath," + ctx.attr.prefix + "/lib"]),
+        _flags(_LINK, ["-fuse-ld=lld", "-pthread", "-Wl,--as-needed"]),
+
+        # In the release's tarball, programs find their libraries from bin/ and bin/engines/.
+        _flags(_LINK, ["-Wl,-rpath,$ORIGIN/../lib:$ORIGIN/../../lib:" + ctx.attr.prefix + "/lib"]),
         _flags(_LINK, SANITIZERS + ["-fsanitize-link-c++-runtime"], when = ["sanitize"]),
     ]
     return cc_common.create_cc_toolchain_config_info(
