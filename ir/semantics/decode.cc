@@ -5,6 +5,7 @@
 
 #include "ir/semantics/evaluate.h"
 #include "ir/semantics/formula.h"
+#include "ir/variable.h"
 
 namespace lockstep {
 namespace {
