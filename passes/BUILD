@@ -4,11 +4,21 @@ package(default_visibility = ["//visibility:public"])
 
 lockstep_library(
     name = "passes",
-    srcs = glob(
-        ["*.cc"],
-        exclude = ["statistics.cc"],
-    ),
+    srcs = glob(["*.cc"]),
     hdrs = glob(["*.h"]),
     textual_hdrs = ["passes.def"],
-    deps = ["//ir"],
+    deps = [
+        "//ir",
+        "//ir/analysis:cfg",
+        "//ir/analysis:divergence",
+        "//ir/analysis:liveness",
+        "//ir/analysis:precision",
+        "//ir/semantics",
+    ],
+)
+
+# For the deliberately wrong variants.
+exports_files(
+    glob(["*.cc"]),
+    visibility = ["//tests:__subpackages__"],
 )

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "ir/support/text.h"
+#include "passes/precision_guard.h"
 
 namespace lockstep::passes {
 
@@ -46,7 +47,14 @@ void PassContext::note(std::string text) const {
 }
 
 bool run_pass(Shader& shader, const Step& step, const Target& target, std::vector<std::string>* notes) {
-  return step.pass->run(shader, PassContext(step, target, notes));
+  const PassContext context(step, target, notes);
+  if (!declares_relaxed_precision(shader)) return step.pass->run(shader, context);
+  const PrecisionGuard guard(shader);
+  if (!step.pass->run(shader, context)) return false;
+  guard.pin_high(shader);
+  // Under the precision contract a value stops being low on purpose: it has been lowered.
+  if (!step.pass->contract.precision && guard.restore_low(shader)) guard.pin_high(shader);
+  return true;
 }
 
 }  // namespace lockstep::passes

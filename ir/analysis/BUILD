@@ -8,3 +8,49 @@ lockstep_library(
     hdrs = ["cfg.h"],
     deps = ["//ir"],
 )
+
+lockstep_library(
+    name = "liveness",
+    srcs = ["liveness.cc"],
+    hdrs = ["liveness.h"],
+    deps = [
+        ":cfg",
+        "//ir",
+    ],
+)
+
+# The checker must not trust an analysis that a pass relied on, so it cannot see the two below.
+package_group(
+    name = "pass_side",
+    packages = [
+        "//fuzz/...",
+        "//passes/...",
+        "//tests/...",
+        "//tools/...",
+    ],
+)
+
+lockstep_library(
+    name = "divergence",
+    srcs = ["divergence.cc"],
+    hdrs = ["divergence.h"],
+    visibility = [":pass_side"],
+    deps = ["//ir"],
+)
+
+lockstep_library(
+    name = "precision",
+    srcs = ["precision.cc"],
+    hdrs = ["precision.h"],
+    visibility = [":pass_side"],
+    deps = ["//ir"],
+)
+
+# For the deliberately wrong variants.
+exports_files(
+    [
+        "divergence.cc",
+        "precision.cc",
+    ],
+    visibility = ["//tests:__subpackages__"],
+)

@@ -1,0 +1,148 @@
+#include "ir/analysis/precision.h"
+
+#include <algorithm>
+#include <optional>
+
+#include "ir/access.h"
+#include "ir/sampler.h"
+
+namespace lockstep {
+namespace {
+
+using enum PrecisionClass;
+
+PrecisionClass operator|(PrecisionClass a, PrecisionClass b) {
+  return static_cast<PrecisionClass>(static_cast<int>(a) | static_cast<int>(b));
+}
+
+bool has_relaxed_field(const DataType& type) {
+  return is_relaxed(type.precision) || std::ranges::any_of(type.parts, has_relaxed_field);
+}
+
+bool is_always_high(const Instr& instr) {
+  if (instr.op == Op::kTexture) return instr.message >= Message::kSize;
+  if (instr.is(OpClass::kMemory)) return instr.op != Op::kLoad;
+  return instr.info().has(kHighp) || instr.is(OpClass::kLane) || instr.is(OpClass::kSubgroup);
+}
+
+PrecisionClass declared(const Instr& instr, Precision precision, bool is_unsigned = false) {
+  if (!is_relaxed(precision)) return kHigh;
+  return instr.type.is_int() && (is_unsigned || instr.has(kUnsigned)) ? kLowUnsigned : kLowSigned;
+}
+
+PrecisionClass class_of_load(const Instr& load) {
+  const Access access = *resolve_access(load);
+  const Precision precision = load.precision != Precision::kNone ? load.precision : access.precision;
+  return precision == Precision::kNone ? kUndecided : declared(load, precision, access.is_unsigned);
+}
+
+// The class of an instruction that does not take it from its sources.
+std::optional<PrecisionClass> own_class(const Instr& instr) {
+  if (instr.type.is_void() || (instr.type.is_bool() && !is_comparison(instr))) return kUndecided;
+  if ((!instr.type.is_bool() && instr.type.bits != 32) || is_always_high(instr)) return kHigh;
+  if (instr.op == Op::kLoad) return class_of_load(instr);
+  if (instr.precision != Precision::kNone) return declared(instr, instr.precision);
+  if (instr.op == Op::kTexture) return declared(instr, instr.variable->precision);
+  if (instr.op == Op::kCall) {
+    const Function& callee = *instr.callee;
+    if (callee.is_builtin && callee.has_body() && callee.return_precision == Precision::kNone) return std::nullopt;
+    return declared(instr, callee.return_precision);
+  }
+  if (instr.info().has(kLowResult)) return declared(instr, Precision::kLow);
+  if (instr.op == Op::kParam || instr.op == Op::kF2i || instr.op == Op::kF2u) return kHigh;
+  return std::nullopt;
+}
+
+// What a source of class `source` adds to the class of `user`.
+PrecisionClass contribution(const Instr& user, PrecisionClass source) {
+  if (!is_low(source)) return source;
+  if ((source | signedness_of(user.op)) == kHigh) return kHigh;
+  return user.type.is_float() ? kLowSigned : source;
+}
+
+}  // namespace
+
+bool declares_relaxed_precision(const Shader& shader) {
+  const auto is_declared = [](const Instr* instr) { return is_relaxed(instr->precision); };
+  const auto in_variable = [](const auto& variable) {
+    return is_relaxed(variable->precision) || has_relaxed_field(variable->type);
+  };
+  const auto in_function = [&](const auto& function) {
+    return is_relaxed(function->return_precision) || std::ranges::any_of(function->params(), is_declared) ||
+           std::ranges::any_of(function->instructions(), is_declared);
+  };
+  return std::ranges::any_of(shader.variables(), in_variable) || std::ranges::any_of(shader.functions(), in_function);
+}
+
+bool is_comparison(const Instr& instr) {
+  return instr.is(OpClass::kAlu) && instr.type.is_bool() && !instr.src(0).type().is_bool();
+}
+
+bool has_narrow_form(const Instr& instr) {
+  if (instr.type.is_bool()) return is_comparison(instr);
+  if (instr.is(OpClass::kAlu)) return !instr.info().has(kHighp) && !instr.info().has(kLowResult);
+  return instr.op == Op::kVec || instr.is_phi() || instr.is(OpClass::kDerivative);
+}
+
+PrecisionClass signedness_of(Op op) {
+  constexpr std::array kSigned = {Op::kIabs, Op::kIsign, Op::kIdiv, Op::kIrem, Op::kImod,
+                                  Op::kImin, Op::kImax,  Op::kIlt,  Op::kIge,  Op::kI2f};
+  if (info(op).has(kUnsignedOp)) return kLowUnsigned;
+  return std::ranges::count(kSigned, op) != 0 ? kLowSigned : kUndecided;
+}
+
+PrecisionAnalysis::PrecisionAnalysis(const Function& function, bool integers)
+    : integers_(integers), classes_(function.id_bound()) {
+  std::vector<Instr*> all(function.params().begin(), function.params().end());
+  collect_instructions(function.body(), all);
+  for (const Instr* instr : all) {
+    PrecisionClass& entry = classes_[instr->id()];
+    entry = instr->type.is_int() && !integers_ ? kHigh : own_class(*instr).value_or(entry);
+    for (const Operand& source : instr->srcs()) {
+      const bool odd_width = !source.type().is_bool() && source.type().bits != 32;
+      if (odd_width && is_inferred(*instr)) entry = kHigh;
+    }
+    if (entry != kUndecided) spread(instr);
+  }
+  narrowings_ = classes_;
+  for (size_t i = all.size(); i-- > 0;) {
+    if (class_of(all[i]) == kUndecided) narrowings_[all[i]->id()] = from_users(*all[i]);
+  }
+}
+
+void PrecisionAnalysis::raise(const Instr* instr) {
+  classes_[instr->id()] = kHigh;
+  spread(instr);
+}
+
+bool PrecisionAnalysis::is_inferred(const Instr& instr) const {
+  if (instr.op == Op::kLoad || (instr.type.is_int() && !integers_)) return false;
+  return !own_class(instr).has_value();
+}
+
+void PrecisionAnalysis::spread(const Instr* from) {
+  changed_.push_back(from);
+  while (!changed_.empty()) {
+    const Instr* value = changed_.back();
+    changed_.pop_back();
+    if (value->type.is_bool()) continue;
+    for (const Use& use : value->uses()) {
+      const PrecisionClass combined = class_of(use.user) | contribution(*use.user, class_of(value));
+      if (combined == class_of(use.user) || !is_inferred(*use.user)) continue;
+      classes_[use.user->id()] = combined;
+      changed_.push_back(use.user);
+    }
+  }
+}
+
+PrecisionClass PrecisionAnalysis::from_users(const Instr& instr) const {
+  if (!has_narrow_form(instr) || instr.type.is_bool() || instr.is_phi()) return kUndecided;
+  PrecisionClass common = kUndecided;
+  for (const Use& use : instr.uses()) {
+    if (!has_narrow_form(*use.user) || !is_low(narrowing_of(use.user))) return kUndecided;
+    common = common | narrowing_of(use.user);
+  }
+  return common;
+}
+
+}  // namespace lockstep

@@ -1,0 +1,107 @@
+#include "passes/narrower.h"
+
+#include "ir/access.h"
+#include "ir/builder.h"
+
+namespace lockstep::passes {
+namespace {
+
+Builder after_definition(Function& function, Instr* value) {
+  return value->op == Op::kParam ? Builder::before(function.body().first()) : Builder::after(value);
+}
+
+// A conversion gives no permissions of its own.
+Instr* convert(Builder b, Op op, Instr* value, Type result) {
+  if (value->type.is_float()) b.flags = kStrict;
+  return b.op(op, {value}, result);
+}
+
+Instr* narrow_copy(Function& function, Instr* value) {
+  const Type type = value->type.with_bits(16);
+  if (value->op == Op::kUndef) return function.undef(type);
+  if (!value->is_const()) {
+    return convert(after_definition(function, value), type.is_float() ? Op::kF2fmp : Op::kI2imp, value, type);
+  }
+  Bits bits = value->bits;
+  for (uint64_t& pattern : bits) pattern = type.is_float() ? from_double(to_double(pattern, 32), 16) : pattern;
+  return function.constant(type, bits);
+}
+
+Instr* wide_copy(Function& function, Instr* value, PrecisionClass low) {
+  const Op extend = low == PrecisionClass::kLowUnsigned ? Op::kU2u : Op::kI2i;
+  const Op op = value->type.is_float() ? Op::kF2f32 : extend;
+  return convert(after_definition(function, value), op, value, value->type.with_bits(32));
+}
+
+bool narrow_parts(DataType& type, Precision precision, bool integers) {
+  if (type.precision != Precision::kNone) precision = type.precision;
+  bool narrowed = false;
+  for (DataType& part : type.parts) narrowed |= narrow_parts(part, precision, integers);
+  if (type.shape != DataType::Shape::kValue || !is_relaxed(precision) || type.value.bits != 32) return narrowed;
+  if (type.value.is_int() && !integers) return false;
+  type.value = type.value.with_bits(16);
+  return true;
+}
+
+}  // namespace
+
+bool is_narrowed_source(const Instr& user, size_t index) {
+  return !user.src(index).type().is_bool() && (!user.is(OpClass::kMemory) || index >= index_count(user));
+}
+
+bool narrow(Function& function, const std::vector<Instr*>& all, Narrowings& chosen) {
+  bool progress = false;
+  for (Instr* instr : all) {
+    if (!is_low(chosen[instr])) continue;
+    if (instr->type.bits == 32) instr->type = instr->type.with_bits(16);
+    instr->precision = Precision::kNone;
+    instr->flags &= ~kUnsigned;
+    progress = true;
+  }
+  // Each value has one width of its own, and at most one copy in the other.
+  InstrMap<Instr*> copies(function);
+  for (Instr* user : all) {
+    for (size_t i = 0; i < user->num_srcs(); ++i) {
+      Operand source = user->src(i);
+      const bool wants_narrow = is_low(chosen[user]) && is_narrowed_source(*user, i);
+      if (source.type().is_bool() || wants_narrow == is_low(chosen[source.def])) continue;
+      if (copies[source.def] == nullptr) {
+        Instr* copy =
+            wants_narrow ? narrow_copy(function, source.def) : wide_copy(function, source.def, chosen[source.def]);
+        copies[source.def] = copy;
+      }
+      source.def = copies[source.def];
+      user->set_src(i, source);
+    }
+  }
+  return progress;
+}
+
+bool narrow_locals(Shader& shader, bool integers) {
+  std::vector<bool> only_loaded_and_stored(shader.variables().size(), true);
+  for (const auto& function : shader.functions()) {
+    for (const Instr* instr : function->instructions()) {
+      const bool plain = instr->op == Op::kLoad || instr->op == Op::kStore;
+      if (instr->variable != nullptr && !plain) only_loaded_and_stored[instr->variable->id] = false;
+    }
+  }
+  bool progress = false;
+  for (const auto& variable : shader.variables()) {
+    if (variable->storage != Storage::kLocal || variable->is_volatile || !only_loaded_and_stored[variable->id])
+      continue;
+    if (!narrow_parts(variable->type, variable->precision, integers)) continue;
+    lay_out(variable->type, variable->storage);
+    progress = true;
+  }
+  return progress;
+}
+
+PrecisionClass narrowed_storage(const Instr& access) {
+  if (access.variable->storage != Storage::kLocal) return PrecisionClass::kUndecided;
+  const Access place = *resolve_access(access);
+  const Type moved = access.op == Op::kLoad ? access.type : access.srcs().back().type();
+  if (moved == place.type) return PrecisionClass::kUndecided;
+  return place.is_unsigned ? PrecisionClass::kLowUnsigned : PrecisionClass::kLowSigned;
+}
+
+}  // namespace lockstep::passes
