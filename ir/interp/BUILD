@@ -10,5 +10,6 @@ lockstep_library(
         "//ir",
         "//ir/semantics",
         "//ir/support",
+        "//ir/text",
     ],
 )
