@@ -1,1 +1,15 @@
-# The top package is empty: see README.md for the layout.
+exports_files([
+    "LICENSE",
+    "MODULE.bazel",
+    "README.md",
+])
+
+# What .ci/run also runs under ASan and UBSan.
+test_suite(
+    name = "sanitized_tests",
+    tags = ["manual"],
+    tests = [
+        "//tests/rules:rules_test_sanitized",
+        "//tests/text:text_test_sanitized",
+    ],
+)

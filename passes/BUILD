@@ -14,6 +14,7 @@ lockstep_library(
         "//ir/analysis:liveness",
         "//ir/analysis:precision",
         "//ir/semantics",
+        "//passes/rules",
     ],
 )
 

@@ -73,7 +73,6 @@ RuleSet::RuleSet(std::vector<Rule> rules) : rules_(std::move(rules)) {
       if (rule.nodes[source].is_operation()) key.second = rule.nodes[source].op;
     }
     index_[key].push_back(i);
-    needs_uniformity_ |= std::ranges::any_of(rule.variables, &RuleVariable::is_uniform);
   }
 }
 

@@ -18,7 +18,6 @@ class RuleSet {
   explicit RuleSet(std::vector<Rule> rules);
 
   std::span<const Rule> rules() const { return rules_; }
-  bool needs_uniformity() const { return needs_uniformity_; }
 
   // Returns whether it changed anything. Fails, naming the rules at fault and leaving the function valid, if one
   // instruction sets off more rewrites than any list of rules that ends would need.
@@ -36,7 +35,6 @@ class RuleSet {
 
   std::vector<Rule> rules_;
   std::map<Key, std::vector<size_t>> index_;
-  bool needs_uniformity_ = false;
 };
 
 // The rules of passes/rules/algebraic.rules.

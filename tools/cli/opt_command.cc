@@ -7,12 +7,14 @@
 #include "ir/support/text.h"
 #include "ir/text/text.h"
 #include "ir/validate/validate.h"
+#include "passes/opt_algebraic.h"
 #include "passes/registry.h"
 #include "passes/statistics.h"
 #include "tools/cli/check_flags.h"
 #include "tools/cli/command.h"
 #include "tools/cli/report_files.h"
 #include "tools/cli/verifier.h"
+#include "tools/report/dot.h"
 
 namespace lockstep::cli {
 namespace {
@@ -22,10 +24,12 @@ class OptCommand : public Command {
   void declare(Options& options) override {
     options.positional("IN", input_, "The shader");
     options.texts("-p,--passes", "PASS,...", passes_, "Run these once, in order; options as in 'name(key=value)'");
-    options.text("-o,--output", "OUT", output_, "A .ssa, .spv or .spvasm file (default: text on stdout)");
+    options.text("-o,--output", "OUT", output_, "A .ssa, .spv, .spvasm or .dot file (default: text on stdout)");
+    options.text("--rules", "FILE", rules_path_, "The rules that opt_algebraic applies, in place of its own");
     options.flag("--verify", verify_, "Prove each step under its pass's contract; write nothing if one is refuted");
     options.flag("--stats", stats_, "Show the shader's size before and after, and the passes' notes");
     options.flag("--print-after", print_after_, "Show the shader on stderr after each step");
+    options.flag("--dot", dot_, "Print the result's control flow for Graphviz, with divergent values shaded");
     options.flag("--error-report", error_report_, "Sample each output's error over the ranges given by --assume");
     options.integer("--samples", sampling_.samples, 1, 100'000'000, "Samples for --error-report");
     options.text("--save-inputs", "FILE", inputs_path_, "Save a counterexample's inputs for `lockstep run --inputs`");
@@ -63,12 +67,31 @@ class OptCommand : public Command {
   }
 
  private:
-  Result<passes::Pipeline> choose_pipeline() const {
-    if (passes_.empty()) return passes::default_pipeline();
-    return passes::parse_steps(join(passes_, ",")).transform([](auto steps) { return passes::Pipeline{steps}; });
+  Result<passes::Pipeline> choose_pipeline() {
+    const auto once = [](std::vector<passes::Step> steps) { return passes::Pipeline{std::move(steps)}; };
+    Result<passes::Pipeline> pipeline =
+        passes_.empty() ? passes::default_pipeline() : passes::parse_steps(join(passes_, ",")).transform(once);
+    if (!pipeline || rules_path_.empty()) return pipeline;
+    return use_own_rules(pipeline->steps).and_then([&] { return pipeline; });
+  }
+
+  Result<> use_own_rules(std::vector<passes::Step>& steps) {
+    const auto parse = [&](const std::string& text) { return rules::parse_rules(text, rules_path_); };
+    Result<std::vector<rules::Rule>> list = read_text_file(rules_path_).and_then(parse);
+    if (!list) return std::unexpected(list.error());
+    const auto rule_set = std::make_shared<const rules::RuleSet>(std::move(*list));
+    own_rules_ = passes::opt_algebraic_pass(rule_set, [this](const Error& error) { error_ = error; });
+    bool is_used = false;
+    for (passes::Step& step : steps) {
+      if (step.pass->name != own_rules_.name) continue;
+      step.pass = &own_rules_;
+      is_used = true;
+    }
+    return is_used ? rule_set->check_usable() : fail("--rules needs opt_algebraic among the passes");
   }
 
   bool observe(const passes::StepReport& step) {
+    if (error_) return false;
     const std::string name = to_string(step.step);
     if (print_after_) {
       note(step.changed ? cat("// after ", name, "\n", print_shader(step.after)) : cat("// ", name, ": no change\n"));
@@ -143,9 +166,14 @@ class OptCommand : public Command {
 
   // Where the shader goes to stdout, the summary follows as comments, so that stdout is still a shader.
   Result<> emit(const Shader& shader) {
-    if (!output_.empty() && output_ != "-") return save_shader(shader, output_).transform([&] { print(summary_); });
-    const std::string text = print_shader(shader);
-    json.set("shader", text);
+    const auto summarise = [&] { print(summary_); };
+    if (output_.ends_with(".dot")) return write_file_atomically(output_, report::to_dot(shader)).transform(summarise);
+    if (!output_.empty() && output_ != "-") {
+      const Result<> saved = save_shader(shader, output_);
+      if (!saved || !dot_) return saved.transform(summarise);
+    }
+    const std::string text = dot_ ? report::to_dot(shader) : print_shader(shader);
+    json.set(dot_ ? "dot" : "shader", text);
     print(text);
     if (summary_.empty()) return {};
     summary_.pop_back();
@@ -158,6 +186,8 @@ class OptCommand : public Command {
   std::string output_;
   std::string inputs_path_;
   std::vector<std::string> passes_;
+  std::string rules_path_;
+  bool dot_ = false;
   bool verify_ = false;
   bool stats_ = false;
   bool print_after_ = false;
@@ -167,6 +197,7 @@ class OptCommand : public Command {
   LoadOptions loading_;
   ReportFiles reports_;
 
+  passes::Pass own_rules_;
   std::optional<Verifier> verifier_;
   std::vector<std::string> changed_by_;
   std::vector<std::string> notes_;

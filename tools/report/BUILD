@@ -16,6 +16,7 @@ lockstep_library(
     name = "report",
     srcs = [
         "counterexample.cc",
+        "dot.cc",
         "html.cc",
         "markup.cc",
         "report.cc",
@@ -23,6 +24,7 @@ lockstep_library(
     ],
     hdrs = [
         "counterexample.h",
+        "dot.h",
         "markup.h",
         "report.h",
         "table.h",
@@ -34,6 +36,8 @@ lockstep_library(
     deps = [
         ":json",
         "//ir",
+        "//ir/analysis:cfg",
+        "//ir/analysis:divergence",
         "//ir/interp",
         "//ir/support",
         "//ir/support:files",

@@ -1,0 +1,13 @@
+load("//tools/bazel:cc.bzl", "lockstep_test")
+
+lockstep_test(
+    name = "rules_test",
+    srcs = ["rules_test.cc"],
+    deps = [
+        "//ir/text",
+        "//ir/validate",
+        "//passes",
+        "//passes/rules",
+        "//tools/prove",
+    ],
+)

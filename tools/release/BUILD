@@ -1,0 +1,18 @@
+load("@lockstep_toolchain//:paths.bzl", "PREFIX")
+
+genrule(
+    name = "tarball",
+    srcs = [
+        "pack.sh",
+        "//:LICENSE",
+        "//fuzz:engines",
+        "//tools/cli:lockstep",
+    ],
+    outs = ["lockstep-linux-x86_64.tar.gz"],
+    cmd = " ".join([
+        "$(location pack.sh) $@",
+        PREFIX,
+        "$(location //:LICENSE) $(location //tools/cli:lockstep) $(locations //fuzz:engines)",
+    ]),
+    visibility = ["//visibility:public"],
+)

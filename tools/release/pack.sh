@@ -1,0 +1,47 @@
+#!/usr/bin/env bash
+# pack.sh OUT PREFIX LICENSE TOOL ENGINE...: packs the tool, the fuzz engines and the toolchain's libraries that they load.
+set -euo pipefail
+out=$1 prefix=$2 licence=$3 tool=$4
+shift 4
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+top=$("$tool" --version | tr ' ' -)
+root=$scratch/$top
+mkdir -p "$root"/{bin/engines,lib,notices}
+install -m 755 "$tool" "$root/bin/lockstep"
+install -m 755 "$@" "$root/bin/engines"
+install -m 644 "$licence" "$root/LICENSE"
+
+# notice NAME FILE...: the terms of one bundled component.
+notice() {
+  mkdir -p "$root/notices/$1"
+  cp -rL "${@:2}" "$root/notices/$1"
+}
+package_notice() { notice "$1" "$prefix/share/lockstep/licences/$1"-[0-9]*/*; }
+
+# A library that is not named here stops the release, so that none ships without its terms.
+while read -r library; do
+  name=${library##*/}
+  install -m 644 "$library" "$root/lib/$name"
+  case $name in
+    libz3.*) package_notice libz3 ;;
+    libSPIRV-Tools*) package_notice spirv-tools ;;
+    libglslang*) package_notice glslang ;;
+    libvulkan.*) package_notice libvulkan-loader ;;
+    libstdc++.* | libgcc_s.* | libatomic.*)
+      notice gcc-runtime "$prefix/share/licenses/libstdc++/RUNTIME.LIBRARY.EXCEPTION" /usr/share/common-licenses/GPL-3
+      ;;
+    *)
+      echo "pack.sh: no notice is known for $library" >&2
+      exit 1
+      ;;
+  esac
+done < <(ldd "$root/bin/lockstep" "$root"/bin/engines/* | awk -v prefix="$prefix/" 'index($3, prefix) == 1 { print $3 }' | sort -u)
+
+# These are compiled in.
+for package in cli11 nlohmann_json spirv-headers libvulkan-headers compiler-rt; do
+  package_notice "$package"
+done
+notice afl++ "$prefix/debian/usr/share/doc/afl++/copyright" /usr/share/common-licenses/Apache-2.0
+
+tar -C "$scratch" --sort=name --mtime=@0 --owner=0 --group=0 --numeric-owner -c "$top" | gzip -n -1 >"$out"
