@@ -4,6 +4,15 @@ package(default_visibility = ["//visibility:public"])
 
 lockstep_library(
     name = "io",
+    srcs = ["io.cc"],
     hdrs = ["io.h"],
-    deps = ["//ir"],
+    deps = [
+        "//ir",
+        "//ir/spirv:binary",
+        "//ir/spirv:export",
+        "//ir/spirv:glsl",
+        "//ir/spirv:import",
+        "//ir/support:files",
+        "//ir/text",
+    ],
 )

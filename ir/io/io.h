@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "ir/shader.h"
+#include "ir/spirv/binary.h"
 #include "ir/support/result.h"
 
 namespace lockstep {
@@ -20,6 +21,9 @@ bool is_shader_path(std::string_view path);
 
 // A valid shader. Error::unsupported tells a feature that Lockstep lacks from bad input.
 Result<Shader> load_shader(const std::string& path, const LoadOptions& options = {});
+
+// Any of those forms as a SPIR-V module, which is not yet validated.
+Result<spirv::Words> load_spirv(const std::string& path, const LoadOptions& options = {});
 
 // Writes .ssa, .spv or .spvasm. The file is replaced whole or not at all.
 Result<> save_shader(const Shader& shader, const std::string& path);

@@ -1,0 +1,16 @@
+// GLSL to SPIR-V through glslang, unoptimised and with line numbers, for Vulkan 1.1.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "ir/shader.h"
+#include "ir/spirv/binary.h"
+#include "ir/support/result.h"
+
+namespace lockstep::spirv {
+
+// `path` names the source in messages, and is where `#include "..."` starts to look.
+Result<Words> compile_glsl(std::string_view source, Stage stage, const std::string& path);
+
+}  // namespace lockstep::spirv

@@ -1,0 +1,70 @@
+#include "ir/spirv/import.h"
+
+#include <map>
+
+#include "ir/access.h"
+#include "ir/spirv/binary.h"
+#include "ir/spirv/import/context.h"
+#include "ir/spirv/promote.h"
+#include "ir/spirv/tidy.h"
+#include "ir/support/text.h"
+#include "ir/validate/validate.h"
+
+namespace lockstep::spirv {
+namespace {
+
+// A function's local is made undefined at each call. That says nothing where it is overwritten before anything can read
+// it, as a constant table is.
+void drop_needless_resets(Function& function) {
+  std::map<uint32_t, std::map<uint64_t, Instr*>> resets;  // By variable and address.
+  for (Instr* instr : function.instructions()) {
+    if (instr->is(OpClass::kConstruct) || instr->is(OpClass::kJump)) resets.clear();
+    if (instr->variable == nullptr || instr->variable->storage != Storage::kLocal) continue;
+    const Result<Access> access = resolve_access(*instr);
+    if (instr->op != Op::kStore) resets.erase(instr->variable->id);
+    if (instr->op != Op::kStore || !access || !access->steps.empty()) continue;
+    Instr*& reset = resets[instr->variable->id][access->offset];
+    if (reset != nullptr && reset->srcs().back().type() == access->type) function.erase(reset);
+    reset = instr->srcs().back().def->op == Op::kUndef ? instr : nullptr;
+  }
+}
+
+Result<Shader> translate(std::span<const uint32_t> words, const ImportOptions& options) {
+  const Module module(words);
+  const Result<const Inst*> entry = choose_entry(module, options);
+  if (!entry) return std::unexpected(entry.error());
+  Shader shader;
+  shader.source_name = module.source_name().empty() ? options.name : module.source_name();
+  import_features(module, **entry, shader);
+  Context c(module, **entry, shader);
+  import_body(c, (**entry)[1]);
+
+  // An index that was a local may turn out to be a constant, which frees another local.
+  constexpr int kRounds = 4;
+  for (int round = 0; round < kRounds && promote_locals(shader, Promote::kAll); ++round)
+    look_through_vectors(shader.entry());
+  c.settle_guards();
+  recognise_idioms(shader.entry());
+  drop_needless_resets(shader.entry());
+  remove_unused(shader.entry());
+  c.controls.finish();
+  c.interface.finish();
+  if (const std::optional<Violation> violation = find_violation(shader)) {
+    const std::string_view where = violation->instr != nullptr ? violation->instr->info().name : "a variable";
+    refuse(cat("a use of ", where, " that the IR cannot hold: ", violation->message));
+  }
+  return shader;
+}
+
+}  // namespace
+
+Result<Shader> import_module(std::span<const uint32_t> words, const ImportOptions& options) {
+  if (Result<> valid = validate_module(words, options.name); !valid) return std::unexpected(valid.error());
+  try {
+    return translate(words, options);
+  } catch (const Refusal& refusal) {
+    return unsupported(refusal.feature);
+  }
+}
+
+}  // namespace lockstep::spirv

@@ -1,0 +1,23 @@
+// SPIR-V to the IR: one entry point, with its calls inlined and its locals in SSA form. See docs/spirv.md.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "ir/shader.h"
+#include "ir/support/result.h"
+
+namespace lockstep::spirv {
+
+struct ImportOptions {
+  std::string name = "module";  // The file that messages blame.
+  std::string entry;            // May be empty if there is only one entry point.
+  std::optional<Stage> stage;   // Picks among entry points too.
+};
+
+// Validates the module first. What Lockstep cannot represent is `unsupported`, by name.
+Result<Shader> import_module(std::span<const uint32_t> words, const ImportOptions& options = {});
+
+}  // namespace lockstep::spirv

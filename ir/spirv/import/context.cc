@@ -1,0 +1,216 @@
+#include "ir/spirv/import/context.h"
+
+#include <algorithm>
+
+#include "ir/spirv/tidy.h"
+#include "ir/support/text.h"
+
+namespace lockstep::spirv {
+namespace {
+
+// Inlining can take a small module to any size.
+constexpr uint32_t kMaxInstructions = 2'000'000;
+
+Op pack_op(int bits) { return bits == 8 ? Op::kPack16 : bits == 16 ? Op::kPack32 : Op::kPack64; }
+Op high_half_op(int bits) {
+  return bits == 16 ? Op::kUnpack16High : bits == 32 ? Op::kUnpack32High : Op::kUnpack64High;
+}
+
+}  // namespace
+
+Leaves components_of(Operand vector) {
+  Leaves scalars;
+  for (int c = 0; c < vector.components; ++c) scalars.push_back(vector.component(c));
+  return scalars;
+}
+
+Operand first_components(Operand vector, int count) { return vector.select({0, 1, 2, 3}, count); }
+
+Context::Context(const Module& source, const Inst& entry, Shader& target)
+    : module(source),
+      shader(target),
+      interface(source, entry, target),
+      types(interface.types()),
+      controls(source, entry, target),
+      b(target.entry().body()) {}
+
+void Context::begin(const Inst& inst) {
+  current_ = &inst;
+  first_new_id_ = b.function().id_bound();
+  if (first_new_id_ > kMaxInstructions) refuse(cat("more than ", kMaxInstructions, " instructions once inlined"));
+  b.location = inst.location;
+  b.precision = interface.has_precisions() ? Precision::kHigh : Precision::kNone;
+  if (inst.result != 0 && module.has(inst.result, Decoration::RelaxedPrecision)) b.precision = Precision::kMedium;
+}
+
+Instr* Context::finish(Instr* instr) {
+  if (computes_floats(*instr)) instr->flags |= controls.flags(*instr, current_->result);
+  if (is_relaxed(instr->precision)) {
+    // The operands tell what a comparison compares.
+    const bool compares = instr->type.is_bool() && instr->num_srcs() > 0 && instr->src(0).type().is_int();
+    const bool is_unsigned = compares ? instr->info().has(kUnsignedOp) : types.is_unsigned(current_->type);
+    if (is_unsigned && (compares || instr->type.is_int())) instr->flags |= kUnsigned;
+    if (!may_be_relaxed(instr->op)) instr->precision = Precision::kHigh;
+  }
+  return instr;
+}
+
+void Context::define(Leaves leaves) {
+  for (Operand& leaf : leaves) {
+    const bool is_new = leaf.def->id() >= first_new_id_ && leaf.def->region() != nullptr;
+    const bool can_round = leaf.type().bits == 32 && leaf.def->op != Op::kUndef;
+    // The result of a mere rearrangement, or of an opcode that is always highp, may be rounded too.
+    if (is_relaxed(b.precision) && can_round && !(is_new && is_relaxed(leaf.def->precision)))
+      leaf = op(Op::kMov, {leaf});
+  }
+  if (leaves.size() == 1 && leaves[0].def->region() != nullptr && leaves[0].def->name.empty()) {
+    leaves[0].def->name = module.name_of(current_->result);
+  }
+  values_[current_->result] = {.leaves = std::move(leaves)};
+}
+
+bool Context::define_if_any(Leaves leaves) {
+  if (leaves.empty()) return false;
+  define(std::move(leaves));
+  return true;
+}
+
+void Context::define(Value value) {
+  if (module.has(current_->result, Decoration::NonUniform)) value.pointer.non_uniform = true;
+  values_[current_->result] = std::move(value);
+}
+
+const Value& Context::value(Id id) {
+  if (const auto known = values_.find(id); known != values_.end()) return known->second;
+  Value made = global_value(id);
+  return values_[id] = std::move(made);
+}
+
+Value Context::global_value(Id id) {
+  const Inst& inst = module.def(id);
+  switch (inst.code) {
+    case Code::OpConstantTrue:
+    case Code::OpConstantFalse:
+    case Code::OpConstant:
+    case Code::OpSpecConstantTrue:
+    case Code::OpSpecConstantFalse:
+    case Code::OpSpecConstant:
+      return {.leaves = {b.integer(types.leaf(inst.type), module.bits_of(inst))}};
+    case Code::OpConstantNull:
+    case Code::OpUndef:
+      return {.leaves = filled(inst.type, inst.code == Code::OpUndef)};
+    case Code::OpConstantComposite: {
+      Leaves all;
+      all.reserve(types.leaf_count(inst.type));
+      for (const Id part : inst.args) all.append_range(leaves(part));
+      if (!types.is_leaf(inst.type)) return {.leaves = std::move(all)};
+      // A constant stands nowhere, so it cannot be a `vec`: a component that is undefined is given a value.
+      for (Operand& scalar : all) {
+        if (!scalar.def->is_const()) scalar = b.integer(scalar.type(), 0);
+      }
+      return {.leaves = {compose(std::move(all))}};
+    }
+    case Code::OpVariable: {
+      const bool is_variable = !interface.is_builtin_block(id) && !lane_op(module, id);
+      return {.pointer = {id, is_variable ? interface.global(id) : nullptr, {}, module.def(inst.type)[1]}};
+    }
+    default:
+      refuse(inst.name());
+  }
+}
+
+const Leaves& Context::leaves(Id id) {
+  const Leaves& found = value(id).leaves;
+  if (found.empty()) refuse(cat(current_->name(), " on a pointer, an image or a sampler"));
+  return found;
+}
+
+Leaves Context::arguments(size_t first) {
+  Leaves all;
+  for (const Id id : current_->args.subspan(first)) all.push_back(leaf(id));
+  return all;
+}
+
+const Pointer& Context::pointer(Id id) {
+  const Pointer& found = value(id).pointer;
+  if (found.root == 0) refuse(cat(current_->name(), " through a pointer that is not known"));
+  return found;
+}
+
+Leaves Context::filled(Id type, bool undefined) {
+  Leaves all;
+  for (const Type each : types.leaves(type))
+    all.emplace_back(undefined ? b.function().undef(each) : b.integer(each, 0));
+  return all;
+}
+
+Operand Context::op(Op op, Leaves sources, Type result) {
+  const std::string_view letters = info(op).source_letters();
+  if (letters.size() != sources.size()) refuse(cat(current_->name(), " with ", sources.size(), " operands"));
+  for (size_t i = 0; i < sources.size(); ++i) {
+    if (letters[i] == 'u') sources[i] = to_i32(sources[i], op == Op::kLdexp);
+  }
+  return finish(b.op(op, std::move(sources), result));
+}
+
+Operand Context::compose(Leaves scalars) {
+  if (const std::optional<Operand> whole = as_one_operand(b.function(), scalars)) return *whole;
+  return finish(b.vec(std::move(scalars)));
+}
+
+Operand Context::fold(Op combine, Operand vector) {
+  Operand result = vector.component(0);
+  for (int c = 1; c < vector.components; ++c) result = op(combine, {result, vector.component(c)});
+  return result;
+}
+
+Operand Context::to_i32(Operand value, bool is_signed) {
+  constexpr int64_t kLargest = 0x7fffffff;
+  const int bits = value.type().bits;
+  if (bits == 32) return value;
+  if (value.def->is_const()) {
+    Bits all = value.constant_bits();
+    for (uint64_t& each : all) {
+      each = is_signed ? std::clamp(to_signed(each, bits), -kLargest, kLargest) : std::min<uint64_t>(each, kLargest);
+    }
+    return b.function().constant(value.type().with_bits(32), all);
+  }
+  if (bits == 64) value = op(is_signed ? Op::kImin : Op::kUmin, {value, integer(value, kLargest)});
+  if (bits == 64 && is_signed) value = op(Op::kImax, {value, integer(value, -kLargest)});
+  return op(is_signed ? Op::kI2i : Op::kU2u, {value}, kI32);
+}
+
+Operand Context::bitcast(Operand value, Type type) {
+  if (value.type() == type) return value;
+  if (value.type().bits == type.bits) {
+    if (value.def->is_const()) return b.function().constant(type, value.constant_bits());
+    return op(Op::kBitcast, {value}, type);
+  }
+  Leaves pieces = components_of(bitcast(value, {Kind::kInt, value.type().bits, value.components}));
+  for (int bits = value.type().bits; bits != type.bits; bits = pieces[0].type().bits) {
+    Leaves next;
+    for (size_t i = 0; i < pieces.size(); ++i) {
+      if (bits > type.bits) {
+        next.push_back(op(Op::kU2u, {pieces[i]}, kI32.with_bits(bits / 2)));
+        next.push_back(op(high_half_op(bits), {pieces[i]}));
+      } else if (i % 2 == 1) {
+        next.push_back(op(pack_op(bits), {pieces[i - 1], pieces[i]}));
+      }
+    }
+    pieces = std::move(next);
+  }
+  return bitcast(compose(std::move(pieces)), type);
+}
+
+Operand Context::guard(Operand broken, Operand value) {
+  return guards_.emplace_back(select(broken, b.function().undef(value.type()), value).def);
+}
+
+void Context::settle_guards() {
+  for (Instr* guard : guards_) {
+    const Instr& condition = *guard->src(0).def;
+    if (condition.src(0).def->is_const() && condition.src(1).def->is_const()) guard->replace_uses(guard->src(2));
+  }
+}
+
+}  // namespace lockstep::spirv

@@ -1,0 +1,347 @@
+// Structured control flow to the IR's tree, inlining calls on the way.
+//
+// While a construct is open, its merge block and its loop header are exits: a branch there is a break or a continue.
+// Any other branch just goes on in the same region. A block that several others reach without being a merge (a
+// continue target, or a case that another falls into) is made an exit by wrapping a `block` around what comes before.
+// Phis and return values go through locals, which promote_locals() turns into phis again with all the others.
+#include <algorithm>
+#include <map>
+#include <unordered_set>
+
+#include "ir/spirv/import/context.h"
+#include "ir/support/text.h"
+
+namespace lockstep::spirv {
+namespace {
+
+constexpr Id kNowhere = 0;
+constexpr size_t kMaxBlocks = 2'000'000;
+
+void translate(Context& c, const Inst& inst) {
+  c.begin(inst);
+  if (!import_memory(c, inst) && !import_composite(c, inst) && !import_arithmetic(c, inst) &&
+      !import_extended(c, inst) && !import_matrix(c, inst) && !import_image(c, inst) && !import_subgroup(c, inst)) {
+    refuse(inst.name());
+  }
+}
+
+// What the calls around one have used up.
+struct Budget {
+  int depth = 0;
+  int loops = 0;
+  size_t blocks = 0;
+};
+
+// One inlined call of a function.
+class Call {
+ public:
+  Call(Context& c, Id function, Budget& budget)
+      : c_(c), b_(c.b), routine_(c.module.routine(function)), budget_(budget) {
+    if (routine_.labels.empty()) refuse("a call to a function without a body");
+  }
+
+  void run_as_entry() {
+    is_entry_ = true;
+    run(routine_.labels[0]);
+  }
+
+  // Returns whether the callee can return.
+  bool run_inlined(const Inst& call) {
+    const Deeper deeper(budget_);
+    for (size_t i = 0; i < routine_.params.size(); ++i) {
+      c_.begin(*routine_.params[i]);
+      const Value argument = c_.value(call[i + 1]);
+      argument.leaves.empty() ? c_.define(argument) : c_.define(argument.leaves);
+    }
+    if (c_.module.def(call.type).code != Code::OpTypeVoid) result_ = new_local(call.type, call[0]);
+    if (!returns_only_at_end()) return_block_ = b_.make_block();
+    if (return_block_ != nullptr) b_.move_to(*return_block_->regions()[0]);
+    run(routine_.labels[0]);
+    if (return_block_ != nullptr ? !resume_after(return_block_) : !has_returned_) return false;
+    c_.begin(call);
+    if (result_.variable != nullptr) c_.define(load(c_, result_));
+    return true;
+  }
+
+ private:
+  struct Exit {
+    Instr* construct = nullptr;
+    bool continues = false;
+  };
+
+  class Deeper {
+   public:
+    explicit Deeper(Budget& budget) : budget_(budget) {
+      if (++budget.depth >= kMaxNesting) refuse(cat("control flow and calls nested deeper than ", kMaxNesting));
+    }
+    ~Deeper() { --budget_.depth; }
+
+   private:
+    Budget& budget_;
+  };
+
+  const Block& block(Id label) const { return c_.module.block(label); }
+
+  Pointer new_local(Id type, Id source) { return {source, c_.interface.local(type, source), {}, type}; }
+
+  static bool returns(const Block& from) {
+    return from.terminator->code == Code::OpReturn || from.terminator->code == Code::OpReturnValue;
+  }
+
+  bool returns_only_at_end() const {
+    const auto count = std::ranges::count_if(
+        routine_.labels, [&](Id label) { return block(label).finished != 0 && returns(block(label)); });
+    const Block* at = &block(routine_.labels[0]);
+    while (at->finished != 0 && (at->merge != nullptr || at->terminator->code == Code::OpBranch)) {
+      at = &block((*(at->merge != nullptr ? at->merge : at->terminator))[0]);
+    }
+    return count == 1 && at->finished != 0 && returns(*at);
+  }
+
+  // Moves the cursor behind a finished construct. Returns false, having ended the region, if nothing leaves it.
+  bool resume_after(Instr* construct) {
+    b_.move_to(*construct->region());
+    if (std::ranges::contains(construct->jumps(), Op::kBreak, &Instr::op)) return true;
+    b_.emit({.op = Op::kUnreachable});
+    return false;
+  }
+
+  // Runs `fill` while a branch to `label` breaks to `construct`. Returns where to go on.
+  template <typename Fill>
+  Id within(Instr* construct, Id label, const Fill& fill) {
+    const Deeper deeper(budget_);
+    const Exit outer = std::exchange(exits_[label], {construct});
+    b_.move_to(*construct->regions()[0]);
+    fill();
+    exits_[label] = outer;
+    return resume_after(construct) ? label : kNowhere;
+  }
+
+  const Pointer& phi_local(const Inst& phi) {
+    const auto [at, is_new] = phi_locals_.try_emplace(phi.result);
+    if (is_new) {
+      if (c_.types.is_handle(phi.type)) refuse("OpPhi of a pointer, an image or a sampler");
+      at->second = new_local(phi.type, phi.result);
+      at->second.variable->attributes.push_back({std::string(kTemporaryAttribute)});
+    }
+    return at->second;
+  }
+
+  // Gives the phis of `to` their values for this edge.
+  Id take_edge(const Block& from, Id to) {
+    for (const Inst* phi : block(to).phis) {
+      for (size_t i = 0; i < phi->args.size(); i += 2) {
+        if ((*phi)[i + 1] == from.label) store(c_, phi_local(*phi), c_.leaves((*phi)[i]));
+      }
+    }
+    return to;
+  }
+
+  // Translates from `label` until the region has ended, or the call has returned.
+  void run(Id label) {
+    while (label != kNowhere) {
+      if (const Exit exit = exits_[label]; exit.construct != nullptr) {
+        exit.continues ? b_.continue_to(exit.construct) : b_.break_to(exit.construct);
+        return;
+      }
+      const Block& next = block(label);
+      if (!visited_.insert(label).second && !only_continues(next))
+        refuse("a block that several paths share without a merge");
+      if (++budget_.blocks > kMaxBlocks) refuse(cat("more than ", kMaxBlocks, " blocks once inlined"));
+      label = next.merge != nullptr && next.merge->code == Code::OpLoopMerge ? run_loop(next) : run_block(next);
+    }
+  }
+
+  // Whether it does nothing but go back to its loop's header, so that each branch to it can do that itself.
+  bool only_continues(const Block& target) {
+    return target.body.empty() && target.merge == nullptr && target.terminator->code == Code::OpBranch &&
+           exits_[(*target.terminator)[0]].continues;
+  }
+
+  Id run_loop(const Block& header) {
+    b_.location = header.merge->location;
+    Instr* loop = b_.make_loop();
+    return within(loop, (*header.merge)[0], [&] {
+      exits_[header.label] = {loop, true};
+      ++budget_.loops;
+      const Block& latch = block((*header.merge)[1]);
+      if (&latch != &header && latch.predecessors > 1 && !only_continues(latch)) {
+        run(within(b_.make_block(), latch.label, [&] { run(run_block(header)); }));
+      } else {
+        run(run_block(header));
+      }
+      --budget_.loops;
+      exits_[header.label] = {};
+    });
+  }
+
+  void declare(const Inst& variable) {
+    const Pointer local = new_local(c_.module.def(variable.type)[1], variable.result);
+    c_.define(Value{.pointer = local});
+    if (variable.args.size() > 1) {
+      store(c_, local, c_.leaves(variable[1]));
+    } else if (budget_.loops > 0) {
+      store(c_, local, c_.filled(local.pointee, true));  // It keeps nothing from the last call.
+    }
+  }
+
+  Id run_block(const Block& from) {
+    for (const Inst* phi : from.phis) {
+      c_.begin(*phi);
+      c_.define(load(c_, phi_local(*phi)));
+    }
+    for (const Inst* inst : from.body) {
+      c_.begin(*inst);
+      if (inst->code == Code::OpVariable) {
+        declare(*inst);
+      } else if (inst->code != Code::OpFunctionCall) {
+        translate(c_, *inst);
+      } else if (!Call(c_, (*inst)[0], budget_).run_inlined(*inst)) {
+        return kNowhere;
+      }
+    }
+    return run_terminator(from);
+  }
+
+  Id run_terminator(const Block& from) {
+    const Inst& last = *from.terminator;
+    c_.begin(last);
+    switch (last.code) {
+      case Code::OpBranch:
+        return take_edge(from, last[0]);
+      case Code::OpBranchConditional:
+        return run_conditional(from);
+      case Code::OpSwitch:
+        return run_switch(from);
+      case Code::OpReturn:
+      case Code::OpReturnValue:
+        if (last.code == Code::OpReturnValue) store(c_, result_, c_.leaves(last[0]));
+        if (is_entry_) b_.emit({.op = Op::kReturn});
+        if (return_block_ != nullptr) b_.break_to(return_block_);
+        has_returned_ = true;
+        return kNowhere;
+      case Code::OpKill:
+      case Code::OpTerminateInvocation:
+      case Code::OpUnreachable:
+        b_.emit({.op = last.code == Code::OpUnreachable ? Op::kUnreachable : Op::kDiscard});
+        return kNowhere;
+      default:
+        refuse(last.name());
+    }
+  }
+
+  void run_arm(Region& region, const Block& from, Id to) {
+    b_.move_to(region);
+    run(take_edge(from, to));
+  }
+
+  Id run_conditional(const Block& from) {
+    const Inst& branch = *from.terminator;
+    const bool selects = from.merge != nullptr && from.merge->code == Code::OpSelectionMerge;
+    if (branch[1] == branch[2] && !selects) return take_edge(from, branch[1]);
+    if (branch[1] == branch[2]) return run_once(from, branch[1]);
+    Instr* construct = b_.make_if(c_.leaf(branch[0]));
+    if (selects) {
+      return within(construct, (*from.merge)[0], [&] {
+        for (const size_t arm : {0, 1}) run_arm(*construct->regions()[arm], from, branch[arm + 1]);
+      });
+    }
+    // One arm leaves, and what the other leads to follows the `if`.
+    const auto urgency = [&](Id label) {
+      if (exits_[label].construct != nullptr) return exits_[label].continues ? 1 : 2;
+      return only_continues(block(label)) ? 1 : 0;
+    };
+    const size_t leaving = urgency(branch[2]) > urgency(branch[1]) ? 1 : 0;
+    const Deeper deeper(budget_);
+    run_arm(*construct->regions()[leaving], from, branch[leaving + 1]);
+    b_.move_to(*construct->regions()[1 - leaving]);
+    b_.break_to(construct);
+    b_.move_to(*construct->region());
+    return take_edge(from, branch[2 - leaving]);
+  }
+
+  // A selection that has only one way to go.
+  Id run_once(const Block& from, Id to) {
+    return within(b_.make_block(), (*from.merge)[0], [&] { run(take_edge(from, to)); });
+  }
+
+  Id run_switch(const Block& from) {
+    if (from.merge == nullptr) refuse("OpSwitch without a merge");
+    const Id merge = (*from.merge)[0];
+    const Id otherwise = (*from.terminator)[1];
+    std::vector<Arm> arms;
+    std::map<Id, size_t> arm_of;
+    for (const SwitchCase& each : c_.module.cases_of(*from.terminator)) {
+      if (each.label == otherwise) continue;
+      const auto [at, is_new] = arm_of.try_emplace(each.label, arms.size());
+      if (is_new) arms.push_back({each.label});
+      arms[at->second].values.push_back(each.value);
+    }
+    if (arms.empty()) return run_once(from, otherwise);
+    arms.push_back({otherwise});
+
+    std::vector<Id> landings;
+    for (const Arm& arm : arms) {
+      const Block& first = block(arm.label);
+      const bool is_case = arm.label != merge && exits_[arm.label].construct == nullptr && !only_continues(first);
+      if (is_case && first.predecessors > 1) landings.push_back(arm.label);
+    }
+    std::ranges::sort(landings, {}, [&](Id label) { return block(label).finished; });
+    landings.insert(landings.begin(), merge);
+    return run_arms(from, arms, landings);
+  }
+
+  struct Arm {
+    Id label;
+    std::vector<uint64_t> values;
+  };
+
+  // `landings` are the merge and then the cases that others fall into, from the last to run to the first.
+  Id run_arms(const Block& from, const std::vector<Arm>& arms, std::span<const Id> landings) {
+    if (landings.size() > 1) {
+      return within(b_.make_block(), landings[0], [&] { run(run_arms(from, arms, landings.subspan(1))); });
+    }
+    Instr* construct = b_.make_switch(c_.leaf((*from.terminator)[0]));
+    for (const Arm& arm : arms) b_.function().add_region(construct)->cases = arm.values;
+    return within(construct, landings[0], [&] {
+      for (size_t i = 0; i < arms.size(); ++i) run_arm(*construct->regions()[i], from, arms[i].label);
+    });
+  }
+
+  Context& c_;
+  Builder& b_;
+  const Routine& routine_;
+  Budget& budget_;
+  std::unordered_map<Id, Exit> exits_;
+  std::unordered_set<Id> visited_;
+  std::unordered_map<Id, Pointer> phi_locals_;
+  Pointer result_;
+  Instr* return_block_ = nullptr;
+  bool is_entry_ = false;
+  bool has_returned_ = false;
+};
+
+// Specialisation constants and what is computed from them, and the initial values of global variables.
+void import_global(Context& c, const Inst& inst) {
+  c.begin(inst);
+  if (Variable* spec = c.interface.spec(inst.result)) {
+    c.define(c.emit({.op = Op::kLoad, .type = spec->type.value, .variable = spec}));
+  } else if (inst.code == Code::OpSpecConstantComposite) {
+    translate(c, inst);
+  } else if (inst.code == Code::OpSpecConstantOp) {
+    translate(c, {static_cast<Code>(inst[0]), inst.type, inst.result, inst.args.subspan(1)});
+  } else if (inst.code == Code::OpVariable && inst.args.size() > 1) {
+    if (static_cast<StorageClass>(inst[0]) == StorageClass::Workgroup) refuse("shared memory with an initial value");
+    if (c.interface.is_own(inst.result)) store(c, c.pointer(inst.result), c.leaves(inst[1]));
+  }
+}
+
+}  // namespace
+
+void import_body(Context& c, Id entry) {
+  for (const Inst& inst : c.module.globals()) import_global(c, inst);
+  Budget budget;
+  Call(c, entry, budget).run_as_entry();
+}
+
+}  // namespace lockstep::spirv

@@ -1,0 +1,272 @@
+#include "ir/spirv/vocabulary.h"
+
+#include <algorithm>
+
+namespace lockstep::spirv {
+namespace {
+
+constexpr uint32_t kIgnoresSpecials = 0x7;  // NotNaN, NotInf and NSZ.
+constexpr uint32_t kRewrites = 0x70008;     // AllowRecip, AllowContract, AllowReassoc and AllowTransform.
+constexpr uint32_t kFast = 0x10;
+
+}  // namespace
+
+void refuse(std::string feature) { throw Refusal{std::move(feature)}; }
+
+std::span<const Twin> plain_twins() {
+  static constexpr Twin kTwins[] = {
+      {Code::OpFNegate, Op::kFneg},
+      {Code::OpFAdd, Op::kFadd},
+      {Code::OpFSub, Op::kFsub},
+      {Code::OpFMul, Op::kFmul},
+      {Code::OpFDiv, Op::kFdiv},
+      {Code::OpFMod, Op::kFmod},
+      {Code::OpFRem, Op::kFrem},
+      {Code::OpQuantizeToF16, Op::kFquantize},
+      {Code::OpFOrdEqual, Op::kFeq},
+      {Code::OpFUnordNotEqual, Op::kFneu},
+      {Code::OpFOrdLessThan, Op::kFlt},
+      {Code::OpFOrdGreaterThanEqual, Op::kFge},
+      {Code::OpIsNan, Op::kFisnan},
+      {Code::OpIsInf, Op::kFisinf},
+      {Code::OpSNegate, Op::kIneg},
+      {Code::OpIAdd, Op::kIadd},
+      {Code::OpISub, Op::kIsub},
+      {Code::OpIMul, Op::kImul},
+      {Code::OpUDiv, Op::kUdiv},
+      {Code::OpUMod, Op::kUmod},
+      {Code::OpSDiv, Op::kIdiv},
+      {Code::OpSRem, Op::kIrem},
+      {Code::OpSMod, Op::kImod},
+      {Code::OpNot, Op::kInot},
+      {Code::OpBitwiseAnd, Op::kIand},
+      {Code::OpBitwiseOr, Op::kIor},
+      {Code::OpBitwiseXor, Op::kIxor},
+      {Code::OpShiftLeftLogical, Op::kIshl},
+      {Code::OpShiftRightArithmetic, Op::kIshr},
+      {Code::OpShiftRightLogical, Op::kUshr},
+      {Code::OpBitCount, Op::kBitCount},
+      {Code::OpBitReverse, Op::kBitfieldReverse},
+      {Code::OpBitFieldUExtract, Op::kUbitfieldExtract},
+      {Code::OpBitFieldSExtract, Op::kIbitfieldExtract},
+      {Code::OpBitFieldInsert, Op::kBitfieldInsert},
+      {Code::OpIEqual, Op::kIeq},
+      {Code::OpINotEqual, Op::kIne},
+      {Code::OpSLessThan, Op::kIlt},
+      {Code::OpSGreaterThanEqual, Op::kIge},
+      {Code::OpULessThan, Op::kUlt},
+      {Code::OpUGreaterThanEqual, Op::kUge},
+      {Code::OpLogicalNot, Op::kInot, true},
+      {Code::OpLogicalAnd, Op::kIand, true},
+      {Code::OpLogicalOr, Op::kIor, true},
+      {Code::OpLogicalEqual, Op::kIeq, true},
+      {Code::OpLogicalNotEqual, Op::kIne, true},
+      {Code::OpSConvert, Op::kI2i},
+      {Code::OpUConvert, Op::kU2u},
+      {Code::OpConvertSToF, Op::kI2f},
+      {Code::OpConvertUToF, Op::kU2f},
+      {Code::OpConvertFToS, Op::kF2i},
+      {Code::OpConvertFToU, Op::kF2u},
+      {Code::OpDPdx, Op::kDdx},
+      {Code::OpDPdy, Op::kDdy},
+      {Code::OpDPdxFine, Op::kDdxFine},
+      {Code::OpDPdyFine, Op::kDdyFine},
+      {Code::OpDPdxCoarse, Op::kDdxCoarse},
+      {Code::OpDPdyCoarse, Op::kDdyCoarse},
+  };
+  return kTwins;
+}
+
+std::span<const Twin> subgroup_twins() {
+  static constexpr Twin kTwins[] = {
+      {Code::OpGroupNonUniformElect, Op::kElect},
+      {Code::OpGroupNonUniformAll, Op::kVoteAll},
+      {Code::OpGroupNonUniformAny, Op::kVoteAny},
+      {Code::OpGroupNonUniformAllEqual, Op::kVoteIeq},
+      {Code::OpGroupNonUniformAllEqual, Op::kVoteFeq},
+      {Code::OpGroupNonUniformBallot, Op::kBallot},
+      {Code::OpGroupNonUniformBroadcastFirst, Op::kReadFirst},
+      {Code::OpGroupNonUniformBroadcast, Op::kReadInvocation},
+      {Code::OpGroupNonUniformShuffle, Op::kShuffle},
+      {Code::OpGroupNonUniformShuffleUp, Op::kShuffleUp},
+      {Code::OpGroupNonUniformShuffleDown, Op::kShuffleDown},
+      {Code::OpGroupNonUniformShuffleXor, Op::kShuffleXor},
+      {Code::OpGroupNonUniformRotateKHR, Op::kRotate},
+      {Code::OpGroupNonUniformQuadBroadcast, Op::kQuadBroadcast},
+  };
+  return kTwins;
+}
+
+std::span<const Twin> reduction_twins() {
+  static constexpr Twin kTwins[] = {
+      {Code::OpGroupNonUniformIAdd, Op::kIadd},           {Code::OpGroupNonUniformFAdd, Op::kFadd},
+      {Code::OpGroupNonUniformIMul, Op::kImul},           {Code::OpGroupNonUniformFMul, Op::kFmul},
+      {Code::OpGroupNonUniformSMin, Op::kImin},           {Code::OpGroupNonUniformUMin, Op::kUmin},
+      {Code::OpGroupNonUniformFMin, Op::kFmin},           {Code::OpGroupNonUniformSMax, Op::kImax},
+      {Code::OpGroupNonUniformUMax, Op::kUmax},           {Code::OpGroupNonUniformFMax, Op::kFmax},
+      {Code::OpGroupNonUniformBitwiseAnd, Op::kIand},     {Code::OpGroupNonUniformBitwiseOr, Op::kIor},
+      {Code::OpGroupNonUniformBitwiseXor, Op::kIxor},     {Code::OpGroupNonUniformLogicalAnd, Op::kIand, true},
+      {Code::OpGroupNonUniformLogicalOr, Op::kIor, true}, {Code::OpGroupNonUniformLogicalXor, Op::kIxor, true},
+  };
+  return kTwins;
+}
+
+std::span<const Twin> atomic_twins() {
+  static constexpr Twin kTwins[] = {
+      {Code::OpAtomicExchange, Op::kMov}, {Code::OpAtomicIAdd, Op::kIadd},    {Code::OpAtomicSMin, Op::kImin},
+      {Code::OpAtomicUMin, Op::kUmin},    {Code::OpAtomicSMax, Op::kImax},    {Code::OpAtomicUMax, Op::kUmax},
+      {Code::OpAtomicAnd, Op::kIand},     {Code::OpAtomicOr, Op::kIor},       {Code::OpAtomicXor, Op::kIxor},
+      {Code::OpAtomicFAddEXT, Op::kFadd}, {Code::OpAtomicFMinEXT, Op::kFmin}, {Code::OpAtomicFMaxEXT, Op::kFmax},
+  };
+  return kTwins;
+}
+
+std::span<const ExtendedTwin> extended_twins() {
+  static constexpr ExtendedTwin kTwins[] = {
+      {GLSLstd450Round, Op::kFround},      {GLSLstd450RoundEven, Op::kFroundEven},
+      {GLSLstd450Trunc, Op::kFtrunc},      {GLSLstd450FAbs, Op::kFabs},
+      {GLSLstd450SAbs, Op::kIabs},         {GLSLstd450FSign, Op::kFsign},
+      {GLSLstd450SSign, Op::kIsign},       {GLSLstd450Floor, Op::kFfloor},
+      {GLSLstd450Ceil, Op::kFceil},        {GLSLstd450Fract, Op::kFfract},
+      {GLSLstd450Sin, Op::kFsin},          {GLSLstd450Cos, Op::kFcos},
+      {GLSLstd450Tan, Op::kFtan},          {GLSLstd450Asin, Op::kFasin},
+      {GLSLstd450Acos, Op::kFacos},        {GLSLstd450Atan, Op::kFatan},
+      {GLSLstd450Atan2, Op::kFatan2},      {GLSLstd450Pow, Op::kFpow},
+      {GLSLstd450Exp, Op::kFexp},          {GLSLstd450Log, Op::kFlog},
+      {GLSLstd450Exp2, Op::kFexp2},        {GLSLstd450Log2, Op::kFlog2},
+      {GLSLstd450Sqrt, Op::kFsqrt},        {GLSLstd450InverseSqrt, Op::kFrsq},
+      {GLSLstd450FMin, Op::kFmin, true},   {GLSLstd450FMax, Op::kFmax, true},
+      {GLSLstd450NMin, Op::kFmin},         {GLSLstd450NMax, Op::kFmax},
+      {GLSLstd450UMin, Op::kUmin},         {GLSLstd450UMax, Op::kUmax},
+      {GLSLstd450SMin, Op::kImin},         {GLSLstd450SMax, Op::kImax},
+      {GLSLstd450Fma, Op::kFfma},          {GLSLstd450Ldexp, Op::kLdexp},
+      {GLSLstd450FindILsb, Op::kFindLsb},  {GLSLstd450FindSMsb, Op::kIfindMsb},
+      {GLSLstd450FindUMsb, Op::kUfindMsb},
+  };
+  return kTwins;
+}
+
+std::span<const LaneTwin> lane_twins() {
+  static constexpr LaneTwin kTwins[] = {
+      {spv::BuiltIn::SubgroupLocalInvocationId, Op::kLaneId},
+      {spv::BuiltIn::SubgroupSize, Op::kSubgroupSize},
+      {spv::BuiltIn::SubgroupEqMask, Op::kMaskEq},
+      {spv::BuiltIn::SubgroupLtMask, Op::kMaskLt},
+      {spv::BuiltIn::SubgroupLeMask, Op::kMaskLe},
+      {spv::BuiltIn::SubgroupGtMask, Op::kMaskGt},
+      {spv::BuiltIn::SubgroupGeMask, Op::kMaskGe},
+  };
+  return kTwins;
+}
+
+const Twin* find_twin(std::span<const Twin> twins, Code code) {
+  const auto found = std::ranges::find(twins, code, &Twin::code);
+  return found == twins.end() ? nullptr : &*found;
+}
+
+const Twin* find_twin(std::span<const Twin> twins, Op op, bool on_bools) {
+  const auto found = std::ranges::find_if(twins, [&](const Twin& t) { return t.op == op && t.on_bools == on_bools; });
+  return found == twins.end() ? nullptr : &*found;
+}
+
+std::span<const spv::Dim> dimensions() {
+  using enum spv::Dim;
+  static constexpr spv::Dim kDimensions[] = {Dim1D, Dim2D, Dim3D, Cube, Rect, Buffer, SubpassData};
+  return kDimensions;
+}
+
+std::span<const Carried> carried_decorations() {
+  static constexpr Carried kCarried[] = {
+      {Decoration::Flat, "Flat"},
+      {Decoration::NoPerspective, "NoPerspective"},
+      {Decoration::Centroid, "Centroid"},
+      {Decoration::Sample, "Sample"},
+      {Decoration::Invariant, "Invariant"},
+      {Decoration::Index, "Index"},
+      {Decoration::InputAttachmentIndex, "InputAttachmentIndex"},
+      {Decoration::Coherent, "Coherent"},
+      {Decoration::XfbBuffer, "XfbBuffer"},
+      {Decoration::XfbStride, "XfbStride"},
+      {Decoration::NonWritable, "spirv.NonWritable"},
+      {Decoration::NonReadable, "spirv.NonReadable"},
+      {Decoration::Restrict, "spirv.Restrict"},
+  };
+  return kCarried;
+}
+
+std::span<const ExecutionMode> carried_modes() {
+  using enum ExecutionMode;
+  static constexpr ExecutionMode kModes[] = {
+      OriginLowerLeft,
+      PixelCenterInteger,
+      EarlyFragmentTests,
+      DepthReplacing,
+      DepthGreater,
+      DepthLess,
+      DepthUnchanged,
+      PostDepthCoverage,
+      StencilRefReplacingEXT,
+      SubgroupUniformControlFlowKHR,
+      DerivativeGroupQuadsKHR,
+      DerivativeGroupLinearKHR,
+      QuadDerivativesKHR,
+      RequireFullQuadsKHR,
+      RoundingModeRTE,
+      DenormPreserve,
+  };
+  return kModes;
+}
+
+const std::string* find_attribute(std::span<const Attribute> attributes, std::string_view name) {
+  const auto found = std::ranges::find(attributes, name, &Attribute::name);
+  return found == attributes.end() ? nullptr : &found->value;
+}
+
+uint32_t fast_math_mask(uint16_t flags) {
+  return ((flags & kPreserve) != 0 ? 0 : kIgnoresSpecials) | ((flags & kExact) != 0 ? 0 : kRewrites);
+}
+
+uint16_t fast_math_flags(uint32_t mask) {
+  if ((mask & kFast) != 0) return 0;
+  return ((mask & kIgnoresSpecials) == kIgnoresSpecials ? 0 : kPreserve) |
+         ((mask & kRewrites) == kRewrites ? 0 : kExact);
+}
+
+bool computes_floats(const Instr& instr) {
+  return instr.info().has(kArithmetic) || info(instr.reduction).has(kArithmetic);
+}
+
+FloatWidths float_widths(const Instr& instr) {
+  FloatWidths widths;
+  const auto note = [&](Type type) {
+    if (!type.is_float()) return;
+    if (widths.narrowest == 0 || type.bits < widths.narrowest) widths.narrowest = type.bits;
+    widths.widest = std::max<int>(widths.widest, type.bits);
+  };
+  note(instr.type);
+  for (const Operand& source : instr.srcs()) note(source.type());
+  return widths;
+}
+
+bool may_be_relaxed(Op op) {
+  const OpInfo& entry = info(op);
+  if (entry.op_class == OpClass::kAlu) return !entry.has(kHighp) && op != Op::kF2i && op != Op::kF2u;
+  return entry.op_class == OpClass::kDerivative || op == Op::kVec || op == Op::kPhi || op == Op::kLoad ||
+         op == Op::kTexture || op == Op::kCall || op == Op::kParam;
+}
+
+int axis_count(const Variable& image) {
+  if (image.dimension == Dimension::k1D || image.dimension == Dimension::kBuffer) return 1;
+  return image.dimension == Dimension::k3D || image.dimension == Dimension::kCube ? 3 : 2;
+}
+
+int coordinate_count(const Variable& image) { return axis_count(image) + (image.arrayed ? 1 : 0); }
+
+int texel_coordinate_count(const Variable& image) { return std::min(coordinate_count(image), 3); }
+
+bool is_always_flat(const DataType& type) {
+  if (type.shape == DataType::Shape::kValue) return !type.value.is_float() || type.value.bits == 64;
+  return type.shape != DataType::Shape::kStruct && is_always_flat(type.parts[0]);
+}
+
+}  // namespace lockstep::spirv

@@ -1,0 +1,126 @@
+// What import and export must agree on: which SPIR-V word stands for which opcode, and the attributes that carry what
+// the IR has no field for. An attribute whose name starts with "spirv." does not affect behaviour.
+#pragma once
+
+#define SPV_ENABLE_UTILITY_CODE
+#include <spirv/unified1/GLSL.std.450.h>
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <spirv/unified1/spirv.hpp11>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "ir/instr.h"
+#include "ir/variable.h"
+
+namespace lockstep::spirv {
+
+using Id = uint32_t;
+using Code = spv::Op;
+using spv::Capability;
+using spv::Decoration;
+using spv::ExecutionMode;
+using spv::StorageClass;
+
+// Abandons a translation from deep within it. import_module() and export_module() turn it into `unsupported`.
+struct Refusal {
+  std::string feature;
+};
+[[noreturn]] void refuse(std::string feature);
+
+// An instruction that means just what an opcode does, with the same operands in the same order.
+struct Twin {
+  Code code;
+  Op op;
+  bool on_bools = false;
+};
+std::span<const Twin> plain_twins();
+// These take a scope first.
+std::span<const Twin> subgroup_twins();
+// Here `op` is the reduction.
+std::span<const Twin> reduction_twins();
+std::span<const Twin> atomic_twins();
+const Twin* find_twin(std::span<const Twin> twins, Code code);
+const Twin* find_twin(std::span<const Twin> twins, Op op, bool on_bools = false);
+
+// The same for GLSL.std.450.
+struct ExtendedTwin {
+  GLSLstd450 code;
+  Op op;
+  bool open_nan = false;
+};
+std::span<const ExtendedTwin> extended_twins();
+
+// The built-in inputs that are opcodes.
+struct LaneTwin {
+  spv::BuiltIn builtin;
+  Op op;
+};
+std::span<const LaneTwin> lane_twins();
+
+// The SPIR-V dimension of each Dimension, in order.
+std::span<const spv::Dim> dimensions();
+
+// Decorations and execution modes that ride in an attribute, with their literal operand as its value.
+struct Carried {
+  Decoration decoration;
+  std::string_view attribute;
+};
+std::span<const Carried> carried_decorations();
+std::span<const ExecutionMode> carried_modes();
+
+// Of a shader.
+inline constexpr std::string_view kVersionAttribute = "spirv.version";  // The minor one.
+inline constexpr std::string_view kEntryAttribute = "spirv.entry";
+inline constexpr std::string_view kCapabilitiesAttribute = "spirv.capabilities";
+inline constexpr std::string_view kExtensionsAttribute = "spirv.extensions";
+inline constexpr std::string_view kMemoryModelAttribute = "VulkanMemoryModel";
+// Followed by an axis, this holds the formula of a workgroup size that depends on specialisation constants.
+inline constexpr std::string_view kSizeAttribute = "spirv.size.";
+// An array whose length depends on a specialisation constant was copied element by element.
+inline constexpr std::string_view kUnrolledAttribute = "spirv.unrolled";
+// Followed by an instruction's kExact and kPreserve bits, this holds the FPFastMathMode that they stand for.
+inline constexpr std::string_view kFastMathAttribute = "FPFastMathMode.";
+
+// Of a variable.
+inline constexpr std::string_view kUniformBlockAttribute = "spirv.uniform_block";  // Not a storage buffer.
+inline constexpr std::string_view kBlockAttribute = "spirv.block";                 // An input or output block.
+inline constexpr std::string_view kSeparateAttribute = "spirv.separate";           // A texture without a sampler.
+inline constexpr std::string_view kDepthAttribute = "spirv.depth";
+inline constexpr std::string_view kImplicitAttribute = "spirv.implicit";    // The module did not declare it.
+inline constexpr std::string_view kTemporaryAttribute = "spirv.temporary";  // Stands for a phi or another SSA value.
+inline constexpr std::string_view kFormatAttribute = "Format";
+// Followed by the number of an array within the type, in preorder, this holds the formula of its length.
+inline constexpr std::string_view kLengthAttribute = "spirv.length.";
+
+const std::string* find_attribute(std::span<const Attribute> attributes, std::string_view name);
+inline bool has_attribute(std::span<const Attribute> attributes, std::string_view name) {
+  return find_attribute(attributes, name) != nullptr;
+}
+
+// The FPFastMathMode that permits just what an instruction with these flags does.
+uint32_t fast_math_mask(uint16_t flags);
+// The flags that permit no more than this FPFastMathMode.
+uint16_t fast_math_flags(uint32_t mask);
+
+// Whether float controls apply to it.
+bool computes_floats(const Instr& instr);
+// The narrowest and the widest float among its result and sources.
+struct FloatWidths {
+  int narrowest = 0;
+  int widest = 0;
+};
+FloatWidths float_widths(const Instr& instr);
+// Whether a relaxed precision declared on this opcode counts; see docs/precision.md.
+bool may_be_relaxed(Op op);
+// How many coordinates address a texture: without its layer; with it; and for a storage image, where a cube is layers.
+int axis_count(const Variable& image);
+int coordinate_count(const Variable& image);
+int texel_coordinate_count(const Variable& image);
+// Vulkan demands that such an input of a fragment shader be Flat, so no attribute says so.
+bool is_always_flat(const DataType& type);
+
+}  // namespace lockstep::spirv
