@@ -1,3 +1,9 @@
+if (value.bits == 0) continue;
+for (const uint64_t simpler : simpler_values(value)) {
+  if (attempt_value(simpler)) break;
+}
+uint64_t high = best_.inputs.values.at(address).bits;
+if (!value.type.is_int() || high <= 8 || high >= sign_bit(value.type.bits)) continue;
 // Shrinks a counterexample greedily: each simplification is kept if the shaders still differ.
 #include <algorithm>
 #include <bit>
@@ -23,7 +29,7 @@ std::vector<uint64_t> simpler_values(Scalar value) {
                                std::round(x * 10) / 10, std::round(x * 100) / 100, std::round(x * 1000) / 1000})
       values.push_back(from_double(plain, bits));
   } else if (value.type.is_int()) {
-    values = {1, 2, 3, 4, 5, 6, 7, 8, low_bits(bits), sign_bit(bits)};
+    values = {1, 2, 3, 4, 5, 6, 7, 8, 255, low_bits(bits), sign_bit(bits)};
   }
   values.erase(std::ranges::find(values, value.bits), values.end());
   return values;
@@ -157,7 +163,6 @@ class Shrinker {
       if (!value.type.is_int() || value.bits <= 8 || value.bits >= sign_bit(value.type.bits)) continue;
       // The least trip count, say, if all larger ones differ too.
       uint64_t low = 8;
-      uint64_t high = value.bits;
       while (high - low > 1) {
         const uint64_t middle = low + ((high - low) / 2);
         (attempt_value(middle) ? high : low) = middle;

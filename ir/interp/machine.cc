@@ -172,8 +172,8 @@ void Machine::compute(const Instr& instr) {
       const Interface& interface = world_.interface();
       return variable != nullptr ? interface.space(interface.space_of(shader_, *variable)).hash : 0;
     };
-    result = sample_texture(domain_, instr, sources, mix(binding(instr.variable), binding(instr.sampler)), target_,
-                            world_.inputs());
+    result =
+        sample_texture(domain_, instr, sources, mix(binding(instr.variable), binding(instr.sampler)), target_, world_);
     for (int c = 0; c < instr.type.components; ++c) result[c] = apply_clamp(instr.clamp, result[c]);
   } else {
     result = evaluate_across_lanes(domain_, instr, sources);

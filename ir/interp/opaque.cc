@@ -62,12 +62,30 @@ Words hashed_result(LaneDomain& domain, Type type, Key key_of, Value value) {
   return result;
 }
 
+Words smooth_texels(LaneDomain& domain, const Instr& tex, const Request& request, uint64_t seed) {
+  Words result;
+  for (int c = 0; c < tex.type.components; ++c) {
+    result[c] = domain.temporary(tex.type.bits);
+    for (const int lane : Each(domain.active)) {
+      auto phase = static_cast<double>(mix(seed, c) % 1024);
+      for (size_t i = 0; i < static_cast<size_t>(Slot::kTextureIndex); ++i) {
+        const double x = to_number({request.is_float[i] ? kF32 : kI32, domain.bits(request.slots[i])[lane]}, false);
+        phase += std::isfinite(x) ? x : 0;
+      }
+      domain.bits(result[c])[lane] = from_double((1 + std::sin(phase)) / 2, tex.type.bits);
+    }
+  }
+  return result;
+}
+
 }  // namespace
 
 Words sample_texture(LaneDomain& domain, const Instr& tex, std::span<const Words> sources, uint64_t binding,
-                     const Target& target, const Inputs& inputs) {
+                     const Target& target, const World& world) {
+  const Inputs& inputs = world.inputs();
   const Request request = decode_message(tex, target, sources);
   const uint64_t seed = mix(mix(inputs.texel_seed, binding), (static_cast<uint64_t>(request.family) * 4) + tex.channel);
+  if (world.is_sampling() && tex.type.is_float()) return smooth_texels(domain, tex, request, seed);
   const auto slot = [&](size_t index, int lane) {
     const LaneValue value = domain.get(request.slots[index], lane);
     return request.is_float[index] ? as_coordinate(value, inputs.texel_grid, domain.tracker()) : value;

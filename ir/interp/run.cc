@@ -2,33 +2,13 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <cmath>
 
 #include "ir/interp/machine.h"
 #include "ir/support/text.h"
+#include "ir/text/text.h"
 
 namespace lockstep {
-namespace {
-
-// The fewest digits that read back as the same float.
-std::string shortest(uint64_t bits, int width) {
-  const double value = to_double(bits, width);
-  if (std::isnan(value)) return "nan";
-  std::array<char, 40> text{};
-  char* end = width == 32 ? std::to_chars(text.begin(), text.end(), static_cast<float>(value)).ptr
-                          : std::to_chars(text.begin(), text.end(), value).ptr;
-  for (int digits = 5; width == 16 && digits > 0 && value != std::trunc(value); --digits) {
-    std::array<char, 40> shorter{};
-    const char* last = std::to_chars(shorter.begin(), shorter.end(), value, std::chars_format::general, digits).ptr;
-    double back = 0;
-    std::from_chars(shorter.data(), last, back);
-    if (from_double(back, 16) == bits) end = std::copy(shorter.cbegin(), last, text.begin());
-  }
-  return {text.data(), end};
-}
-
-}  // namespace
 
 RunResult run(const Shader& shader, const Inputs& inputs, const RunOptions& options) {
   const interp::Interface interface(shader);
@@ -65,7 +45,8 @@ std::string to_string(const Scalar& scalar) {
   if (scalar.type.is_void()) return "nothing";
   if (scalar.type.is_bool()) return scalar.bits != 0 ? "true" : "false";
   const std::string pattern = cat(" (", hex(scalar.bits, bits / 4), ')');
-  if (scalar.type.is_float()) return shortest(scalar.bits, bits) + pattern;
+  if (scalar.type.is_float())
+    return (std::isnan(to_double(scalar.bits, bits)) ? "nan" : print_scalar(scalar.type, scalar.bits)) + pattern;
   const int64_t number = to_signed(scalar.bits, bits);
   return number >= 0 && number < 65536 ? cat(number) : cat(number, pattern);
 }

@@ -53,7 +53,7 @@ RunResult run(const Shader& shader, const Inputs& inputs, const RunOptions& opti
 
 // "finished", "undefined behaviour", "out of fuel".
 std::string_view to_string(Ending ending);
-// "1.5 (0x3fc00000)", "7", "-1 (0xffffffff)", "true".
+// "1.0 (0x3f800000)", "7", "-1 (0xffffffff)", "true".
 std::string to_string(const Scalar& scalar);
 // "0-2,5", or "none".
 std::string lanes_to_string(const LaneMask& lanes);

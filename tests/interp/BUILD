@@ -1,0 +1,17 @@
+load("//tools/bazel:cc.bzl", "lockstep_test")
+
+lockstep_test(
+    name = "interp_test",
+    size = "small",
+    srcs = [
+        "compare_test.cc",
+        "run_test.cc",
+        "shaders.h",
+    ],
+    data = ["pairs.txt"],
+    deps = [
+        "//ir/interp",
+        "//ir/support:files",
+        "//ir/text",
+    ],
+)
