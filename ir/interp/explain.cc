@@ -1,9 +1,3 @@
-if (value.bits == 0) continue;
-for (const uint64_t simpler : simpler_values(value)) {
-  if (attempt_value(simpler)) break;
-}
-uint64_t high = best_.inputs.values.at(address).bits;
-if (!value.type.is_int() || high <= 8 || high >= sign_bit(value.type.bits)) continue;
 // Shrinks a counterexample greedily: each simplification is kept if the shaders still differ.
 #include <algorithm>
 #include <bit>
@@ -159,8 +153,12 @@ class Shrinker {
       const auto attempt_value = [&](uint64_t bits) {
         return attempt_change([&](Inputs& inputs) { inputs.values[address].bits = bits; });
       };
-      if (value.bits == 0 || std::ranges::any_of(simpler_values(value), attempt_value)) continue;
-      if (!value.type.is_int() || value.bits <= 8 || value.bits >= sign_bit(value.type.bits)) continue;
+      if (value.bits == 0) continue;
+      for (const uint64_t simpler : simpler_values(value)) {
+        if (attempt_value(simpler)) break;
+      }
+      uint64_t high = best_.inputs.values.at(address).bits;
+      if (!value.type.is_int() || high <= 8 || high >= sign_bit(value.type.bits)) continue;
       // The least trip count, say, if all larger ones differ too.
       uint64_t low = 8;
       while (high - low > 1) {

@@ -317,7 +317,8 @@ std::string print_inputs(const Inputs& inputs, const Shader& shader, const Shade
     LaneMask lanes;
     do {
       if (entry->first.lane != kAllLanes) lanes.set(entry->first.lane);
-    } while (++entry != inputs.values.end() && lanes.any() && entry->second == value &&
+      ++entry;
+    } while (entry != inputs.values.end() && lanes.any() && entry->second == value &&
              entry->first.offset == address.offset && entry->first.space == address.space);
     const auto [name, comment] = spell(address, value.type, readers);
     text += cat(name, lanes.any() ? cat(" @ ", lanes_to_string(lanes)) : "", " = ",
