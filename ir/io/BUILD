@@ -16,3 +16,14 @@ lockstep_library(
         "//ir/text",
     ],
 )
+
+lockstep_library(
+    name = "compiler",
+    srcs = ["compiler.cc"],
+    hdrs = ["compiler.h"],
+    deps = [
+        "//ir/spirv:binary",
+        "//ir/support:files",
+        "//ir/support:process",
+    ],
+)

@@ -18,3 +18,23 @@ lockstep_library(
     hdrs = ["files.h"],
     deps = [":support"],
 )
+
+lockstep_library(
+    name = "process",
+    srcs = ["process.cc"],
+    hdrs = ["process.h"],
+    deps = [
+        ":files",
+        ":support",
+    ],
+)
+
+lockstep_library(
+    name = "known_findings",
+    srcs = ["known_findings.cc"],
+    hdrs = ["known_findings.h"],
+    deps = [
+        ":files",
+        ":support",
+    ],
+)

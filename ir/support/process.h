@@ -1,0 +1,54 @@
+// Runs another program, with no shell in between, and gives it a directory to work in.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "ir/support/result.h"
+
+namespace lockstep {
+
+// Splits at blanks. Quotes and backslashes group as in a shell; nothing is expanded, and | > ; && are refused.
+Result<std::vector<std::string>> split_command(std::string_view command);
+// The arguments as a line that a shell, or split_command(), reads back.
+std::string quote_command(std::span<const std::string> arguments);
+// The file that a program's name stands for, by PATH unless it has a slash.
+Result<std::string> find_program(const std::string& name);
+
+struct ProcessResult {
+  enum class End : uint8_t { kExited, kSignalled, kTimedOut };
+
+  End end = End::kExited;
+  int code = 0;        // The exit status, or the signal.
+  std::string output;  // The start of what it wrote to stdout and stderr.
+  double seconds = 0;
+
+  bool succeeded() const { return end == End::kExited && code == 0; }
+};
+
+// Its stdin is empty. It is killed at the time limit, with all that it started. Fails only if it cannot be started.
+Result<ProcessResult> run_process(std::span<const std::string> arguments, double timeout_seconds);
+
+// Seconds since some fixed moment.
+double monotonic_seconds();
+
+// A new directory under $TMPDIR, removed with all that is in it.
+class TemporaryDirectory {
+ public:
+  static Result<TemporaryDirectory> create();
+  TemporaryDirectory(TemporaryDirectory&& other) noexcept { path_.swap(other.path_); }
+  TemporaryDirectory& operator=(TemporaryDirectory&&) = delete;
+  ~TemporaryDirectory();
+
+  const std::string& path() const { return path_; }
+
+ private:
+  TemporaryDirectory() = default;
+
+  std::string path_;
+};
+
+}  // namespace lockstep
