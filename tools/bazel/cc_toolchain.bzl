@@ -14,6 +14,10 @@ load(":flags.bzl", "COMPILE_FLAGS", "PLAIN_FLAGS", "SANITIZERS", "SANITIZE_FLAGS
 _COMPILE = [ACTION_NAMES.cpp_compile]
 _LINK = [ACTION_NAMES.cpp_link_executable, ACTION_NAMES.cpp_link_dynamic_library]
 
+# Bazel does not track headers under these. The whole prefix will not do: it also holds the execution root, so a
+# change to one of our own headers would rebuild nothing.
+_SYSTEM_FOLDERS = ["bin", "debian", "include", "lib", "share/lockstep", "x86_64-conda-linux-gnu"]
+
 _TOOLS = {
     "ar": "llvm-ar",
     "cpp": "clang-cpp",
@@ -54,7 +58,7 @@ def _cc_toolchain_config(ctx):
         target_cpu = "k8",
         target_libc = "glibc",
         target_system_name = "x86_64-conda-linux-gnu",
-        cxx_builtin_include_directories = [ctx.attr.prefix],
+        cxx_builtin_include_directories = [ctx.attr.prefix + "/" + folder for folder in _SYSTEM_FOLDERS],
         tool_paths = [tool_path(name = name, path = ctx.attr.prefix + "/bin/" + tool) for name, tool in _TOOLS.items()],
         features = [
             feature(name = "default_compile_flags", enabled = True, flag_sets = flag_sets),
