@@ -162,7 +162,7 @@ class BodyParser {
     const bool reduces = info(data.op).op_class == OpClass::kSubgroup || info(data.op).op_class == OpClass::kMemory;
     while (tokens_.at(kWord) && !tokens_.peek(1).is("(")) {
       if (accept_instr_option(tokens_, data)) continue;
-      const std::optional<Op> reduction = reduces ? accept_op() : std::nullopt;
+      const std::optional<Op> reduction = reduces && !tokens_.peek().is("undef") ? accept_op() : std::nullopt;
       if (!reduction) break;
       data.reduction = *reduction;
     }

@@ -1,0 +1,22 @@
+#include "fuzz/generator/generate.h"
+
+#include "fuzz/generator/writer.h"
+
+namespace lockstep::fuzz {
+
+Shader generate(uint64_t seed, const GenerateOptions& options) {
+  Random random(seed);
+  const Mix mix = choose_mix(random, options.pass, options.portable);
+  Shader shader;
+  if (!mix.portable && random.chance(25)) shader.stage = Stage::kFragment;
+  if (!mix.portable && random.chance(4)) shader.attributes.push_back({"no_ld_l", ""});
+  Writer w(shader, mix, random, shader.entry().body());
+  w.statements(static_cast<int>(random.below(mix.statements)));
+  if (mix.aim != nullptr) mix.aim(w);
+  w.statements(w.budget);
+  w.observe_unused();
+  w.b.emit({.op = Op::kReturn});
+  return shader;
+}
+
+}  // namespace lockstep::fuzz

@@ -1,0 +1,50 @@
+// The statements that shaders are made of.
+#pragma once
+
+#include "fuzz/generator/writer.h"
+
+namespace lockstep::fuzz {
+
+// One for each part of the IR.
+void write_arithmetic(Writer& w);
+void write_vector(Writer& w);
+void write_branch(Writer& w);
+void write_switch(Writer& w);
+void write_loop(Writer& w);
+void write_block(Writer& w);
+void write_call(Writer& w);
+void write_output(Writer& w);
+void write_memory(Writer& w);
+void write_effect(Writer& w);
+void write_lane_operation(Writer& w);
+void write_derivative(Writer& w);
+void write_sample(Writer& w);
+
+// What passes look for, and what only nearly is.
+void write_saturated_web(Writer& w);
+void write_uniform_subgroup(Writer& w);
+void write_modifier_chain(Writer& w);
+void write_inverted_logic(Writer& w);
+void write_relaxed_region(Writer& w);
+void write_round_trip(Writer& w);
+void write_constant_expression(Writer& w);
+void write_constant_chain(Writer& w);
+void write_repeat(Writer& w);
+void write_copies(Writer& w);
+void write_dead_code(Writer& w);
+void write_rule(Writer& w);
+
+// Parts that several idioms share.
+Instr* sample(Writer& w);
+Instr* call(Writer& w, bool builtin);
+
+// Values from `leaf` that meet in phis of branches and loops. `use` is given some of them on the way.
+struct Web {
+  Type type;
+  Owner owner;
+  MakeValue leaf;
+  std::function<void(Operand)> use;
+};
+Operand weave(Writer& w, const Web& web, int depth);
+
+}  // namespace lockstep::fuzz

@@ -1,0 +1,23 @@
+// Changes to a shader's structure that leave it valid.
+#pragma once
+
+#include <string_view>
+
+#include "ir/shader.h"
+#include "ir/support/random.h"
+
+namespace lockstep::fuzz {
+
+// Each returns a valid shader, which is a copy of `shader` if no change that it tried was valid.
+
+// One small change that keeps the interface: an opcode, a source, a modifier, a flag, the order of two instructions.
+Shader tweak(const Shader& shader, Random& random);
+// A tweak, or new statements aimed at `pass`, or a deletion.
+Shader mutate(const Shader& shader, Random& random, std::string_view pass, bool portable);
+// Copies a run of `donor`'s instructions into `shader`, and connects them to the values there.
+Shader cross_over(const Shader& shader, const Shader& donor, Random& random);
+
+// Drops the variables and functions that nothing uses.
+void remove_unused_declarations(Shader& shader);
+
+}  // namespace lockstep::fuzz

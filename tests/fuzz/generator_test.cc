@@ -1,0 +1,60 @@
+// Generated and mutated shaders are valid, repeatable and varied, and survive the text form.
+#include <gtest/gtest.h>
+
+#include <set>
+
+#include "fuzz/generator/generate.h"
+#include "fuzz/generator/mutate.h"
+#include "ir/text/text.h"
+#include "ir/validate/validate.h"
+
+namespace lockstep::fuzz {
+namespace {
+
+testing::AssertionResult round_trips(const Shader& shader) {
+  const std::string text = print_shader(shader);
+  if (const Result<> valid = validate(shader); !valid)
+    return testing::AssertionFailure() << valid.error().message << text;
+  const Result<Shader> parsed = parse_shader(text);
+  if (!parsed) return testing::AssertionFailure() << parsed.error().message << '\n' << text;
+  if (print_shader(*parsed) != text) return testing::AssertionFailure() << text << print_shader(*parsed);
+  return testing::AssertionSuccess();
+}
+
+TEST(Generator, WritesValidShadersWithEveryAluOpcode) {
+  std::set<Op> seen;
+  for (uint64_t seed = 0; seed < 4000; ++seed) {
+    const Shader shader = generate(seed, {.portable = seed % 5 == 0});
+    ASSERT_TRUE(round_trips(shader)) << "seed " << seed;
+    for (const Instr* instr : shader.entry().instructions()) seen.insert(instr->op);
+  }
+  for (const OpInfo& entry : all_ops()) {
+    const bool expected = entry.op_class == OpClass::kAlu || entry.op_class == OpClass::kSubgroup;
+    EXPECT_TRUE(!expected || seen.contains(entry.op)) << entry.name;
+  }
+}
+
+TEST(Generator, DependsOnlyOnItsSeed) {
+  EXPECT_EQ(print_shader(generate(7)), print_shader(generate(7)));
+  EXPECT_NE(print_shader(generate(7)), print_shader(generate(8)));
+}
+
+TEST(Mutator, ChangesShadersAndKeepsThemValid) {
+  constexpr int kRuns = 600;
+  std::array<int, 3> changed{};
+  Random random(1);
+  for (uint64_t seed = 0; seed < kRuns; ++seed) {
+    Shader shader = generate(seed);
+    remove_unused_declarations(shader);
+    const std::array results = {tweak(shader, random), mutate(shader, random, "", false),
+                                cross_over(shader, generate(seed + 1), random)};
+    for (size_t i = 0; i < results.size(); ++i) {
+      ASSERT_TRUE(round_trips(results[i])) << "seed " << seed;
+      changed[i] += print_shader(results[i]) != print_shader(shader) ? 1 : 0;
+    }
+  }
+  for (const int count : changed) EXPECT_GT(count, kRuns * 8 / 10);
+}
+
+}  // namespace
+}  // namespace lockstep::fuzz
