@@ -149,9 +149,7 @@ std::optional<Choice> Comparer::excuse(const Mismatch& mismatch) {
   const bool may_be_float = mismatch.after && width >= 16;
   const double expected = may_be_float ? to_double(mismatch.before, width) : 0;
   const double actual = may_be_float ? to_double(*mismatch.after, width) : 1;
-  if (doubt.any_nan && std::isnan(actual)) return Choice::kNanBits;
-  if (doubt.any_sign && actual == 0) return doubt.why;
-  if (doubt.error > 0 && std::abs(actual - expected) <= kSlack * doubt.error) return doubt.why;
+  if (mismatch.after && allows({mismatch.before, doubt}, width, *mismatch.after)) return doubt.any_nan ? Choice::kNanBits : doubt.why;
 
   track_after(std::max(doubt.level, before_.outcome().control.level) < Level::kNarrowed);
   const bool touched = doubt.level != Level::kFirm;

@@ -98,6 +98,11 @@ class FloatStep {
   bool permits(Permission permission) const { return (permissions_ & permission) != 0; }
   bool may_rewrite() const { return leeway_.algebraic && permits(kMayRewrite) && prim_ != Prim::kFConvert; }
   bool may_widen() const { return leeway_.precision && permits(kMayRewrite) && width_ == 16 && rounds(prim_); }
+  bool is_loose_in_vulkan() const {
+    const bool converts = prim_ >= Prim::kFConvert && prim_ <= Prim::kFFromUnsigned;
+    return leeway_.vulkan_accuracy && (converts || (prim_ >= Prim::kFDiv && prim_ <= Prim::kFSqrt));
+  }
+  bool may_round() const { return may_rewrite() || may_widen() || permits(kMayNarrow) || leeway_.all_round || is_loose_in_vulkan(); }
   bool inexact_sources() const { return errors_[0] + errors_[1] + errors_[2] > 0; }
   // A 16-bit operation that counts as a 32-bit one is not excused for leaving its range.
   bool illegal_overflow() const { return leeway_.half_as_single && (width_ == 16 || source_width_ == 16); }
@@ -172,7 +177,7 @@ class FloatStep {
     if (nan_source_ || illegal_overflow()) return;
     if (is_approximate(prim_)) doubt_.raise(Level::kAnything, Choice::kApproximation);
     if (inexact_sources() || any_sign_) doubt_.raise(Level::kAnything, doubt_.why);
-    if (finite_sources_ && (may_rewrite() || may_widen() || permits(kMayNarrow) || leeway_.all_round))
+    if (finite_sources_ && may_round())
       doubt_.raise(Level::kAnything, Choice::kRounding);
   }
 
@@ -184,13 +189,14 @@ class FloatStep {
       error += approximation_error();
     }
     const bool converts_down = prim_ == Prim::kFConvert && width_ < source_width_;
-    const bool open = may_rewrite() || may_widen() || permits(kMayNarrow) || leeway_.all_round || error > 0;
+    const bool open = may_round() || error > 0;
     const Format format = format_of(effective_width());
     if ((rounds(prim_) || converts_down) && open) {
       const bool underflows = values_[0] != 0 && std::abs(result_) < format.min_normal && prim_ != Prim::kFAdd;
       error +=
           (format.ulp * magnitude()) + (underflows || is_denormal(result_, effective_width()) ? format.min_normal : 0);
       if (effective_width() == 16) doubt_.raise(Level::kNarrowed, Choice::kNarrowing);
+      doubt_.raise(Level::kTouched, Choice::kRounding);
     }
     doubt_.error = error + flushing_error(result_, width_);
     if (doubt_.error != 0 && !(std::abs(result_) + doubt_.error <= format.max))
@@ -341,6 +347,15 @@ void Doubt::follow_bits(const Doubt& other) {
   follow(other);
   nan_bits |= other.any_nan;
   if (!other.has_one_pattern()) raise(Level::kAnything, other.any_nan ? Choice::kNanBits : other.why);
+}
+
+bool allows(const Tracked& value, int width, uint64_t actual) {
+  const Doubt& doubt = value.doubt;
+  if (doubt.is_anything() || actual == value.bits) return true;
+  if (doubt.has_one_pattern()) return false;
+  const double number = to_double(actual, width);
+  return (doubt.any_nan && std::isnan(number)) || (doubt.any_sign && number == 0) ||
+         (doubt.error > 0 && std::abs(number - to_double(value.bits, width)) <= kSlack * doubt.error);
 }
 
 Doubt Tracker::of_primitive(Prim prim, int width, int source_width, uint8_t permissions,

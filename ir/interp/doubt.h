@@ -63,6 +63,9 @@ struct Tracked {
   Doubt doubt;
 };
 
+// Whether `actual` is among the results that `value` stands for.
+bool allows(const Tracked& value, int width, uint64_t actual);
+
 // The choices that count in one run.
 struct Leeway {
   bool algebraic = false;
@@ -70,6 +73,7 @@ struct Leeway {
   bool denormals = false;
   bool reduction_order = false;
   bool reconvergence = false;
+  bool vulkan_accuracy = false;  // Division, square roots, fma and conversions are only as exact as Vulkan asks.
   // For AFTER, whose own rounding has to be told apart from a fault:
   bool all_round = false;       // Every operation may round, whatever it permits.
   bool half_as_single = false;  // 16-bit operations are only given the error of 32-bit ones.

@@ -109,22 +109,23 @@ bool step_back(const Record& before, const Record& after, Origin& left, Origin& 
   const Event& b = after.event(right);
   if (a.instr->op != b.instr->op || a.sources.size() != b.sources.size()) return false;
   std::optional<std::pair<Origin, Origin>> earliest;
+  int differing = 0;
+  bool alike = true;
   for (size_t i = 0; i < a.sources.size(); ++i) {
     const Origin from_a = before.skip_copies(before.source(left, i));
     const Origin from_b = after.skip_copies(after.source(right, i));
     if (from_a.event == kNoEvent || from_b.event == kNoEvent || before.bits(from_a) == after.bits(from_b)) continue;
-    if (before.event(from_a).type.scalar() != after.event(from_b).type.scalar()) return false;
-    // Sources that have merely changed places do not correspond.
-    for (size_t j = 0; j < a.sources.size(); ++j) {
-      const Origin other = before.source(left, j);
-      if (other.event != kNoEvent && before.bits(other) == after.bits(from_b) &&
-          after.source(right, j).event != kNoEvent && after.bits(after.source(right, j)) == before.bits(from_a))
-        return false;
-    }
+    const Event& first = before.event(from_a);
+    const Event& second = after.event(from_b);
+    if (first.type.scalar() != second.type.scalar()) return false;
+    ++differing;
+    alike &= first.instr->op == second.instr->op && first.instr->op != Op::kLoad;
     if (!earliest || from_b.event < earliest->second.event) earliest = {from_a, from_b};
   }
-  if (earliest) std::tie(left, right) = *earliest;
-  return earliest.has_value();
+  // Sources that were regrouped or swapped do not correspond.
+  if (!earliest || (differing > 1 && !alike)) return false;
+  std::tie(left, right) = *earliest;
+  return true;
 }
 
 }  // namespace
