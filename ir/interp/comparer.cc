@@ -136,6 +136,7 @@ std::optional<Choice> Comparer::control_excuse(bool any_touch_counts) const {
   const Outcome& before = before_.outcome();
   const Outcome& after = after_.outcome();
   if (after.control.nan_bits) return Choice::kNanBits;
+  if (!options_.contract.algebraic) return std::nullopt;
   if (before.control.level != Level::kFirm && (after.near_tie || after.control.is_anything()))
     return before.control.why;
   if (any_touch_counts && after.control.is_anything()) return after.control.why;
@@ -149,7 +150,8 @@ std::optional<Choice> Comparer::excuse(const Mismatch& mismatch) {
   const bool may_be_float = mismatch.after && width >= 16;
   const double expected = may_be_float ? to_double(mismatch.before, width) : 0;
   const double actual = may_be_float ? to_double(*mismatch.after, width) : 1;
-  if (mismatch.after && allows({mismatch.before, doubt}, width, *mismatch.after)) return doubt.any_nan ? Choice::kNanBits : doubt.why;
+  if (mismatch.after && allows({mismatch.before, doubt}, width, *mismatch.after))
+    return doubt.any_nan ? Choice::kNanBits : doubt.why;
 
   track_after(std::max(doubt.level, before_.outcome().control.level) < Level::kNarrowed);
   const bool touched = doubt.level != Level::kFirm;
@@ -158,7 +160,8 @@ std::optional<Choice> Comparer::excuse(const Mismatch& mismatch) {
   if (!written) return std::nullopt;
   const Doubt& own = written->value.doubt;
   if (own.nan_bits || (own.any_nan && std::isnan(expected))) return Choice::kNanBits;
-  if (!touched) return std::nullopt;
+  // BEFORE's bound covers every choice but a rewrite, which may be worse conditioned.
+  if (!touched || !options_.contract.algebraic) return std::nullopt;
   if (own.is_anything()) return doubt.why;
   const double tolerance = kSlack * (doubt.error + own.error);
   // AFTER's own rounding does not excuse the sign of a zero that BEFORE is sure of.

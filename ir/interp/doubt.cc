@@ -102,7 +102,9 @@ class FloatStep {
     const bool converts = prim_ >= Prim::kFConvert && prim_ <= Prim::kFFromUnsigned;
     return leeway_.vulkan_accuracy && (converts || (prim_ >= Prim::kFDiv && prim_ <= Prim::kFSqrt));
   }
-  bool may_round() const { return may_rewrite() || may_widen() || permits(kMayNarrow) || leeway_.all_round || is_loose_in_vulkan(); }
+  bool may_round() const {
+    return may_rewrite() || may_widen() || permits(kMayNarrow) || leeway_.all_round || is_loose_in_vulkan();
+  }
   bool inexact_sources() const { return errors_[0] + errors_[1] + errors_[2] > 0; }
   // A 16-bit operation that counts as a 32-bit one is not excused for leaving its range.
   bool illegal_overflow() const { return leeway_.half_as_single && (width_ == 16 || source_width_ == 16); }
@@ -177,8 +179,7 @@ class FloatStep {
     if (nan_source_ || illegal_overflow()) return;
     if (is_approximate(prim_)) doubt_.raise(Level::kAnything, Choice::kApproximation);
     if (inexact_sources() || any_sign_) doubt_.raise(Level::kAnything, doubt_.why);
-    if (finite_sources_ && may_round())
-      doubt_.raise(Level::kAnything, Choice::kRounding);
+    if (finite_sources_ && may_round()) doubt_.raise(Level::kAnything, Choice::kRounding);
   }
 
   void compute_finite() {
@@ -398,7 +399,7 @@ void Tracker::reorder(Op reduction, int width, uint8_t permissions, std::span<co
 
 void Tracker::narrow(Tracked& value, bool is_float, Narrowing narrowing) {
   Doubt& doubt = value.doubt;
-  doubt.raise(Level::kNarrowed, Choice::kNarrowing);
+  doubt.raise(Level::kTouched, Choice::kNarrowing);
   if (!is_float) {
     const bool fits = narrowing == Narrowing::kUnsigned ? value.bits <= low_bits(16)
                                                         : to_signed(value.bits, 32) == to_signed(value.bits, 16);

@@ -16,7 +16,7 @@ namespace lockstep::interp {
 enum class Level : uint8_t {
   kFirm,      // No choice had a part in it.
   kTouched,   // Some choice had, even if `error` is 0.
-  kNarrowed,  // 16-bit evaluation had.
+  kNarrowed,  // 16-bit arithmetic had; merely holding a value in 16 bits only touches it.
   kAnything,
 };
 

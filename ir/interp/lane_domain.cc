@@ -196,6 +196,13 @@ LaneValue LaneDomain::combine_scalars(Op reduction, int width, const LaneValue& 
 void LaneDomain::fold_group(const Fold& fold, Word value, Lanes group, Word result) {
   std::vector<Tracked> terms;
   LaneValue running{{identity(fold.reduction, value.width)}};
+  if (tracker_ != nullptr && tracker_->leeway.algebraic && (permissions & kMayIgnoreSpecials) != 0 &&
+      fold.reduction == Op::kFadd) {
+    // An empty sum may be computed from the lane's own term, as 0 * x.
+    running.doubt.any_sign = true;
+    running.doubt.raise(Level::kTouched, Choice::kSpecials);
+    running.doubt.follow(get(value, lowest(group)).doubt);
+  }
   const auto so_far = [&] {
     LaneValue total = running;
     if (!terms.empty()) tracker_->reorder(fold.reduction, value.width, permissions, terms, total);

@@ -26,17 +26,24 @@ struct Features {
   VkPhysicalDeviceVulkan11Features v11{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_FEATURES};
   VkPhysicalDeviceVulkan12Features v12{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES};
   VkPhysicalDeviceVulkan13Features v13{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_FEATURES};
-  VkPhysicalDeviceShaderMaximalReconvergenceFeaturesKHR reconvergence{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_MAXIMAL_RECONVERGENCE_FEATURES_KHR};
-  VkPhysicalDeviceShaderSubgroupRotateFeaturesKHR rotate{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_SUBGROUP_ROTATE_FEATURES_KHR};
-  VkPhysicalDeviceShaderFloatControls2FeaturesKHR float_controls{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_FLOAT_CONTROLS_2_FEATURES_KHR};
-  VkPhysicalDeviceShaderAtomicFloatFeaturesEXT atomic_add{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_ATOMIC_FLOAT_FEATURES_EXT};
-  VkPhysicalDeviceShaderAtomicFloat2FeaturesEXT atomic_min{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_ATOMIC_FLOAT_2_FEATURES_EXT};
+  VkPhysicalDeviceShaderMaximalReconvergenceFeaturesKHR reconvergence{
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_MAXIMAL_RECONVERGENCE_FEATURES_KHR};
+  VkPhysicalDeviceShaderSubgroupRotateFeaturesKHR rotate{
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_SUBGROUP_ROTATE_FEATURES_KHR};
+  VkPhysicalDeviceShaderFloatControls2FeaturesKHR float_controls{
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_FLOAT_CONTROLS_2_FEATURES_KHR};
+  VkPhysicalDeviceShaderAtomicFloatFeaturesEXT atomic_add{
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_ATOMIC_FLOAT_FEATURES_EXT};
+  VkPhysicalDeviceShaderAtomicFloat2FeaturesEXT atomic_min{
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_ATOMIC_FLOAT_2_FEATURES_EXT};
   std::vector<const char*> extensions;
 
   explicit Features(std::span<const VkExtensionProperties> offered) {
     const auto chain = [&](auto& features) { features.pNext = std::exchange(core.pNext, &features); };
     const auto extend = [&](const char* name, auto& features) {
-      if (std::ranges::none_of(offered, [&](const auto& entry) { return std::string_view(entry.extensionName) == name; })) return;
+      if (std::ranges::none_of(offered,
+                               [&](const auto& entry) { return std::string_view(entry.extensionName) == name; }))
+        return;
       extensions.push_back(name);
       chain(features);
     };
@@ -78,13 +85,16 @@ class VulkanDevice final : public Device {
     VkPhysicalDevice best = VK_NULL_HANDLE;
     int best_rank = 0;
     std::vector<std::string> names;
-    for (VkPhysicalDevice physical : list<VkPhysicalDevice>(std::bind_front(vk.EnumeratePhysicalDevices, vk.instance))) {
+    for (VkPhysicalDevice physical :
+         list<VkPhysicalDevice>(std::bind_front(vk.EnumeratePhysicalDevices, vk.instance))) {
       VkPhysicalDeviceProperties2 query{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2};
       vk.GetPhysicalDeviceProperties2(physical, &query);
       const VkPhysicalDeviceProperties& found = query.properties;
       names.emplace_back(found.deviceName);
       if (found.apiVersion < VK_API_VERSION_1_3 || !names.back().contains(wanted)) continue;
-      const int rank = found.deviceType == VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU ? 3 : (found.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU ? 1 : 2);
+      const int rank = found.deviceType == VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU
+                           ? 3
+                           : (found.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU ? 1 : 2);
       if (rank <= best_rank) continue;
       best = physical;
       best_rank = rank;
@@ -109,12 +119,15 @@ class VulkanDevice final : public Device {
   Result<> create(VkPhysicalDevice physical) {
     const Api& vk = context_.vk;
     describe(physical);
-    const auto families = list<VkQueueFamilyProperties>(std::bind_front(vk.GetPhysicalDeviceQueueFamilyProperties, physical));
-    const auto family = std::ranges::find_if(families, [](const auto& entry) { return (entry.queueFlags & VK_QUEUE_COMPUTE_BIT) != 0; });
+    const auto families =
+        list<VkQueueFamilyProperties>(std::bind_front(vk.GetPhysicalDeviceQueueFamilyProperties, physical));
+    const auto family = std::ranges::find_if(
+        families, [](const auto& entry) { return (entry.queueFlags & VK_QUEUE_COMPUTE_BIT) != 0; });
     if (family == families.end()) return unsupported(cat(properties_.name, " cannot run compute shaders"));
     context_.queue_family = static_cast<uint32_t>(family - families.begin());
 
-    Features features(list<VkExtensionProperties>(std::bind_front(vk.EnumerateDeviceExtensionProperties, physical, nullptr)));
+    Features features(
+        list<VkExtensionProperties>(std::bind_front(vk.EnumerateDeviceExtensionProperties, physical, nullptr)));
     vk.GetPhysicalDeviceFeatures2(physical, &features.core);
     properties_.maximal_reconvergence = features.reconvergence.shaderMaximalReconvergence == VK_TRUE;
     const float priority = 1;

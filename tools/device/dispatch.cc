@@ -36,14 +36,18 @@ class Dispatch {
   void bind(std::span<const size_t> bindings) {
     const auto count = static_cast<uint32_t>(bindings.size());
     std::vector<VkDescriptorSetLayoutBinding> slots;
-    for (uint32_t i = 0; i < count; ++i) slots.push_back({i, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, 1, VK_SHADER_STAGE_COMPUTE_BIT});
+    for (uint32_t i = 0; i < count; ++i)
+      slots.push_back({i, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, 1, VK_SHADER_STAGE_COMPUTE_BIT});
     set_layout_ = make(vk_.CreateDescriptorSetLayout, vk_.DestroyDescriptorSetLayout,
-                       {.sType = VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO, .bindingCount = count, .pBindings = slots.data()},
+                       {.sType = VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO,
+                        .bindingCount = count,
+                        .pBindings = slots.data()},
                        "lay out the descriptors");
     const VkDescriptorPoolSize size{VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, count};
-    VkDescriptorPool pool = make(vk_.CreateDescriptorPool, vk_.DestroyDescriptorPool,
-             {.sType = VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_CREATE_INFO, .maxSets = 1, .poolSizeCount = 1, .pPoolSizes = &size},
-             "make a descriptor pool");
+    VkDescriptorPool pool = make(
+        vk_.CreateDescriptorPool, vk_.DestroyDescriptorPool,
+        {.sType = VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_CREATE_INFO, .maxSets = 1, .poolSizeCount = 1, .pPoolSizes = &size},
+        "make a descriptor pool");
     const VkDescriptorSetAllocateInfo allocation{.sType = VK_STRUCTURE_TYPE_DESCRIPTOR_SET_ALLOCATE_INFO,
                                                  .descriptorPool = pool,
                                                  .descriptorSetCount = 1,
@@ -61,12 +65,14 @@ class Dispatch {
   }
 
   void compile(std::span<const uint32_t> words, int subgroup_size) {
-    VkShaderModule module = make(vk_.CreateShaderModule, vk_.DestroyShaderModule,
-             {.sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO, .codeSize = words.size_bytes(), .pCode = words.data()},
-             "read the module");
-    layout_ = make(vk_.CreatePipelineLayout, vk_.DestroyPipelineLayout,
-                   {.sType = VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO, .setLayoutCount = 1, .pSetLayouts = &set_layout_},
-                   "lay out the pipeline");
+    VkShaderModule module = make(
+        vk_.CreateShaderModule, vk_.DestroyShaderModule,
+        {.sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO, .codeSize = words.size_bytes(), .pCode = words.data()},
+        "read the module");
+    layout_ =
+        make(vk_.CreatePipelineLayout, vk_.DestroyPipelineLayout,
+             {.sType = VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO, .setLayoutCount = 1, .pSetLayouts = &set_layout_},
+             "lay out the pipeline");
     VkPipelineShaderStageRequiredSubgroupSizeCreateInfo size{
         .sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_REQUIRED_SUBGROUP_SIZE_CREATE_INFO,
         .requiredSubgroupSize = static_cast<uint32_t>(subgroup_size)};
@@ -79,17 +85,21 @@ class Dispatch {
                   .module = module,
                   .pName = "main"},
         .layout = layout_};
-    if (status_) status_ = checked(vk_.CreateComputePipelines(device_, VK_NULL_HANDLE, 1, &info, nullptr, &pipeline_), "compile the shader");
+    if (status_)
+      status_ = checked(vk_.CreateComputePipelines(device_, VK_NULL_HANDLE, 1, &info, nullptr, &pipeline_),
+                        "compile the shader");
     if (status_) cleanup_.add([this] { vk_.DestroyPipeline(device_, pipeline_, nullptr); });
   }
 
   void submit() {
     VkCommandBuffer commands = record();
-    VkFence fence = make(vk_.CreateFence, vk_.DestroyFence, {.sType = VK_STRUCTURE_TYPE_FENCE_CREATE_INFO}, "make a fence");
+    VkFence fence =
+        make(vk_.CreateFence, vk_.DestroyFence, {.sType = VK_STRUCTURE_TYPE_FENCE_CREATE_INFO}, "make a fence");
     if (!status_) return;
     VkQueue queue = VK_NULL_HANDLE;
     vk_.GetDeviceQueue(device_, context_.queue_family, 0, &queue);
-    const VkSubmitInfo info{.sType = VK_STRUCTURE_TYPE_SUBMIT_INFO, .commandBufferCount = 1, .pCommandBuffers = &commands};
+    const VkSubmitInfo info{
+        .sType = VK_STRUCTURE_TYPE_SUBMIT_INFO, .commandBufferCount = 1, .pCommandBuffers = &commands};
     status_ = checked(vk_.QueueSubmit(queue, 1, &info, fence), "start the shader");
     if (!status_) return;
     const VkResult waited = vk_.WaitForFences(device_, 1, &fence, VK_TRUE, kPatienceNanoseconds);
@@ -99,7 +109,8 @@ class Dispatch {
   }
 
   Result<> download(std::vector<Bytes>& buffers) const {
-    for (size_t i = 0; i < buffers.size() && status_; ++i) std::copy_n(mapped_[i], buffers[i].size(), buffers[i].begin());
+    for (size_t i = 0; i < buffers.size() && status_; ++i)
+      std::copy_n(mapped_[i], buffers[i].size(), buffers[i].begin());
     return status_;
   }
 
@@ -116,16 +127,20 @@ class Dispatch {
 
   // Vulkan promises every buffer such a type.
   uint32_t visible_memory(uint32_t allowed) const {
-    constexpr VkMemoryPropertyFlags kWanted = VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT;
+    constexpr VkMemoryPropertyFlags kWanted =
+        VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT;
     for (uint32_t type = 0; type < context_.memory.memoryTypeCount; ++type) {
-      if (((allowed >> type) & 1) != 0 && (context_.memory.memoryTypes[type].propertyFlags & kWanted) == kWanted) return type;
+      if (((allowed >> type) & 1) != 0 && (context_.memory.memoryTypes[type].propertyFlags & kWanted) == kWanted)
+        return type;
     }
     return 0;
   }
 
   VkCommandBuffer record() {
-    VkCommandPool pool = make(vk_.CreateCommandPool, vk_.DestroyCommandPool,
-             {.sType = VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO, .queueFamilyIndex = context_.queue_family}, "make a command pool");
+    VkCommandPool pool =
+        make(vk_.CreateCommandPool, vk_.DestroyCommandPool,
+             {.sType = VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO, .queueFamilyIndex = context_.queue_family},
+             "make a command pool");
     const VkCommandBufferAllocateInfo allocation{
         .sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO, .commandPool = pool, .commandBufferCount = 1};
     const VkCommandBufferBeginInfo begin{.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO};
@@ -139,7 +154,8 @@ class Dispatch {
     const VkMemoryBarrier to_host{.sType = VK_STRUCTURE_TYPE_MEMORY_BARRIER,
                                   .srcAccessMask = VK_ACCESS_SHADER_WRITE_BIT,
                                   .dstAccessMask = VK_ACCESS_HOST_READ_BIT};
-    vk_.CmdPipelineBarrier(commands, VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT, VK_PIPELINE_STAGE_HOST_BIT, 0, 1, &to_host, 0, nullptr, 0, nullptr);
+    vk_.CmdPipelineBarrier(commands, VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT, VK_PIPELINE_STAGE_HOST_BIT, 0, 1, &to_host,
+                           0, nullptr, 0, nullptr);
     status_ = checked(vk_.EndCommandBuffer(commands), "record commands");
     return commands;
   }

@@ -40,7 +40,8 @@ class HarnessMaker {
         return std::unexpected(moved.error());
       }
     }
-    if (harness_.slots.size() > kMaxSlots) return unsupported(cat("more than ", kMaxSlots, " inputs and outputs on a device"));
+    if (harness_.slots.size() > kMaxSlots)
+      return unsupported(cat("more than ", kMaxSlots, " inputs and outputs on a device"));
     for (const Variable* variable : unused) shader_.remove_variable(variable);
     add_transfers();
     return std::move(harness_);
@@ -65,7 +66,8 @@ class HarnessMaker {
   }
 
   Result<> rebind(Variable& variable) {
-    if (variable.is_descriptor_array()) return unsupported(cat("the descriptor array '", variable.name, "' on a device"));
+    if (variable.is_descriptor_array())
+      return unsupported(cat("the descriptor array '", variable.name, "' on a device"));
     variable.attributes.clear();
     switch (variable.storage) {
       case Storage::kLocal:
@@ -110,7 +112,9 @@ class HarnessMaker {
   }
 
   void add_transfers() {
-    Variable rows{.name = "lanes", .storage = Storage::kBuffer, .type = DataType::structure({DataType::array(DataType::of(kI32), 0)})};
+    Variable rows{.name = "lanes",
+                  .storage = Storage::kBuffer,
+                  .type = DataType::structure({DataType::array(DataType::of(kI32), 0)})};
     rows.type.parts[0].name = "words";
     lay_out(rows.type, Storage::kBuffer);
     rows_ = shader_.add_variable(std::move(rows));
@@ -190,6 +194,8 @@ Shader as_written(const Shader& shader, const Properties& device) {
   return copy;
 }
 
-Result<Harness> make_harness(const Shader& shader, int subgroup_size) { return HarnessMaker(shader, subgroup_size).make(); }
+Result<Harness> make_harness(const Shader& shader, int subgroup_size) {
+  return HarnessMaker(shader, subgroup_size).make();
+}
 
 }  // namespace lockstep::device

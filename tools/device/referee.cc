@@ -46,7 +46,9 @@ uint64_t size_of(const DataType& type, uint32_t length) {
   return size;
 }
 
-void put(Bytes& bytes, uint64_t offset, Scalar value) { std::memcpy(&bytes[offset], &value.bits, value.type.scalar_bytes()); }
+void put(Bytes& bytes, uint64_t offset, Scalar value) {
+  std::memcpy(&bytes[offset], &value.bits, value.type.scalar_bytes());
+}
 
 Scalar get(const Bytes& bytes, uint64_t offset, Type type) {
   Scalar value{type};
@@ -69,13 +71,18 @@ class Launch {
     if (!module) return std::unexpected(module.error());
     fill_rows();
     for (const uint32_t id : harness_.buffers) {
-      if (const Result<> filled = fill_buffer(*shader_.variables()[id]); !filled) return std::unexpected(filled.error());
+      if (const Result<> filled = fill_buffer(*shader_.variables()[id]); !filled)
+        return std::unexpected(filled.error());
     }
-    return device.dispatch(*module, world_.inputs().subgroup_size, bindings_, buffers_).transform([&] { return results(); });
+    return device.dispatch(*module, world_.inputs().subgroup_size, bindings_, buffers_).transform([&] {
+      return results();
+    });
   }
 
  private:
-  uint32_t space_of(uint32_t variable) const { return world_.interface().space_of(shader_, *shader_.variables()[variable]); }
+  uint32_t space_of(uint32_t variable) const {
+    return world_.interface().space_of(shader_, *shader_.variables()[variable]);
+  }
 
   void fill_rows() {
     Bytes& rows = buffers_.emplace_back(harness_.active_offset(world_.inputs().subgroup_size));
@@ -85,7 +92,8 @@ class Launch {
       for (size_t i = 0; i < harness_.slots.size(); ++i) {
         const Harness::Slot& slot = harness_.slots[i];
         if (slot.is_output) continue;
-        put(rows, harness_.slot_offset(lane, i), {slot.type, world_.read({space_of(slot.variable), lane, slot.offset}, slot.type)});
+        put(rows, harness_.slot_offset(lane, i),
+            {slot.type, world_.read({space_of(slot.variable), lane, slot.offset}, slot.type)});
       }
     }
   }
@@ -94,7 +102,8 @@ class Launch {
     const uint32_t space = world_.backing(space_of(variable.id));
     const uint32_t length = world_.length(space_of(variable.id), 0);
     const uint64_t size = size_of(variable.type, length);
-    if (size > kMaxBufferBytes) return unsupported(cat("the buffer '", variable.name, "' of ", size, " bytes on a device"));
+    if (size > kMaxBufferBytes)
+      return unsupported(cat("the buffer '", variable.name, "' of ", size, " bytes on a device"));
     const auto [entry, added] = buffer_of_space_.try_emplace(space, buffers_.size());
     if (added) buffers_.emplace_back(1);
     bindings_.push_back(entry->second);
@@ -111,13 +120,15 @@ class Launch {
     for (size_t i = 0; i < harness_.slots.size(); ++i) {
       const Harness::Slot& slot = harness_.slots[i];
       for (const int lane : Each(slot.is_output ? active_ : 0))
-        values[{space_of(slot.variable), lane, slot.offset}] = get(buffers_[0], harness_.slot_offset(lane, i), slot.type);
+        values[{space_of(slot.variable), lane, slot.offset}] =
+            get(buffers_[0], harness_.slot_offset(lane, i), slot.type);
     }
     for (size_t i = 0; i < harness_.buffers.size(); ++i) {
       const Variable& variable = *shader_.variables()[harness_.buffers[i]];
       if (!variable.is_writable()) continue;
       each_scalar(variable.type, 0, world_.length(space_of(variable.id), 0), [&](uint64_t offset, Type type) {
-        values[{world_.backing(space_of(variable.id)), kAllLanes, offset}] = get(buffers_[bindings_[i + 1]], offset, type);
+        values[{world_.backing(space_of(variable.id)), kAllLanes, offset}] =
+            get(buffers_[bindings_[i + 1]], offset, type);
       });
     }
     return values;
@@ -141,7 +152,8 @@ Result<Values> launch(Device& device, const Shader& shader, World& world) {
 std::unexpected<Error> lacks_size(const Properties& device, int size) {
   const int low = device.min_subgroup_size;
   const int high = device.max_subgroup_size;
-  return unsupported(cat("a subgroup of ", size, " lanes on ", device.name, ", which offers ", low, low == high ? "" : cat(" to ", high)));
+  return unsupported(cat("a subgroup of ", size, " lanes on ", device.name, ", which offers ", low,
+                         low == high ? "" : cat(" to ", high)));
 }
 
 // Vulkan does not promise that even a move keeps the bits of a NaN.
@@ -165,7 +177,8 @@ void judge(Machine& reference, World& world, const Values& values, DeviceRun& ru
     run.result.writes.push_back({interface.address_of(place), name, expected->lane, value});
     if (!on_one_path || expected->value.undefined || expected->value.doubt.is_anything()) continue;
     ++run.compared;
-    if (!agrees(*expected, value.bits)) run.disagreements.push_back({name, expected->lane, {value.type, expected->value.bits}, value});
+    if (!agrees(*expected, value.bits))
+      run.disagreements.push_back({name, expected->lane, {value.type, expected->value.bits}, value});
   }
   std::ranges::sort(run.result.writes, {}, &NamedValue::address);
 }
@@ -188,7 +201,8 @@ Result<DeviceRun> run_on_device(Device& device, const Shader& shader, const Inpu
   world.reset(inputs);
   Machine reference(written, world, options.target);
   reference.run({.fuel = options.fuel});
-  const interp::Leeway leeway{.denormals = true, .reduction_order = true, .reconvergence = written.open_reconvergence, .vulkan_accuracy = true};
+  const interp::Leeway leeway{
+      .denormals = true, .reduction_order = true, .reconvergence = written.open_reconvergence, .vulkan_accuracy = true};
   reference.run({.fuel = options.fuel, .leeway = leeway});
   return Launch(written, *harness, world).run(device).transform([&](const Values& values) {
     judge(reference, world, values, result);
@@ -202,7 +216,8 @@ Result<Confirmation> confirm_on_device(Device& device, const Shader& before, con
   Inputs inputs = counterexample.inputs;
   inputs.subgroup_size = std::clamp(inputs.subgroup_size, properties.min_subgroup_size, properties.max_subgroup_size);
   const Comparison comparison = compare(before, after, inputs, options);
-  if (comparison.outcome != Comparison::Outcome::kDifferent) return lacks_size(properties, counterexample.inputs.subgroup_size);
+  if (comparison.outcome != Comparison::Outcome::kDifferent)
+    return lacks_size(properties, counterexample.inputs.subgroup_size);
   const std::vector<Observation>& differences = comparison.counterexample.differences;
   if (differences.empty()) return unsupported("a difference that is not one of values on a device");
 

@@ -19,7 +19,8 @@ struct DeviceRun {
 };
 
 // What the device cannot run is `unsupported`: another stage than compute, textures, a subgroup size that it lacks.
-Result<DeviceRun> run_on_device(Device& device, const Shader& shader, const Inputs& inputs, const RunOptions& options = {});
+Result<DeviceRun> run_on_device(Device& device, const Shader& shader, const Inputs& inputs,
+                                const RunOptions& options = {});
 
 struct Confirmation {
   bool confirmed = false;  // The two shaders differ on the device too, in a place where the counterexample says so.
