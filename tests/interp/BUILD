@@ -5,11 +5,13 @@ lockstep_test(
     size = "small",
     srcs = [
         "compare_test.cc",
+        "rewrite_test.cc",
         "run_test.cc",
         "shaders.h",
     ],
     data = ["pairs.txt"],
     deps = [
+        "//fuzz/generator",
         "//ir/interp",
         "//ir/support:files",
         "//ir/text",
