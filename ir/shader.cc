@@ -26,10 +26,28 @@ struct LeafHash {
   }
 };
 
+// Instructions lie side by side in the order in which they were made, which is mostly that of the text, so that the
+// processor can fetch ahead of a walk. Each chunk is as large as all before it, up to a limit.
+class InstrStore {
+ public:
+  Instr& add() {
+    if (chunks_.empty() || chunks_.back().size() == chunks_.back().capacity()) {
+      chunks_.emplace_back().reserve(std::clamp<size_t>(size_, 16, 16384));
+    }
+    ++size_;
+    return chunks_.back().emplace_back();
+  }
+  size_t size() const { return size_; }
+
+ private:
+  std::vector<std::vector<Instr>> chunks_;
+  size_t size_ = 0;
+};
+
 }  // namespace
 
 struct Function::Pool {
-  std::deque<Instr> instrs;
+  InstrStore instrs;
   std::deque<Region> regions;
   std::unordered_map<LeafKey, Instr*, LeafHash> leaves;
 };
@@ -62,7 +80,7 @@ Instr* Function::undef(Type type) {
 }
 
 Instr* Function::create(const InstrData& data, Instr* target) {
-  Instr& instr = pool_->instrs.emplace_back();
+  Instr& instr = pool_->instrs.add();
   static_cast<InstrData&>(instr) = data;
   instr.id_ = id_bound() - 1;
   instr.target_ = target;

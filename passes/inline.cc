@@ -23,9 +23,7 @@ void declare_inferred_precision(const Function& function) {
   const PrecisionAnalysis precision(function);
   for (Instr* instr : function.instructions()) {
     const bool inferred = instr->precision == Precision::kNone && (has_narrow_form(*instr) || instr->op == Op::kCall);
-    const bool reads_integers = !instr->type.is_int() && instr->num_srcs() > 0 && instr->src(0).type().is_int();
-    if (inferred && !reads_integers && is_low(precision.class_of(instr)))
-      declare_low(*instr, precision.class_of(instr));
+    if (inferred && is_low(precision.class_of(instr))) declare_low(*instr, precision.class_of(instr));
   }
 }
 

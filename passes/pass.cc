@@ -51,9 +51,8 @@ bool run_pass(Shader& shader, const Step& step, const Target& target, std::vecto
   if (!declares_relaxed_precision(shader)) return step.pass->run(shader, context);
   const PrecisionGuard guard(shader);
   if (!step.pass->run(shader, context)) return false;
-  guard.pin_high(shader);
   // Under the precision contract a value stops being low on purpose: it has been lowered.
-  if (!step.pass->contract.precision && guard.restore_low(shader)) guard.pin_high(shader);
+  guard.settle(shader, !step.pass->contract.precision);
   return true;
 }
 

@@ -3,77 +3,65 @@
 #include <algorithm>
 
 namespace lockstep::passes {
-
-void declare_low(Instr& instr, PrecisionClass low) {
-  instr.precision = Precision::kMedium;
-  if (!instr.type.is_int()) return;
-  instr.flags = low == PrecisionClass::kLowUnsigned ? instr.flags | kUnsigned : instr.flags & ~kUnsigned;
-}
-
-PrecisionGuard::PrecisionGuard(const Shader& before) {
-  for (const auto& function : before.functions()) {
-    records_.emplace(function.get(), Record{PrecisionAnalysis(*function), function->id_bound()});
-  }
-}
-
-void PrecisionGuard::pin_high(Shader& shader) const {
-  for (const auto& function : shader.functions()) pin_high(*function);
-}
-
-bool PrecisionGuard::restore_low(Shader& shader) const {
-  bool restored = false;
-  for (const auto& function : shader.functions()) restored |= restore_low(*function);
-  return restored;
-}
-
-const PrecisionAnalysis* PrecisionGuard::knowing(const Instr& instr) const {
-  if (instr.region() == nullptr) return nullptr;
-  const auto found = records_.find(&instr.region()->function());
-  return found != records_.end() && instr.id() < found->second.id_bound ? &found->second.analysis : nullptr;
-}
-
-PrecisionClass PrecisionGuard::narrowing_before(const Instr& instr) const {
-  const PrecisionAnalysis* before = knowing(instr);
-  return before != nullptr ? before->narrowing_of(&instr) : PrecisionClass::kHigh;
-}
-
-PrecisionClass PrecisionGuard::class_before(const Instr& instr) const {
-  const PrecisionAnalysis* before = knowing(instr);
-  return before != nullptr ? before->class_of(&instr) : PrecisionClass::kHigh;
-}
+namespace {
 
 // In the order of the text, so that one declaration serves for all that follows from it.
-void PrecisionGuard::pin_high(const Function& function) const {
-  PrecisionAnalysis now(function);
-  for (Instr* instr : function.instructions()) {
+bool pin_high(const PrecisionAnalysis& before, PrecisionAnalysis& now) {
+  bool pinned = false;
+  for (Instr* instr : now.differences_from(before)) {
     const bool undecided = now.class_of(instr) == PrecisionClass::kUndecided;
     const PrecisionClass narrowing = undecided ? now.narrowing_of(instr) : now.class_of(instr);
-    const bool narrowable = undecided ? narrowing != PrecisionClass::kUndecided : is_low(narrowing);
-    if (!narrowable || narrowing == narrowing_before(*instr) || instr->precision != Precision::kNone) continue;
+    if (!is_low(narrowing) || narrowing == before.narrowing_of(instr) || instr->precision != Precision::kNone) continue;
     instr->precision = Precision::kHigh;
     now.raise(instr);
+    pinned = true;
   }
+  return pinned;
 }
 
-bool PrecisionGuard::restore_low(const Function& function) const {
-  const PrecisionAnalysis now(function);
+bool restore_low(const PrecisionAnalysis& before, const PrecisionAnalysis& now) {
   const auto is_lost = [&](const Operand& value) {
-    return is_low(class_before(*value.def)) && !is_low(now.narrowing_of(value.def));
+    return is_low(before.class_of(value.def)) && !is_low(now.narrowing_of(value.def));
   };
   const auto stays_high = [&](const Operand& value) {
     return !value.type().is_bool() && now.class_of(value.def) == PrecisionClass::kHigh && !is_lost(value);
   };
   bool restored = false;
-  for (Instr* instr : function.instructions()) {
+  for (Instr* instr : now.differences_from(before)) {
     if (!is_lost(instr) || instr->precision != Precision::kNone) continue;
     const bool follows = std::ranges::any_of(instr->srcs(), is_lost) && std::ranges::none_of(instr->srcs(), stays_high);
-    // A declaration cannot say that a comparison, or a conversion to float, reads unsigned integers.
-    const bool reads_integers = !instr->type.is_int() && instr->num_srcs() > 0 && instr->src(0).type().is_int();
-    if (follows || reads_integers) continue;
-    declare_low(*instr, class_before(*instr));
-    restored = true;
+    if (!follows) restored |= declare_low(*instr, before.class_of(instr));
   }
   return restored;
+}
+
+}  // namespace
+
+bool declare_low(Instr& instr, PrecisionClass low) {
+  // A declaration could not say that the source of this conversion is unsigned.
+  if (instr.op == Op::kU2f) return false;
+  instr.precision = Precision::kMedium;
+  if (on_integers(instr))
+    instr.flags = (instr.flags & ~kUnsigned) | (low == PrecisionClass::kLowUnsigned ? kUnsigned : 0);
+  return true;
+}
+
+PrecisionGuard::PrecisionGuard(const Shader& before) {
+  for (const auto& function : before.functions()) before_.try_emplace(function.get(), *function);
+}
+
+void PrecisionGuard::settle(Shader& after, bool keep_low) const {
+  const PrecisionAnalysis nothing;
+  for (const auto& function : after.functions()) {
+    const auto found = before_.find(function.get());
+    const PrecisionAnalysis& before = found != before_.end() ? found->second : nothing;
+    PrecisionAnalysis now(*function);
+    if (pin_high(before, now) && keep_low) now = PrecisionAnalysis(*function);
+    if (!keep_low || !restore_low(before, now)) continue;
+    // What is low again may have been all that kept a user high.
+    now = PrecisionAnalysis(*function);
+    pin_high(before, now);
+  }
 }
 
 }  // namespace lockstep::passes

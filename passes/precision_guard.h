@@ -7,38 +7,24 @@
 #pragma once
 
 #include <unordered_map>
-#include <vector>
 
 #include "ir/analysis/precision.h"
 #include "ir/shader.h"
 
 namespace lockstep::passes {
 
-// Declares `instr` mediump, with the signedness of the low class `low`.
-void declare_low(Instr& instr, PrecisionClass low);
+// Declares `instr` mediump, with the signedness of the low class `low`. Returns whether that can be said.
+bool declare_low(Instr& instr, PrecisionClass low);
 
 class PrecisionGuard {
  public:
   explicit PrecisionGuard(const Shader& before);
 
-  // Declares highp what may be narrowed now and could not be before.
-  void pin_high(Shader& shader) const;
-  // Declares mediump what was low before and is not now. Returns whether there was any; if so, call pin_high() again.
-  bool restore_low(Shader& shader) const;
+  // Declares highp what may be narrowed now and could not be before; and with `keep_low`, mediump what was low.
+  void settle(Shader& after, bool keep_low) const;
 
  private:
-  struct Record {
-    PrecisionAnalysis analysis;
-    uint32_t id_bound;
-  };
-
-  PrecisionClass narrowing_before(const Instr& instr) const;
-  PrecisionClass class_before(const Instr& instr) const;
-  const PrecisionAnalysis* knowing(const Instr& instr) const;
-  void pin_high(const Function& function) const;
-  bool restore_low(const Function& function) const;
-
-  std::unordered_map<const Function*, Record> records_;
+  std::unordered_map<const Function*, PrecisionAnalysis> before_;
 };
 
 }  // namespace lockstep::passes

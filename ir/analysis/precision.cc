@@ -25,30 +25,36 @@ bool is_always_high(const Instr& instr) {
   return instr.info().has(kHighp) || instr.is(OpClass::kLane) || instr.is(OpClass::kSubgroup);
 }
 
-PrecisionClass declared(const Instr& instr, Precision precision, bool is_unsigned = false) {
+PrecisionClass declared(Precision precision, bool is_unsigned = false) {
   if (!is_relaxed(precision)) return kHigh;
-  return instr.type.is_int() && (is_unsigned || instr.has(kUnsigned)) ? kLowUnsigned : kLowSigned;
+  return is_unsigned ? kLowUnsigned : kLowSigned;
 }
 
 PrecisionClass class_of_load(const Instr& load) {
   const Access access = *resolve_access(load);
-  const Precision precision = load.precision != Precision::kNone ? load.precision : access.precision;
-  return precision == Precision::kNone ? kUndecided : declared(load, precision, access.is_unsigned);
+  if (access.precision == Precision::kNone) return kUndecided;
+  return declared(access.precision, access.is_unsigned && load.type.is_int());
+}
+
+PrecisionClass class_of_texel(const Instr& tex) {
+  const Variable& texture = *tex.variable;
+  const DataType& texel = texture.is_descriptor_array() ? texture.type.parts[0] : texture.type;
+  return declared(texture.precision, texel.is_unsigned && tex.type.is_int());
 }
 
 // The class of an instruction that does not take it from its sources.
 std::optional<PrecisionClass> own_class(const Instr& instr) {
   if (instr.type.is_void() || (instr.type.is_bool() && !is_comparison(instr))) return kUndecided;
   if ((!instr.type.is_bool() && instr.type.bits != 32) || is_always_high(instr)) return kHigh;
+  if (instr.precision != Precision::kNone) return declared(instr.precision, instr.has(kUnsigned) && on_integers(instr));
   if (instr.op == Op::kLoad) return class_of_load(instr);
-  if (instr.precision != Precision::kNone) return declared(instr, instr.precision);
-  if (instr.op == Op::kTexture) return declared(instr, instr.variable->precision);
+  if (instr.op == Op::kTexture) return class_of_texel(instr);
   if (instr.op == Op::kCall) {
     const Function& callee = *instr.callee;
     if (callee.is_builtin && callee.has_body() && callee.return_precision == Precision::kNone) return std::nullopt;
-    return declared(instr, callee.return_precision);
+    return declared(callee.return_precision);
   }
-  if (instr.info().has(kLowResult)) return declared(instr, Precision::kLow);
+  if (instr.info().has(kLowResult)) return kLowSigned;
   if (instr.op == Op::kParam || instr.op == Op::kF2i || instr.op == Op::kF2u) return kHigh;
   return std::nullopt;
 }
@@ -78,6 +84,10 @@ bool is_comparison(const Instr& instr) {
   return instr.is(OpClass::kAlu) && instr.type.is_bool() && !instr.src(0).type().is_bool();
 }
 
+bool on_integers(const Instr& instr) {
+  return is_comparison(instr) ? instr.src(0).type().is_int() : instr.type.is_int();
+}
+
 bool has_narrow_form(const Instr& instr) {
   if (instr.type.is_bool()) return is_comparison(instr);
   if (instr.is(OpClass::kAlu)) return !instr.info().has(kHighp) && !instr.info().has(kLowResult);
@@ -93,21 +103,39 @@ PrecisionClass signedness_of(Op op) {
 
 PrecisionAnalysis::PrecisionAnalysis(const Function& function, bool integers)
     : integers_(integers), classes_(function.id_bound()) {
-  std::vector<Instr*> all(function.params().begin(), function.params().end());
-  collect_instructions(function.body(), all);
-  for (const Instr* instr : all) {
-    PrecisionClass& entry = classes_[instr->id()];
-    entry = instr->type.is_int() && !integers_ ? kHigh : own_class(*instr).value_or(entry);
-    for (const Operand& source : instr->srcs()) {
-      const bool odd_width = !source.type().is_bool() && source.type().bits != 32;
-      if (odd_width && is_inferred(*instr)) entry = kHigh;
-    }
-    if (entry != kUndecided) spread(instr);
+  order_.reserve(function.id_bound());
+  order_.assign(function.params().begin(), function.params().end());
+  collect_instructions(function.body(), order_);
+  ids_.reserve(order_.size());
+  for (const Instr* instr : order_) {
+    ids_.push_back(instr->id());
+    classes_[instr->id()] = classes_[instr->id()] | initial_class(*instr);
+    if (class_of(instr) != kUndecided) spread(instr);
   }
   narrowings_ = classes_;
-  for (size_t i = all.size(); i-- > 0;) {
-    if (class_of(all[i]) == kUndecided) narrowings_[all[i]->id()] = from_users(*all[i]);
+  for (size_t i = order_.size(); i-- > 0;) {
+    if (classes_[ids_[i]] == kUndecided) narrowings_[ids_[i]] = from_users(*order_[i]);
   }
+}
+
+std::vector<Instr*> PrecisionAnalysis::differences_from(const PrecisionAnalysis& earlier) const {
+  std::vector<Instr*> different;
+  for (size_t i = 0; i < order_.size(); ++i) {
+    const uint32_t id = ids_[i];
+    if (classes_[id] != look_up(earlier.classes_, id) || narrowings_[id] != look_up(earlier.narrowings_, id)) {
+      different.push_back(order_[i]);
+    }
+  }
+  return different;
+}
+
+// Before any class has spread to it. Constants spread none, so their width is looked at here.
+PrecisionClass PrecisionAnalysis::initial_class(const Instr& instr) const {
+  if (instr.type.is_int() && !integers_) return kHigh;
+  if (const std::optional<PrecisionClass> own = own_class(instr)) return *own;
+  const auto other_width = [](const Operand& source) { return !source.type().is_bool() && source.type().bits != 32; };
+  const bool widths_may_differ = instr.type.is_bool() || instr.op == Op::kCall || instr.info().has(kConversion);
+  return widths_may_differ && std::ranges::any_of(instr.srcs(), other_width) ? kHigh : kUndecided;
 }
 
 void PrecisionAnalysis::raise(const Instr* instr) {
@@ -139,8 +167,11 @@ PrecisionClass PrecisionAnalysis::from_users(const Instr& instr) const {
   if (!has_narrow_form(instr) || instr.type.is_bool() || instr.is_phi()) return kUndecided;
   PrecisionClass common = kUndecided;
   for (const Use& use : instr.uses()) {
-    if (!has_narrow_form(*use.user) || !is_low(narrowing_of(use.user))) return kUndecided;
-    common = common | narrowing_of(use.user);
+    const Instr& user = *use.user;
+    const bool calls_builtin = user.op == Op::kCall && user.callee->is_builtin && user.callee->has_body();
+    if ((!has_narrow_form(user) && !calls_builtin) || !is_low(narrowing_of(&user))) return kUndecided;
+    const bool is_unsigned = narrowing_of(&user) == kLowUnsigned || user.info().has(kUnsignedOp);
+    common = common | (is_unsigned && instr.type.is_int() ? kLowUnsigned : kLowSigned);
   }
   return common;
 }

@@ -1,0 +1,34 @@
+load("//tools/bazel:cc.bzl", "lockstep_test")
+load("//tools/filetest:defs.bzl", "lockstep_file_test")
+
+FILES = glob(["*/*.ssa"])
+
+filegroup(
+    name = "files",
+    srcs = FILES,
+    visibility = ["//visibility:public"],
+)
+
+# One test for each folder.
+[
+    lockstep_file_test(
+        name = folder + "_test",
+        srcs = glob([folder + "/*.ssa"]),
+    )
+    for folder in {file.partition("/")[0]: True for file in FILES}
+]
+
+lockstep_test(
+    name = "passes_test",
+    srcs = ["passes_test.cc"],
+    data = [":files"],
+    deps = [
+        "//ir/analysis:precision",
+        "//ir/builtins",
+        "//ir/text",
+        "//passes",
+        "//smt",
+        "//tests/wrong",
+        "//tools/filetest:file_test",
+    ],
+)
