@@ -1,9 +1,49 @@
 #include "ir/spirv/export.h"
 
-namespace lockstep::spirv {
+#include "ir/spirv/export/emitter.h"
+#include "ir/spirv/export/legalize.h"
+#include "ir/spirv/tidy.h"
 
-Result<Words> export_module(const Shader& /*shader*/, const ExportOptions& /*options*/) {
-  return unsupported("writing SPIR-V");
+namespace lockstep::spirv {
+namespace {
+
+Words translate(Shader shader, const ExportOptions& options) {
+  if (has_attribute(shader.attributes, kUnrolledAttribute)) {
+    refuse("exporting a copy of a whole array whose length is a specialisation constant");
+  }
+  for (const auto& function : shader.functions()) legalize_operations(*function);
+  legalize_jumps(shader, options.like_front_end);
+  for (const auto& function : shader.functions()) remove_unused(*function);
+
+  Writer writer(choose_minor_version(shader));
+  require_as_imported(shader, writer);
+  Variables variables(shader, writer);
+  const FloatModes float_modes(shader);
+  Output output{shader, writer, variables, float_modes};
+  for (const auto& function : shader.functions()) output.functions[function.get()] = writer.new_id();
+  for (const auto& function : shader.functions()) {
+    if (function->has_body()) emit_function(output, *function);
+  }
+  const Id entry = output.functions[&shader.entry()];
+  declare_entry(shader, writer, variables, entry);
+  float_modes.declare(writer, entry);
+  return writer.finish();
+}
+
+}  // namespace
+
+Result<Words> export_module(const Shader& shader, const ExportOptions& options) {
+  try {
+    Words words = translate(shader.clone(), options);
+    // The IR allows more than SPIR-V, such as a discard in a compute shader, and the validator can name each case.
+    if (const Result<> valid = validate_module(words, "what would be"); !valid) {
+      const std::string& message = valid.error().message;
+      return unsupported(message.substr(0, message.find('\n')));
+    }
+    return words;
+  } catch (const Refusal& refusal) {
+    return unsupported(refusal.feature);
+  }
 }
 
 }  // namespace lockstep::spirv

@@ -58,6 +58,18 @@ Result<Shader> translate(std::span<const uint32_t> words, const ImportOptions& o
 
 }  // namespace
 
+std::vector<ImportOptions> each_entry(std::span<const uint32_t> words, const ImportOptions& options) {
+  try {
+    const Module module(words);
+    std::vector<ImportOptions> all;
+    for (const Inst* entry : matching_entries(module, options))
+      all.push_back({options.name, entry->text(2), stage_of(*entry)});
+    return all.empty() ? std::vector{options} : all;
+  } catch (const Refusal&) {
+    return {options};  // Importing it will say why.
+  }
+}
+
 Result<Shader> import_module(std::span<const uint32_t> words, const ImportOptions& options) {
   if (Result<> valid = validate_module(words, options.name); !valid) return std::unexpected(valid.error());
   try {

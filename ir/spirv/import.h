@@ -5,6 +5,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "ir/shader.h"
 #include "ir/support/result.h"
@@ -16,6 +17,9 @@ struct ImportOptions {
   std::string entry;            // May be empty if there is only one entry point.
   std::optional<Stage> stage;   // Picks among entry points too.
 };
+
+// The options that pick each entry point of a valid module that `options` allow.
+std::vector<ImportOptions> each_entry(std::span<const uint32_t> words, const ImportOptions& options);
 
 // Validates the module first. What Lockstep cannot represent is `unsupported`, by name.
 Result<Shader> import_module(std::span<const uint32_t> words, const ImportOptions& options = {});

@@ -113,10 +113,11 @@ std::span<const Twin> reduction_twins() {
 
 std::span<const Twin> atomic_twins() {
   static constexpr Twin kTwins[] = {
-      {Code::OpAtomicExchange, Op::kMov}, {Code::OpAtomicIAdd, Op::kIadd},    {Code::OpAtomicSMin, Op::kImin},
-      {Code::OpAtomicUMin, Op::kUmin},    {Code::OpAtomicSMax, Op::kImax},    {Code::OpAtomicUMax, Op::kUmax},
-      {Code::OpAtomicAnd, Op::kIand},     {Code::OpAtomicOr, Op::kIor},       {Code::OpAtomicXor, Op::kIxor},
-      {Code::OpAtomicFAddEXT, Op::kFadd}, {Code::OpAtomicFMinEXT, Op::kFmin}, {Code::OpAtomicFMaxEXT, Op::kFmax},
+      {Code::OpAtomicExchange, Op::kMov}, {Code::OpAtomicIAdd, Op::kIadd},    {Code::OpAtomicISub, Op::kIsub},
+      {Code::OpAtomicSMin, Op::kImin},    {Code::OpAtomicUMin, Op::kUmin},    {Code::OpAtomicSMax, Op::kImax},
+      {Code::OpAtomicUMax, Op::kUmax},    {Code::OpAtomicAnd, Op::kIand},     {Code::OpAtomicOr, Op::kIor},
+      {Code::OpAtomicXor, Op::kIxor},     {Code::OpAtomicFAddEXT, Op::kFadd}, {Code::OpAtomicFMinEXT, Op::kFmin},
+      {Code::OpAtomicFMaxEXT, Op::kFmax},
   };
   return kTwins;
 }
@@ -208,7 +209,7 @@ std::span<const ExecutionMode> carried_modes() {
       StencilRefReplacingEXT,
       SubgroupUniformControlFlowKHR,
       DerivativeGroupQuadsKHR,
-      DerivativeGroupLinearKHR,
+
       QuadDerivativesKHR,
       RequireFullQuadsKHR,
       RoundingModeRTE,

@@ -35,7 +35,7 @@ Context::Context(const Module& source, const Inst& entry, Shader& target)
       b(target.entry().body()) {}
 
 void Context::begin(const Inst& inst) {
-  current_ = &inst;
+  current_ = inst;
   first_new_id_ = b.function().id_bound();
   if (first_new_id_ > kMaxInstructions) refuse(cat("more than ", kMaxInstructions, " instructions once inlined"));
   b.location = inst.location;
@@ -43,14 +43,21 @@ void Context::begin(const Inst& inst) {
   if (inst.result != 0 && module.has(inst.result, Decoration::RelaxedPrecision)) b.precision = Precision::kMedium;
 }
 
+// Equality has no sign of its own, so there the operands' type tells.
+bool Context::compares_unsigned(const Instr& comparison) const {
+  if (current_.code != Code::OpIEqual && current_.code != Code::OpINotEqual) return comparison.info().has(kUnsignedOp);
+  return types.is_unsigned(module.def(current_[0]).type);
+}
+
 Instr* Context::finish(Instr* instr) {
-  if (computes_floats(*instr)) instr->flags |= controls.flags(*instr, current_->result);
-  if (is_relaxed(instr->precision)) {
-    // The operands tell what a comparison compares.
-    const bool compares = instr->type.is_bool() && instr->num_srcs() > 0 && instr->src(0).type().is_int();
-    const bool is_unsigned = compares ? instr->info().has(kUnsignedOp) : types.is_unsigned(current_->type);
-    if (is_unsigned && (compares || instr->type.is_int())) instr->flags |= kUnsigned;
-    if (!may_be_relaxed(instr->op)) instr->precision = Precision::kHigh;
+  if (computes_floats(*instr)) instr->flags |= controls.flags(*instr, current_.result);
+  if (!is_relaxed(instr->precision)) return instr;
+  const bool compares = instr->is(OpClass::kAlu) && instr->type.is_bool();
+  const Type computed = compares ? instr->src(0).type() : instr->type;
+  if (!may_be_relaxed(instr->op) || computed.bits != 32) {
+    instr->precision = Precision::kHigh;
+  } else if (computed.is_int() && (compares ? compares_unsigned(*instr) : types.is_unsigned(current_.type))) {
+    instr->flags |= kUnsigned;
   }
   return instr;
 }
@@ -64,9 +71,9 @@ void Context::define(Leaves leaves) {
       leaf = op(Op::kMov, {leaf});
   }
   if (leaves.size() == 1 && leaves[0].def->region() != nullptr && leaves[0].def->name.empty()) {
-    leaves[0].def->name = module.name_of(current_->result);
+    leaves[0].def->name = module.name_of(current_.result);
   }
-  values_[current_->result] = {.leaves = std::move(leaves)};
+  values_[current_.result] = {.leaves = std::move(leaves)};
 }
 
 bool Context::define_if_any(Leaves leaves) {
@@ -76,8 +83,8 @@ bool Context::define_if_any(Leaves leaves) {
 }
 
 void Context::define(Value value) {
-  if (module.has(current_->result, Decoration::NonUniform)) value.pointer.non_uniform = true;
-  values_[current_->result] = std::move(value);
+  if (module.has(current_.result, Decoration::NonUniform)) value.pointer.non_uniform = true;
+  values_[current_.result] = std::move(value);
 }
 
 const Value& Context::value(Id id) {
@@ -121,19 +128,19 @@ Value Context::global_value(Id id) {
 
 const Leaves& Context::leaves(Id id) {
   const Leaves& found = value(id).leaves;
-  if (found.empty()) refuse(cat(current_->name(), " on a pointer, an image or a sampler"));
+  if (found.empty()) refuse(cat(current_.name(), " on a pointer, an image or a sampler"));
   return found;
 }
 
 Leaves Context::arguments(size_t first) {
   Leaves all;
-  for (const Id id : current_->args.subspan(first)) all.push_back(leaf(id));
+  for (const Id id : current_.args.subspan(first)) all.push_back(leaf(id));
   return all;
 }
 
 const Pointer& Context::pointer(Id id) {
   const Pointer& found = value(id).pointer;
-  if (found.root == 0) refuse(cat(current_->name(), " through a pointer that is not known"));
+  if (found.root == 0) refuse(cat(current_.name(), " through a pointer that is not known"));
   return found;
 }
 
@@ -146,7 +153,7 @@ Leaves Context::filled(Id type, bool undefined) {
 
 Operand Context::op(Op op, Leaves sources, Type result) {
   const std::string_view letters = info(op).source_letters();
-  if (letters.size() != sources.size()) refuse(cat(current_->name(), " with ", sources.size(), " operands"));
+  if (letters.size() != sources.size()) refuse(cat(current_.name(), " with ", sources.size(), " operands"));
   for (size_t i = 0; i < sources.size(); ++i) {
     if (letters[i] == 'u') sources[i] = to_i32(sources[i], op == Op::kLdexp);
   }

@@ -45,7 +45,7 @@ class Context {
 
   // Makes `inst` the one being translated.
   void begin(const Inst& inst);
-  Type result_type() const { return types.leaf(current_->type); }
+  Type result_type() const { return types.leaf(current_.type); }
   void define(Operand leaf) { define(Leaves{leaf}); }
   void define(Leaves leaves);
   void define(Value value);
@@ -83,10 +83,11 @@ class Context {
   void settle_guards();
 
  private:
+  bool compares_unsigned(const Instr& comparison) const;
   Instr* finish(Instr* instr);
   Value global_value(Id id);
 
-  const Inst* current_ = nullptr;
+  Inst current_;
   uint32_t first_new_id_ = 0;
   std::unordered_map<Id, Value> values_;
   std::vector<Instr*> guards_;

@@ -55,14 +55,6 @@ bool is_known(Decoration decoration) {
          std::ranges::contains(carried_decorations(), decoration, &Carried::decoration);
 }
 
-std::optional<Stage> stage_of(const Inst& entry) {
-  const auto model = static_cast<spv::ExecutionModel>(entry[0]);
-  if (model == spv::ExecutionModel::Vertex) return Stage::kVertex;
-  if (model == spv::ExecutionModel::Fragment) return Stage::kFragment;
-  if (model == spv::ExecutionModel::GLCompute) return Stage::kCompute;
-  return std::nullopt;
-}
-
 const char* model_name(const Inst& entry) {
   return spv::ExecutionModelToString(static_cast<spv::ExecutionModel>(entry[0]));
 }
@@ -86,7 +78,8 @@ void import_mode(const Inst& inst, ShaderInfo& info) {
   const std::string name = spv::ExecutionModeToString(mode);
   switch (mode) {
     case ExecutionMode::OriginUpperLeft:  // The IR's own.
-    case ExecutionMode::LocalSize:        // See Interface.
+    case ExecutionMode::DerivativeGroupLinearKHR:
+    case ExecutionMode::LocalSize:  // See Interface.
     case ExecutionMode::LocalSizeId:
     case ExecutionMode::DenormPreserve:  // See FloatControls.
     case ExecutionMode::DenormFlushToZero:
@@ -104,16 +97,28 @@ void import_mode(const Inst& inst, ShaderInfo& info) {
 
 }  // namespace
 
+std::optional<Stage> stage_of(const Inst& entry) {
+  const auto model = static_cast<spv::ExecutionModel>(entry[0]);
+  if (model == spv::ExecutionModel::Vertex) return Stage::kVertex;
+  if (model == spv::ExecutionModel::Fragment) return Stage::kFragment;
+  if (model == spv::ExecutionModel::GLCompute) return Stage::kCompute;
+  return std::nullopt;
+}
+
+std::vector<const Inst*> matching_entries(const Module& module, const ImportOptions& options) {
+  std::vector<const Inst*> entries = module.globals(Code::OpEntryPoint);
+  std::erase_if(entries, [&](const Inst* entry) {
+    return (!options.entry.empty() && options.entry != entry->text(2)) ||
+           (options.stage && options.stage != stage_of(*entry));
+  });
+  return entries;
+}
+
 Result<const Inst*> choose_entry(const Module& module, const ImportOptions& options) {
-  std::vector<const Inst*> matches;
+  const std::vector<const Inst*> matches = matching_entries(module, options);
   std::vector<std::string> names;
-  for (const Inst* entry : module.globals(Code::OpEntryPoint)) {
+  for (const Inst* entry : module.globals(Code::OpEntryPoint))
     names.push_back(cat(entry->text(2), " (", model_name(*entry), ')'));
-    if ((options.entry.empty() || options.entry == entry->text(2)) &&
-        (!options.stage || options.stage == stage_of(*entry))) {
-      matches.push_back(entry);
-    }
-  }
   if (matches.size() == 1) return matches[0];
   if (names.empty()) return unsupported("a module without an entry point");
   const std::string list = join(names, ", ");

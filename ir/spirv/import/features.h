@@ -11,7 +11,9 @@
 
 namespace lockstep::spirv {
 
-// The OpEntryPoint that the options name.
+std::optional<Stage> stage_of(const Inst& entry);
+std::vector<const Inst*> matching_entries(const Module& module, const ImportOptions& options);
+// The one OpEntryPoint that the options name.
 Result<const Inst*> choose_entry(const Module& module, const ImportOptions& options);
 
 // Refuses the capabilities, decorations and models whose meaning the IR cannot hold, and notes the rest in `info`.

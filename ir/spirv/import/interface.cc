@@ -244,6 +244,12 @@ void Interface::describe_buffer(Id id, Id block, Variable& variable) const {
   if (static_cast<StorageClass>(module_.def(id)[0]) == StorageClass::Uniform && module_.has(block, Decoration::Block)) {
     variable.attributes.push_back({std::string(kUniformBlockAttribute)});
   }
+  // glslang repeats a block's qualifiers on each member.
+  for (DataType& field : (variable.is_descriptor_array() ? variable.type.parts[0] : variable.type).parts) {
+    std::erase_if(field.attributes, [&](const Attribute& each) {
+      return each.name.starts_with("spirv.") && std::ranges::contains(variable.attributes, each);
+    });
+  }
   const bool may_change =
       variable.aliased || variable.is_volatile || written_bindings_.contains(binding_of(module_, id));
   if (!may_change) variable.storage = Storage::kUniform;

@@ -98,8 +98,6 @@ void import_atomic(Context& c, const Inst& inst, Op op, Leaves values, Op reduct
 bool import_any_atomic(Context& c, const Inst& inst) {
   if (const Twin* twin = find_twin(atomic_twins(), inst.code)) {
     import_atomic(c, inst, Op::kAtomic, c.arguments(3), twin->op);
-  } else if (inst.code == Code::OpAtomicISub) {
-    import_atomic(c, inst, Op::kAtomic, {c.op(Op::kIneg, c.arguments(3))}, Op::kIadd);
   } else if (inst.code == Code::OpAtomicIIncrement || inst.code == Code::OpAtomicIDecrement) {
     const uint64_t step = inst.code == Code::OpAtomicIIncrement ? 1 : ~uint64_t{0};
     import_atomic(c, inst, Op::kAtomic, {c.b.integer(c.result_type(), step)}, Op::kIadd);

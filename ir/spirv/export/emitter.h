@@ -1,0 +1,66 @@
+// Writes the instructions of one legalized function into its current block.
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "ir/shader.h"
+#include "ir/spirv/export/modes.h"
+#include "ir/spirv/export/variables.h"
+#include "ir/spirv/export/writer.h"
+
+namespace lockstep::spirv {
+
+// What all functions of a module share.
+struct Output {
+  const Shader& shader;
+  Writer& writer;
+  Variables& variables;
+  const FloatModes& float_modes;
+  std::map<const Function*, Id> functions;
+};
+
+class Emitter {
+ public:
+  Emitter(Output& output, const Function& function) : out(output), w(output.writer), values_(function.id_bound()) {}
+
+  Output& out;
+  Writer& w;
+  Words* block = nullptr;
+
+  // An instruction with a result, and one without.
+  Id emit(Code code, Id type, Words operands);
+  void act(Code code, const Words& operands = {}) const { append(*block, code, operands); }
+  // The same, with the precision and the float controls of `instr`.
+  Id emit_for(const Instr& instr, Code code, Id type, Words operands);
+
+  Id operand(const Operand& source, bool as_signed = false);
+  // Reinterprets an integer of the usual unsigned type as signed, or back, if `is_signed`.
+  Id to_signed(Id value, Type type, bool is_signed = true);
+  Id from_signed(Id value, Type type, bool is_signed);
+  // The first components of a vector.
+  Id shorten(Id value, Type from, Type to);
+  void define(const Instr& instr, Id value);
+
+ private:
+  std::vector<Id> values_;
+};
+
+// Whether it gets RelaxedPrecision, and whether its integers must be signed for that.
+bool runs_relaxed(const Instr& instr);
+bool runs_relaxed_and_signed(const Instr& instr);
+
+// Each gives the result, or 0 if there is none.
+Id emit_operation(Emitter& e, const Instr& instr);
+Id emit_memory(Emitter& e, const Instr& instr);
+Id emit_signal(Emitter& e, const Instr& instr);
+Id emit_texture(Emitter& e, const Instr& tex);
+Id emit_texel_access(Emitter& e, const Instr& instr);
+// For an atomic on an image.
+Id texel_pointer(Emitter& e, const Instr& instr);
+// Marks what comes of a descriptor index that may differ between lanes.
+Id mark_non_uniform(Emitter& e, const Instr& instr, const Variable& variable, Id id);
+
+void emit_function(Output& output, const Function& function);
+
+}  // namespace lockstep::spirv

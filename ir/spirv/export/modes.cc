@@ -1,0 +1,150 @@
+#include "ir/spirv/export/modes.h"
+
+#include <algorithm>
+
+#include "ir/sampler.h"
+
+namespace lockstep::spirv {
+namespace {
+
+std::vector<const Instr*> instructions_of(const Shader& shader) {
+  std::vector<const Instr*> all;
+  for (const auto& function : shader.functions()) all.append_range(function->instructions());
+  return all;
+}
+
+std::vector<std::string_view> words_of(const Shader& shader, std::string_view attribute) {
+  const std::string* text = find_attribute(shader.attributes, attribute);
+  return text != nullptr && !text->empty() ? split(*text, ' ') : std::vector<std::string_view>();
+}
+
+void add_mode(Writer& w, Id entry, ExecutionMode mode, Words operands = {}) {
+  operands.insert(operands.begin(), {entry, word(mode)});
+  append(w.entry_point, Code::OpExecutionMode, operands);
+}
+
+bool takes_derivatives(const Instr* instr) {
+  return instr->is(OpClass::kDerivative) || (instr->op == Op::kTexture && info(instr->message).implicit_lod);
+}
+
+void declare_workgroup(const Shader& shader, Writer& w, Variables& variables, Id entry) {
+  add_mode(w, entry, ExecutionMode::LocalSize, Words(shader.workgroup_size.begin(), shader.workgroup_size.end()));
+  if (std::ranges::any_of(instructions_of(shader), takes_derivatives) &&
+      !has_attribute(shader.attributes, spv::ExecutionModeToString(ExecutionMode::DerivativeGroupQuadsKHR))) {
+    w.require(Capability::ComputeDerivativeGroupLinearKHR,
+              w.has("SPV_NV_compute_shader_derivatives") ? "" : "SPV_KHR_compute_shader_derivatives");
+    add_mode(w, entry, ExecutionMode::DerivativeGroupLinearKHR);
+  }
+  if (std::ranges::none_of(shader.attributes, [](const Attribute& a) { return a.name.starts_with(kSizeAttribute); }))
+    return;
+  Words sizes;
+  for (size_t axis = 0; axis < 3; ++axis) {
+    const std::string* formula = find_attribute(shader.attributes, cat(kSizeAttribute, axis));
+    sizes.push_back(formula != nullptr ? variables.size(*formula) : w.u32(shader.workgroup_size[axis]));
+  }
+  const Id size = w.declare(Code::OpSpecConstantComposite, w.type(kI32.with_components(3)), sizes);
+  w.decorate(size, Decoration::BuiltIn, {word(spv::BuiltIn::WorkgroupSize)});
+}
+
+void declare_carried(const Shader& shader, Writer& w, Id entry) {
+  for (const Attribute& attribute : shader.attributes) {
+    const std::vector<std::string_view> parts = split(attribute.name, '.');
+    for (const ExecutionMode mode : carried_modes()) {
+      if (parts.empty() || parts[0] != spv::ExecutionModeToString(mode)) continue;
+      add_mode(w, entry, mode, parts.size() > 1 ? Words{number_in(parts[1])} : Words{});
+    }
+  }
+}
+
+}  // namespace
+
+uint32_t choose_minor_version(const Shader& shader) {
+  constexpr uint32_t kNewest = 6;
+  const std::string* imported = find_attribute(shader.attributes, kVersionAttribute);
+  uint32_t minor = imported != nullptr ? std::min(number_in(*imported), kNewest) : 3;
+  for (const Instr* instr : instructions_of(shader)) {
+    if (instr->is(OpClass::kSubgroup) || instr->is(OpClass::kLane)) minor = std::max(minor, 3U);
+    const bool broadcasts = instr->op == Op::kReadInvocation || instr->op == Op::kQuadBroadcast;
+    if (broadcasts && !instr->src(1).def->is_const()) minor = std::max(minor, 5U);
+  }
+  return minor;
+}
+
+void require_as_imported(const Shader& shader, Writer& writer) {
+  for (const std::string_view name : words_of(shader, kCapabilitiesAttribute)) {
+    writer.require(named(name, spv::CapabilityToString, "capability"));
+  }
+  for (const std::string_view name : words_of(shader, kExtensionsAttribute)) writer.require(name);
+}
+
+FloatModes::FloatModes(const Shader& shader) : shader_(shader) {
+  std::vector<const Instr*> arithmetic = instructions_of(shader);
+  std::erase_if(arithmetic, [](const Instr* instr) { return !computes_floats(*instr); });
+  uint32_t unflushed = 0;
+  uint32_t unpreserved = 0;
+  for (const Instr* instr : arithmetic) {
+    const auto [narrowest, widest] = float_widths(*instr);
+    used_ |= narrowest | widest;
+    (instr->has(kFlush) ? flushed_ : unflushed) |= narrowest;
+    (instr->has(kPreserve) ? preserved_ : unpreserved) |= narrowest | widest;
+  }
+  if ((flushed_ & unflushed) != 0) refuse("flushing denormals in only some instructions of one width");
+  preserved_ &= ~unpreserved;
+  uses_masks_ = std::ranges::any_of(arithmetic, [&](const Instr* instr) {
+    const auto [narrowest, widest] = float_widths(*instr);
+    return instr->has(kPreserve) && (preserved_ & (narrowest | widest)) == 0;
+  });
+  for (const Attribute& attribute : shader.attributes) uses_masks_ |= attribute.name.starts_with(kFastMathAttribute);
+}
+
+void FloatModes::decorate(Writer& writer, const Instr& instr, Id id) const {
+  if (!computes_floats(instr)) return;
+  if (uses_masks_) {
+    const uint16_t flags = instr.flags & (kExact | kPreserve);
+    const std::string* own = find_attribute(shader_.attributes, cat(kFastMathAttribute, flags));
+    writer.require(Capability::FloatControls2, "SPV_KHR_float_controls2");
+    writer.decorate(id, Decoration::FPFastMathMode, {own != nullptr ? number_in(*own) : fast_math_mask(flags)});
+  } else if (instr.has(kExact)) {
+    writer.decorate(id, Decoration::NoContraction);
+  }
+}
+
+void FloatModes::declare(Writer& writer, Id entry) const {
+  const auto declare = [&](uint32_t widths, ExecutionMode mode, Capability capability) {
+    for (const uint32_t width : {16, 32, 64}) {
+      if ((widths & width) == 0) continue;
+      writer.require(capability, "SPV_KHR_float_controls", 4);
+      add_mode(writer, entry, mode, {width});
+    }
+  };
+  declare(flushed_, ExecutionMode::DenormFlushToZero, Capability::DenormFlushToZero);
+  if (!uses_masks_) declare(preserved_, ExecutionMode::SignedZeroInfNanPreserve, Capability::SignedZeroInfNanPreserve);
+  if (!shader_.open_denormals) {
+    declare(used_ == 0 ? 32 : used_ & ~flushed_, ExecutionMode::DenormPreserve, Capability::DenormPreserve);
+  }
+}
+
+void declare_entry(const Shader& shader, Writer& writer, Variables& variables, Id entry) {
+  using enum spv::ExecutionModel;
+  const bool is_vulkan = has_attribute(shader.attributes, kMemoryModelAttribute);
+  append(writer.entry_point, Code::OpMemoryModel,
+         {word(spv::AddressingModel::Logical), word(is_vulkan ? spv::MemoryModel::Vulkan : spv::MemoryModel::GLSL450)});
+  const spv::ExecutionModel model = shader.stage == Stage::kCompute  ? GLCompute
+                                    : shader.stage == Stage::kVertex ? Vertex
+                                                                     : Fragment;
+  const std::string* name = find_attribute(shader.attributes, kEntryAttribute);
+  Words operands = with_text({word(model), entry}, name != nullptr ? *name : "main");
+  operands.append_range(variables.interface());
+  append(writer.entry_point, Code::OpEntryPoint, operands);
+
+  if (model == GLCompute) declare_workgroup(shader, writer, variables, entry);
+  if (model == Fragment && !has_attribute(shader.attributes, "OriginLowerLeft"))
+    add_mode(writer, entry, ExecutionMode::OriginUpperLeft);
+  if (!shader.open_reconvergence) {
+    writer.require("SPV_KHR_maximal_reconvergence");
+    add_mode(writer, entry, ExecutionMode::MaximallyReconvergesKHR);
+  }
+  declare_carried(shader, writer, entry);
+}
+
+}  // namespace lockstep::spirv
