@@ -109,6 +109,12 @@ class FloatStep {
   // A 16-bit operation that counts as a 32-bit one is not excused for leaving its range.
   bool illegal_overflow() const { return leeway_.half_as_single && (width_ == 16 || source_width_ == 16); }
 
+  // Even an operation that cannot round may be rewritten into ones that do, at its own width.
+  void note_rewriting() {
+    const bool is_half = (takes_float(prim_) ? source_width_ : width_) == 16;
+    if (may_rewrite()) doubt_.raise(is_half ? Level::kNarrowed : Level::kTouched, Choice::kRounding);
+  }
+
   int effective_width() const {
     if (permits(kMayNarrow)) return 16;
     return width_ == 16 && leeway_.half_as_single ? 32 : width_;
@@ -153,7 +159,7 @@ class FloatStep {
   }
 
   void compare(bool same) {
-    if (may_rewrite()) doubt_.raise(Level::kTouched, Choice::kRounding);
+    note_rewriting();
     if (!same && tied(values_[0], values_[1], errors_[0] + errors_[1])) doubt_.raise(Level::kAnything, doubt_.why);
   }
 
@@ -162,7 +168,7 @@ class FloatStep {
     const double reach = kSlack * errors_[0];
     const int width = gives_float(prim_) ? 64 : width_;
     const auto at = [&](double point) { return compute(prim_, width, 64, std::bit_cast<uint64_t>(point)); };
-    if (may_rewrite()) doubt_.raise(Level::kTouched, Choice::kRounding);
+    note_rewriting();
     doubt_.any_nan = std::isnan(result_);
     if (prim_ == Prim::kFRound && std::abs(x - std::trunc(x)) == 0.5)
       doubt_.raise(Level::kAnything, Choice::kApproximation);
@@ -175,7 +181,7 @@ class FloatStep {
   // The result is Inf or NaN.
   void compute_special() {
     doubt_.any_nan = std::isnan(result_);
-    if (may_rewrite()) doubt_.raise(Level::kTouched, Choice::kRounding);
+    note_rewriting();
     if (nan_source_ || illegal_overflow()) return;
     if (is_approximate(prim_)) doubt_.raise(Level::kAnything, Choice::kApproximation);
     if (inexact_sources() || any_sign_) doubt_.raise(Level::kAnything, doubt_.why);
@@ -184,7 +190,7 @@ class FloatStep {
 
   void compute_finite() {
     double error = inexact_sources() ? carried_error() : 0;
-    if (may_rewrite()) doubt_.raise(Level::kTouched, Choice::kRounding);
+    note_rewriting();
     if (is_approximate(prim_)) {
       doubt_.raise(Level::kTouched, Choice::kApproximation);
       error += approximation_error();
