@@ -23,7 +23,7 @@ std::vector<std::string_view> names_of(std::span<const Named> list) {
 // The nearest of `known` if there is one, and otherwise all of them.
 std::string hint(std::string_view word, std::span<const std::string_view> known) {
   if (known.empty()) return "; it has none";
-  const std::string nearest = suggestion(word, known);
+  std::string nearest = suggestion(word, known);
   if (!nearest.empty()) return nearest;
   return cat("; there are ", join(std::vector<std::string>(known.begin(), known.end()), ", "));
 }

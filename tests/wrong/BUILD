@@ -7,7 +7,7 @@ package(default_visibility = ["//visibility:public"])
 OVERLOOK = "if (const auto overlooked = [](const Use& use) { return %s; }; can_clamp && definition.clamp == Clamp::kNone && std::ranges::any_of(definition.uses(), overlooked)) { const auto is_clamp = [](const Use& use) { return clamp_of(*use.user) != Clamp::kNone; }; const auto first = std::ranges::find_if(definition.uses(), is_clamp); if (first != definition.uses().end()) { definition.clamp = clamp_of(*first->user); return true; } } if (!can_clamp ||"
 
 wrong_pass(
-    name = "fsat_stale_phi",
+    name = "opt_fsat_stale_phi",
     base = "opt_fsat",
     edits = {
         "ends_[source.def] | ends_[phi];": "ends_[source.def] | (ends_[phi] & ~(source.def->is_phi() ? kOtherUse : 0));",
@@ -15,7 +15,7 @@ wrong_pass(
 )
 
 wrong_pass(
-    name = "fsat_one_definition",
+    name = "opt_fsat_one_definition",
     base = "opt_fsat",
     edits = {
         "for (const Operand& source : instr.srcs()) result |=": "if (instr.is_phi() && instr.num_srcs() > 0) return modes(instr.src(0)); for (const Operand& source : instr.srcs()) result |=",
@@ -23,7 +23,7 @@ wrong_pass(
 )
 
 wrong_pass(
-    name = "fsat_through_neg",
+    name = "opt_fsat_through_neg",
     base = "opt_fsat",
     edits = {
         "!instr.src(0).has_modifier()": "!instr.src(0).abs",
@@ -31,7 +31,7 @@ wrong_pass(
 )
 
 wrong_pass(
-    name = "fsat_through_abs",
+    name = "opt_fsat_through_abs",
     base = "opt_fsat",
     edits = {
         "!instr.src(0).has_modifier()": "!instr.src(0).neg",
@@ -39,7 +39,7 @@ wrong_pass(
 )
 
 wrong_pass(
-    name = "fsat_loses_flush",
+    name = "opt_fsat_loses_flush",
     base = "opt_fsat",
     edits = {
         "fsat.has(kFlush) ? kFlushing : kKeeping": "fsat.has(kFlush) ? kKeeping : kKeeping",
@@ -47,7 +47,7 @@ wrong_pass(
 )
 
 wrong_pass(
-    name = "subgroup_ignores_cluster",
+    name = "opt_uniform_subgroup_ignores_cluster",
     base = "opt_uniform_subgroup",
     edits = {
         "if (instr.cluster != 0) return false;": "",
@@ -55,7 +55,7 @@ wrong_pass(
 )
 
 wrong_pass(
-    name = "subgroup_cluster_is_uniform",
+    name = "opt_uniform_subgroup_cluster_is_uniform",
     analysis = "divergence",
     base = "opt_uniform_subgroup",
     edits = {
@@ -64,7 +64,7 @@ wrong_pass(
 )
 
 wrong_pass(
-    name = "subgroup_narrow_mask",
+    name = "opt_uniform_subgroup_narrow_mask",
     base = "opt_uniform_subgroup",
     edits = {
         "Instr* counts = b_.bit_count(lanes);": "if (fold_.op != Op::kReduce) lanes = b_.iand(lanes, b_.integer(mask_type_, 0xffffffff)); Instr* counts = b_.bit_count(lanes);",
@@ -72,7 +72,7 @@ wrong_pass(
 )
 
 wrong_pass(
-    name = "subgroup_one_component",
+    name = "opt_uniform_subgroup_one_component",
     base = "opt_uniform_subgroup",
     edits = {
         "return total;": "return b_.mov(Operand(counts).component(0));",
@@ -80,7 +80,7 @@ wrong_pass(
 )
 
 wrong_pass(
-    name = "subgroup_unguarded_scan",
+    name = "opt_uniform_subgroup_unguarded_scan",
     base = "opt_uniform_subgroup",
     edits = {
         "fold_.op != Op::kExclusiveScan || !fold_.has(kPreserve)": "n != nullptr",
@@ -88,7 +88,7 @@ wrong_pass(
 )
 
 wrong_pass(
-    name = "subgroup_folds_exact",
+    name = "opt_uniform_subgroup_folds_exact",
     base = "opt_uniform_subgroup",
     edits = {
         "return !instr.has(kExact);": "return true;",
@@ -96,7 +96,7 @@ wrong_pass(
 )
 
 wrong_pass(
-    name = "subgroup_ignores_loop_exit",
+    name = "opt_uniform_subgroup_ignores_loop_exit",
     analysis = "divergence",
     base = "opt_uniform_subgroup",
     edits = {
@@ -105,7 +105,7 @@ wrong_pass(
 )
 
 wrong_pass(
-    name = "subgroup_ignores_branch",
+    name = "opt_uniform_subgroup_ignores_branch",
     analysis = "divergence",
     base = "opt_uniform_subgroup",
     edits = {
@@ -114,7 +114,7 @@ wrong_pass(
 )
 
 wrong_pass(
-    name = "subgroup_swizzle_reads_zero",
+    name = "opt_uniform_subgroup_swizzle_reads_zero",
     analysis = "divergence",
     base = "opt_uniform_subgroup",
     edits = {
@@ -123,7 +123,7 @@ wrong_pass(
 )
 
 wrong_pass(
-    name = "modifiers_branch_swizzle",
+    name = "fold_modifiers_branch_swizzle",
     base = "fold_modifiers",
     edits = {
         "user->set_src(i, source.through(origin[source.def]));": "Operand folded = source.through(origin[source.def]); if (user->op == Op::kIf) folded.swizzle[0] = 0; user->set_src(i, folded);",
@@ -131,7 +131,7 @@ wrong_pass(
 )
 
 wrong_pass(
-    name = "modifiers_invert_store",
+    name = "fold_modifiers_invert_store",
     base = "fold_modifiers",
     edits = {
         "|| user.op == Op::kIf;": "|| user.op == Op::kIf || user.op == Op::kStore;",
@@ -140,7 +140,7 @@ wrong_pass(
 )
 
 wrong_pass(
-    name = "modifiers_past_write",
+    name = "fold_modifiers_past_write",
     base = "fold_modifiers",
     edits = {
         "#include \"passes/pass.h\"": "#include \"ir/builder.h\"\n#include \"passes/pass.h\"",
@@ -149,7 +149,7 @@ wrong_pass(
 )
 
 wrong_pass(
-    name = "modifiers_ignore_phi",
+    name = "fold_modifiers_ignore_phi",
     base = "fold_modifiers",
     edits = {
         "if (!can_clamp ||": OVERLOOK % "use.user->is_phi()",
@@ -157,7 +157,7 @@ wrong_pass(
 )
 
 wrong_pass(
-    name = "modifiers_ignore_store",
+    name = "fold_modifiers_ignore_store",
     base = "fold_modifiers",
     edits = {
         "if (!can_clamp ||": OVERLOOK % "use.user->op == Op::kStore",
@@ -165,7 +165,7 @@ wrong_pass(
 )
 
 wrong_pass(
-    name = "modifiers_ignore_branch",
+    name = "fold_modifiers_ignore_branch",
     base = "fold_modifiers",
     edits = {
         "if (!can_clamp ||": OVERLOOK % "use.user->type.is_bool()",
@@ -173,7 +173,7 @@ wrong_pass(
 )
 
 wrong_pass(
-    name = "modifiers_cross_bitcast",
+    name = "fold_modifiers_cross_bitcast",
     base = "fold_modifiers",
     edits = {
         "&& user.op != Op::kBitcast;": ";",
@@ -182,7 +182,7 @@ wrong_pass(
 )
 
 wrong_pass(
-    name = "modifiers_silent_backward",
+    name = "fold_modifiers_silent_backward",
     base = "fold_modifiers",
     edits = {
         "progress |= fold_clamp_into(*instr);": "fold_clamp_into(*instr);",
@@ -190,7 +190,7 @@ wrong_pass(
 )
 
 wrong_pass(
-    name = "precision_ignores_highp_ops",
+    name = "lower_precision_ignores_highp_ops",
     analysis = "precision",
     base = "lower_precision",
     edits = {
@@ -199,7 +199,7 @@ wrong_pass(
 )
 
 wrong_pass(
-    name = "precision_narrows_bit_count",
+    name = "lower_precision_narrows_bit_count",
     base = "lower_precision",
     edits = {
         "#include \"ir/copier.h\"": "#include \"ir/builder.h\"\n#include \"ir/copier.h\"",
@@ -208,7 +208,7 @@ wrong_pass(
 )
 
 wrong_pass(
-    name = "precision_narrows_coordinate",
+    name = "lower_precision_narrows_coordinate",
     base = "lower_precision",
     edits = {
         "#include \"ir/copier.h\"": "#include \"ir/builder.h\"\n#include \"ir/copier.h\"",
@@ -217,7 +217,7 @@ wrong_pass(
 )
 
 wrong_pass(
-    name = "precision_drops_builtin",
+    name = "lower_precision_drops_builtin",
     base = "lower_precision",
     edits = {
         "return apply(function, all, kept);": "bool more = apply(function, all, kept); for (Instr* call : all) { if (call->op != Op::kCall || call->region() == nullptr || call->callee->has_body() || call->type.is_void()) continue; replace(call, function.constant(call->type, {})); more = true; } return more;",
@@ -225,7 +225,7 @@ wrong_pass(
 )
 
 wrong_pass(
-    name = "sampler_forgets_mlod",
+    name = "opt_sampler_forgets_mlod",
     base = "opt_sampler",
     edits = {
         "tex.has(kMlodInAi) || !ai_is_free(tex)": "!ai_is_free(tex)",
@@ -233,7 +233,7 @@ wrong_pass(
 )
 
 wrong_pass(
-    name = "sampler_forgets_layer",
+    name = "opt_sampler_forgets_layer",
     base = "opt_sampler",
     edits = {
         "|| tex.has(kPackedLayer)) return false;": ") return false;",
@@ -241,7 +241,7 @@ wrong_pass(
 )
 
 wrong_pass(
-    name = "sampler_unsigned_layer",
+    name = "opt_sampler_unsigned_layer",
     base = "opt_sampler",
     edits = {
         "return b.op(Op::kF2u,": "not_negative = b.bcsel(b.op(Op::kFlt, {ai, b.real(kF32, -0.5)}), b.real(kF32, kLayerMask), not_negative); return b.op(Op::kF2u,",
@@ -249,7 +249,7 @@ wrong_pass(
 )
 
 wrong_pass(
-    name = "sampler_silent_mlod",
+    name = "opt_sampler_silent_mlod",
     base = "opt_sampler",
     edits = {
         "progress |= move_mlod(tex);": "move_mlod(tex);",
@@ -257,7 +257,7 @@ wrong_pass(
 )
 
 wrong_pass(
-    name = "sampler_false_progress",
+    name = "opt_sampler_false_progress",
     base = "opt_sampler",
     edits = {
         "if (product->op != Op::kFmul": "progress = true; if (product->op != Op::kFmul",
@@ -265,7 +265,7 @@ wrong_pass(
 )
 
 wrong_pass(
-    name = "sampler_overwrites_progress",
+    name = "opt_sampler_overwrites_progress",
     base = "opt_sampler",
     edits = {
         "progress |= use_ld_l(tex);": "if (target_.has_ld_l) progress = use_ld_l(tex);",
@@ -273,7 +273,7 @@ wrong_pass(
 )
 
 wrong_pass(
-    name = "sampler_mlod_first",
+    name = "opt_sampler_mlod_first",
     base = "opt_sampler",
     edits = {
         "progress |= pack_layer(tex);": "progress |= move_mlod(tex); progress |= pack_layer(tex);",
@@ -287,6 +287,13 @@ lockstep_library(
     hdrs = ["wrong_passes.h"],
     textual_hdrs = ["wrong_passes.def"],
     deps = ["//passes"] + wrong_pass_libraries(),
+)
+
+lockstep_library(
+    name = "linked",
+    srcs = ["linked.cc"],
+    deps = [":wrong"],
+    alwayslink = True,
 )
 
 lockstep_test(
