@@ -1,0 +1,14 @@
+load("//tools/bazel:cc.bzl", "lockstep_library")
+
+lockstep_library(
+    name = "smt",
+    srcs = glob(["*.cc"]),
+    hdrs = glob(["*.h"]),
+    features = ["-sanitize"],
+    visibility = [
+        "//fuzz:__subpackages__",
+        "//tests:__subpackages__",
+        "//tools:__subpackages__",
+    ],
+    deps = ["//smt/refine"],
+)

@@ -1,0 +1,126 @@
+#include "smt/attempt.h"
+
+#include <algorithm>
+
+#include "ir/support/text.h"
+#include "smt/refine/pairing.h"
+
+namespace lockstep::smt {
+namespace {
+
+constexpr int kMaxGuesses = 8;
+
+std::string describe(const Goal& goal, Failure failure) {
+  const std::string start = cat("could not prove ", goal.subject, ": ");
+  switch (failure.cause) {
+    case Failure::Cause::kEffort:
+      return start + "the solver gave up";
+    case Failure::Cause::kPermissions:
+      return start +
+             "equal as written, but AFTER permits a rounding, a narrowing or a special value that BEFORE does not";
+    case Failure::Cause::kUnknownFunction:
+      return start + "an abstract counterexample did not replay, and transcendentals are unknown functions";
+    case Failure::Cause::kDoesNotReplay:
+      break;
+  }
+  return start + "an abstract counterexample did not replay";
+}
+
+class Trial {
+ public:
+  Trial(Workshop& shop, Subject& before, Subject& after, const EncodeOptions& options, uint32_t effort)
+      : shop_(shop), before_(before), after_(after), options_(options), effort_(effort) {}
+
+  Attempt run() {
+    before_.plans.clear();
+    after_.plans.clear();
+    encode_both({});
+    result_.has_loops = !ours_->loops.empty() || !theirs_->loops.empty();
+    result_.has_shortcut = ours_->has_shortcut || theirs_->has_shortcut;
+    if (theirs_->loops.empty()) {
+      prove({});
+      return std::move(result_);
+    }
+    const PairingGuesser guesser(shop_.terms, *ours_, *theirs_);
+    for (int guess = 0; guess < kMaxGuesses; ++guess) {
+      const Pairing pairing = guesser.guess(refuted_);
+      const size_t known = refuted_.size();
+      encode_both(pairing);
+      prove(pairing);
+      if (result_.proved || refuted_.size() == known) break;
+    }
+    return std::move(result_);
+  }
+
+ private:
+  void encode_both(const Pairing& pairing) {
+    ours_.emplace(encode(shop_.terms, before_, options_, pairing));
+    theirs_.emplace(encode(shop_.terms, after_, options_, pairing, &*ours_));
+    result_.facts = ours_->facts;
+  }
+
+  void prove(const Pairing& pairing) {
+    const Term cut_short = shop_.terms.any(ours_->cut_short, theirs_->cut_short);
+    const Goal* failed = nullptr;
+    Goals goals;
+    for (const bool pair_stores : {true, false}) {
+      goals = collect_goals(shop_.terms, *ours_, *theirs_, pairing, pair_stores);
+      if (!goals.mismatch.empty()) {
+        result_.obstacle = goals.mismatch;
+        return;
+      }
+      failed = first_failure(goals.list, shop_.terms.negate(cut_short));
+      if (failed == nullptr || !failed->is_shortcut) break;
+    }
+    result_.proved = failed == nullptr;
+    if (result_.proved && cut_short != kFalse) {
+      const Goal ends{.given = cut_short, .after = kTrue};
+      result_.cut_short = !Prover(shop_, {&ends, 1}, {}, kTrue, effort_).prove_cheaply(ends);
+    }
+  }
+
+  // Links come first: if one is wrong, nothing else means anything. All wrong ones are noted for the next guess.
+  const Goal* first_failure(const std::vector<Goal>& goals, Term assumed) {
+    Prover prover(shop_, goals, ours_->facts, assumed, effort_);
+    const Goal* failed = nullptr;
+    for (const bool links : {true, false}) {
+      for (const Goal& goal : goals) {
+        if (goal.link.has_value() != links || (links && refuted_.contains(*goal.link))) continue;
+        if (holds(prover, goal)) continue;
+        if (failed == nullptr) failed = &goal;
+        if (!links) break;
+        refuted_.insert(*goal.link);
+      }
+      if (failed != nullptr) break;
+    }
+    return failed;
+  }
+
+  bool holds(Prover& prover, const Goal& goal) {
+    if (effort_ == kStructureOnly) return prover.prove_by_structure(goal);
+    if (goal.is_shortcut) return prover.prove_cheaply(goal);
+    const std::optional<Failure> failure = prover.prove(goal);
+    if (!failure) return true;
+    result_.gave_up = result_.gave_up || failure->cause == Failure::Cause::kEffort;
+    if (result_.obstacle.empty() || !goal.link) result_.obstacle = describe(goal, *failure);
+    return false;
+  }
+
+  Workshop& shop_;
+  Subject& before_;
+  Subject& after_;
+  const EncodeOptions& options_;
+  uint32_t effort_;
+  std::optional<Encoding> ours_;
+  std::optional<Encoding> theirs_;
+  std::set<Link> refuted_;
+  Attempt result_;
+};
+
+}  // namespace
+
+Attempt attempt_proof(Workshop& shop, Subject& before, Subject& after, const EncodeOptions& options, uint32_t effort) {
+  return Trial(shop, before, after, options, effort).run();
+}
+
+}  // namespace lockstep::smt

@@ -1,0 +1,27 @@
+// One way to try a proof: encode both shaders in some manner, pair their loops, and prove the goals.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "smt/encode/encoding.h"
+#include "smt/refine/prover.h"
+
+namespace lockstep::smt {
+
+struct Attempt {
+  bool proved = false;
+  bool cut_short = false;  // Proved only for runs within the iterations that were unrolled.
+  bool gave_up = false;    // More effort might do it.
+  bool has_loops = false;  // Some loop was summarised.
+  bool has_shortcut = false;
+  std::string obstacle;     // Why it is not proved.
+  std::vector<Term> facts;  // Of BEFORE.
+};
+
+// An effort of kStructureOnly asks the solver for nothing but identities of the reals.
+inline constexpr uint32_t kStructureOnly = 1;
+
+Attempt attempt_proof(Workshop& shop, Subject& before, Subject& after, const EncodeOptions& options, uint32_t effort);
+
+}  // namespace lockstep::smt

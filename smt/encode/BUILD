@@ -1,0 +1,17 @@
+load("//tools/bazel:cc.bzl", "lockstep_library")
+
+package(default_visibility = [
+    "//smt:__subpackages__",
+    "//tests/smt:__pkg__",
+])
+
+lockstep_library(
+    name = "encode",
+    srcs = glob(["*.cc"]),
+    hdrs = glob(["*.h"]),
+    features = ["-sanitize"],
+    deps = [
+        "//ir/interp",
+        "//smt/terms",
+    ],
+)

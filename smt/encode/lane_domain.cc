@@ -1,0 +1,121 @@
+#include "smt/encode/lane_domain.h"
+
+#include <algorithm>
+
+#include "ir/semantics/evaluate.h"
+#include "ir/semantics/formula.h"
+
+namespace lockstep::smt {
+
+using namespace formula;
+using Kind = Crossing::Kind;
+
+Word repeated(Op reduction, Word count, Word value) {
+  if (value.width == 1) return value & ~eq(count & 1, 0);
+  return zext(reduction == Op::kIxor ? count & 1 : count, value.width) * value;
+}
+
+bool is_idempotent(Op reduction) {
+  constexpr std::array kIdempotent = {Op::kImin, Op::kImax, Op::kUmin, Op::kUmax,
+                                      Op::kFmin, Op::kFmax, Op::kIand, Op::kIor};
+  return std::ranges::contains(kIdempotent, reduction);
+}
+
+Word LaneDomain::apply(Prim prim, int width, Word a, Word b, Word c) {
+  const auto term = [](Word source) { return source.domain != nullptr ? source.id : kNoTerm; };
+  if (prim == Prim::kAnd) {
+    // A ballot has no bits beyond the subgroup.
+    for (const auto [bits, mask] : {std::array{a, b}, std::array{b, a}}) {
+      const Node node = terms_[bits.id];
+      if (node.form != Form::kCross || node.crossing().kind != Kind::kBallot) continue;
+      if (mask.id == lane_mask_word(*this, Op::kMaskAll, node.crossing().number).id) return bits;
+    }
+  }
+  return word(terms_.apply(prim, width, a.id, term(b), term(c), permissions));
+}
+
+Word LaneDomain::defined_if(Word condition, Word natural) {
+  const Term holds = terms_.given(condition.id, path);
+  return holds == kTrue ? natural : word(terms_.ite(holds, natural.id, terms_.choice(natural.id)));
+}
+
+Word LaneDomain::subgroup_size() {
+  return sizes_.least == sizes_.most ? constant(32, sizes_.most) : word(terms_.subgroup_size());
+}
+
+Word LaneDomain::cross(Crossing crossing, int width, Term index, Term operand, uint8_t permitted) {
+  return word(terms_.cross(crossing, width, {index, iteration, path, operand}, permitted));
+}
+
+Word LaneDomain::ballot(Word condition, int index) {
+  const Term voters = terms_.both(path, condition.id);
+  if (voters == kFalse || 32 * index >= sizes_.most) return constant(32, 0);
+  const Crossing crossing{.kind = Kind::kBallot, .number = static_cast<uint8_t>(index)};
+  return word(terms_.cross(crossing, 32, {kFalse, iteration, voters, kTrue}));
+}
+
+Word LaneDomain::any(Word condition) {
+  return uniformity_.holds(terms_.restrict(condition.id, path)) ? condition : SubgroupDomain::any(condition);
+}
+
+Word LaneDomain::read_first(Word value) {
+  return uniformity_.holds(value.id) ? value : cross({Kind::kFirst}, value.width, kFalse, value.id);
+}
+
+Word LaneDomain::read_lane(Word value, Word index) {
+  if (uniformity_.holds(value.id) || index.id == terms_.lane()) return value;
+  return cross({Kind::kRead}, value.width, index.id, value.id);
+}
+
+Word LaneDomain::is_active(Word index) {
+  return index.id == terms_.lane() ? word(kTrue) : cross({Kind::kActive}, 1, index.id, kTrue);
+}
+
+Word LaneDomain::count(Op kind, Word condition) {
+  Word total = constant(32, 0);
+  for (int index = 0; index < kMaxLanes / 32; ++index) {
+    Word bits = ballot(condition, index);
+    if (kind != Op::kReduce)
+      bits = bits & lane_mask_word(*this, kind == Op::kInclusiveScan ? Op::kMaskLe : Op::kMaskLt, index);
+    total = total + formula::apply(Prim::kPopCount, bits);
+  }
+  return total;
+}
+
+Word LaneDomain::fold_bools(const Fold& fold, Word value) {
+  if (fold.reduction == Op::kIxor) return repeated(Op::kIxor, count(fold.kind, value), word(kTrue));
+  const Word deciding = fold.reduction == Op::kIor ? value : ~value;
+  const Word found = fold.kind == Op::kReduce ? any(deciding) : ~eq(count(fold.kind, deciding), 0);
+  return fold.reduction == Op::kIor ? found : ~found;
+}
+
+Word LaneDomain::fold(const Fold& fold, Word value) {
+  const bool on_floats = info(fold.reduction).has(kArithmetic);
+  const Word fits = ~ult(subgroup_size(), fold.cluster);
+  const auto within_size = [&](Word result) {
+    return fold.cluster <= sizes_.least ? result : defined_if(fits, result);
+  };
+  if (uniformity_.holds(value.id) && !fold.flush) {
+    if (is_idempotent(fold.reduction) && fold.kind != Op::kExclusiveScan) {
+      return within_size(on_floats ? combine(fold.reduction, value, value) : value);
+    }
+    if ((fold.reduction == Op::kIadd || fold.reduction == Op::kIxor) && fold.cluster == 0) {
+      return repeated(fold.reduction, count(fold.kind, word(kTrue)), value);
+    }
+  }
+  if (value.width == 1 && fold.cluster == 0) return fold_bools(fold, value);
+  if (fold.kind == Op::kInclusiveScan && !on_floats) {
+    return combine(fold.reduction, this->fold({Op::kExclusiveScan, fold.reduction, fold.cluster, false}, value), value);
+  }
+  const Crossing crossing{Kind::kFold, fold.kind, fold.reduction, static_cast<uint8_t>(fold.cluster), fold.flush};
+  const Term index = fold.kind == Op::kReduce && fold.cluster == 0 ? kFalse : terms_.lane();
+  return within_size(cross(crossing, value.width, index, value.id, on_floats ? permissions : 0));
+}
+
+Word LaneDomain::derivative(Op op, Word value) {
+  return cross({Kind::kDerivative, op}, value.width, terms_.lane(), value.id, permissions);
+}
+
+Word LaneDomain::quad(Word value) { return cross({Kind::kQuad}, value.width, terms_.lane(), value.id); }
+
+}  // namespace lockstep::smt

@@ -1,0 +1,61 @@
+// The symbolic domain: one lane of a subgroup of unknown size, under an unknown active mask.
+//
+// An operation across lanes is a single term over its mask and operand, whatever the subgroup's size. Where the operand
+// is uniform a lemma gives its value instead; tests/smt/lemma_test.cc proves each by induction over the lanes.
+#pragma once
+
+#include "ir/semantics/domain.h"
+#include "smt/encode/uniformity.h"
+#include "smt/terms/terms.h"
+
+namespace lockstep::smt {
+
+struct SubgroupSizes {
+  int least = kMinLanes;
+  int most = kMaxLanes;
+};
+
+class LaneDomain final : public SubgroupDomain {
+ public:
+  // Which lanes run the current instruction: those on `path` that are in this `iteration` of the innermost loop.
+  Term path = kTrue;
+  Term iteration = kFalse;
+
+  LaneDomain(Terms& terms, Uniformity& uniformity, SubgroupSizes sizes)
+      : terms_(terms), uniformity_(uniformity), sizes_(sizes) {}
+
+  Word word(Term term) { return {this, term, terms_.width(term)}; }
+
+  Word constant(int width, uint64_t bits) override { return word(terms_.constant(width, bits)); }
+  Word apply(Prim prim, int width, Word a, Word b, Word c) override;
+  Word defined_if(Word condition, Word natural) override;
+  Word lane() override { return word(terms_.lane()); }
+  Word subgroup_size() override;
+  Word ballot(Word condition, int index) override;
+  Word any(Word condition) override;
+  Word read_first(Word value) override;
+  Word read_lane(Word value, Word index) override;
+  Word is_active(Word index) override;
+  Word fold(const Fold& fold, Word value) override;
+  Word derivative(Op op, Word value) override;
+
+  // `value` in the other lanes of the quad, as an implicit level of detail sees it.
+  Word quad(Word value);
+  // How many lanes in which `condition` holds a reduction or scan of that kind combines for this lane.
+  Word count(Op kind, Word condition);
+
+ private:
+  Word cross(Crossing crossing, int width, Term index, Term operand, uint8_t permitted = 0);
+  Word fold_bools(const Fold& fold, Word value);
+
+  Terms& terms_;
+  Uniformity& uniformity_;
+  SubgroupSizes sizes_;
+};
+
+// What `count` additions or exclusive-ors of `value` come to.
+Word repeated(Op reduction, Word count, Word value);
+// Whether combining a value with itself gives that value, up to which NaN it is.
+bool is_idempotent(Op reduction);
+
+}  // namespace lockstep::smt

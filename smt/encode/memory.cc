@@ -1,0 +1,148 @@
+#include "smt/encode/memory.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "ir/support/text.h"
+
+namespace lockstep::smt {
+namespace {
+
+// The last address that an access within bounds can reach.
+uint64_t reach(const Place& place) {
+  uint64_t last = place.offset;
+  for (const Place::Index& index : place.indices) {
+    if (index.length == 0) return UINT64_MAX;
+    last += index.stride * (index.length - 1);
+  }
+  return last;
+}
+
+}  // namespace
+
+Space helper_space() { return {"helper", 1, Space::Start::kZero, Space::Audience::kNextStage}; }
+
+Space image_space() { return {"images", 32, Space::Start::kZero, Space::Audience::kWorkgroup}; }
+
+Term address_of(Terms& terms, const Place& place) {
+  Term address = terms.constant(64, place.offset);
+  for (const Place::Index& index : place.indices) {
+    const Term stride = terms.constant(64, index.stride);
+    address = terms.op(Prim::kAdd, address, terms.op(Prim::kMul, terms.resize(index.value, 64), stride));
+  }
+  return address;
+}
+
+void Memory::rewind(Time time) {
+  for (auto& [space, log] : logs_) {
+    while (!log.empty() && log.back().time >= time) log.pop_back();
+  }
+  now_ = time;
+}
+
+void Memory::write(const Space& space, Term guard, Place place, Term value) {
+  if (guard != kFalse) logs_[space].push_back({now_++, guard, std::move(place), value, {}});
+}
+
+void Memory::reset(const Space& space, Term guard, const std::string& version, uint64_t loop) {
+  const Symbol contents{.name = cat(space.name, ':', space.width, '@', version), .space = space.name, .loop = loop};
+  logs_[space].push_back({now_++, guard, {}, kNoTerm, contents});
+}
+
+Term Memory::same_place(const Place& a, const Place& b) const {
+  Place left = a;
+  Place right = b;
+  std::erase_if(left.indices, [&](const Place::Index& index) {
+    const auto twin = std::ranges::find(right.indices, index);
+    if (twin == right.indices.end()) return false;
+    right.indices.erase(twin);
+    return true;
+  });
+  uint64_t common_stride = 0;
+  for (const Place* place : {&left, &right}) {
+    for (const Place::Index& index : place->indices) common_stride = std::gcd(common_stride, index.stride);
+  }
+  if (common_stride == 0) return a.offset == b.offset ? kTrue : kFalse;
+  if (a.offset % common_stride != b.offset % common_stride) return kFalse;
+  if (reach(left) < right.offset || reach(right) < left.offset) return kFalse;
+  const Term address = address_of(*terms_, left);
+  return terms_->equal(address, address_of(*terms_, right));
+}
+
+Term Memory::contents(const Symbol& symbol, const Space& space, const Place& place, bool per_lane, Type type) const {
+  const std::array args = {address_of(*terms_, place), terms_->lane()};
+  const Term term = terms_->call(symbol, space.width, std::span(args).first(per_lane ? 2 : 1));
+  if (!type.is_void()) terms_->set_type(term, type);
+  return term;
+}
+
+Term Memory::initial(const Space& space, const Place& place, Type type) const {
+  if (space.start == Space::Start::kZero) return terms_->constant(space.width, 0);
+  if (space.start == Space::Start::kUndefined) return terms_->choice(terms_->constant(space.width, 0));
+  const bool is_input = space.audience != Space::Audience::kWorkgroup;
+  const Symbol symbol{cat(space.name, ':', space.width), is_input ? Symbol::Role::kContent : Symbol::Role::kOther,
+                      space.name};
+  return contents(symbol, space, place, space.start == Space::Start::kPerLane, type);
+}
+
+// Selects what `pick` makes of the newest entry that reaches `place`. It may decline an entry with kNoTerm.
+template <typename Pick>
+Term Memory::look_back(const Space& space, const Place& place, Term path, Time time, Term oldest, Pick pick) const {
+  const auto found = logs_.find(space);
+  if (found == logs_.end()) return oldest;
+  std::vector<std::pair<Term, Term>> cases;
+  for (auto entry = found->second.rbegin(); entry != found->second.rend(); ++entry) {
+    terms_->budget().tick();
+    if (entry->time >= time) continue;
+    const Term reaches = entry->value == kNoTerm ? kTrue : same_place(entry->place, place);
+    if (reaches == kFalse) continue;
+    const Term hit = terms_->both(terms_->restrict(entry->guard, path), reaches);
+    const Term value = hit == kFalse ? kNoTerm : pick(*entry);
+    if (value == kNoTerm) continue;
+    cases.emplace_back(hit, value);
+    if (hit == kTrue) break;
+  }
+  Term result = oldest;
+  for (auto at = cases.rbegin(); at != cases.rend(); ++at) result = terms_->ite(at->first, at->second, result);
+  return terms_->given(result, path);
+}
+
+Term Memory::read(const Space& space, const Place& place, Term path, Time time, Type type) const {
+  return look_back(space, place, path, time, initial(space, place, type), [&](const Entry& entry) {
+    return entry.value != kNoTerm ? entry.value : contents(entry.contents, space, place, true, type);
+  });
+}
+
+Term Memory::background(const Space& space, const Place& place, Term path, Time time) const {
+  return look_back(space, place, path, time, initial(space, place, kVoid), [&](const Entry& entry) {
+    return entry.value != kNoTerm ? kNoTerm : contents(entry.contents, space, place, true, kVoid);
+  });
+}
+
+Term Memory::written(const Space& space, const Place& place, Term path, Time time) const {
+  return look_back(space, place, path, time, kFalse,
+                   [](const Entry& entry) { return entry.value != kNoTerm ? kTrue : kFalse; });
+}
+
+std::vector<const Memory::Entry*> Memory::visible(const Space& space, Term path, Time time) const {
+  std::vector<const Entry*> entries;
+  const auto found = logs_.find(space);
+  if (found == logs_.end()) return entries;
+  for (const Entry& entry : found->second) {
+    if (entry.time >= time) break;
+    if (terms_->excludes(path, entry.guard)) continue;
+    if (entry.value == kNoTerm && terms_->implies(path, entry.guard)) entries.clear();
+    entries.push_back(&entry);
+  }
+  return entries;
+}
+
+std::vector<Space> Memory::touched_since(Time time) const {
+  std::vector<Space> spaces;
+  for (const auto& [space, log] : logs_) {
+    if (!log.empty() && log.back().time >= time) spaces.push_back(space);
+  }
+  return spaces;
+}
+
+}  // namespace lockstep::smt

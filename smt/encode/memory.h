@@ -1,0 +1,96 @@
+// Memory as one lane sees it: for each address space, a log of guarded writes.
+//
+// A data race is undefined behaviour, so between barriers a lane sees only its own writes. Where others may have
+// written (at a barrier, or in earlier iterations of a loop) the log has a reset to unknown contents.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "smt/terms/terms.h"
+
+namespace lockstep::smt {
+
+// The cells of one width in an address space. Cells of different widths never overlap.
+struct Space {
+  enum class Start : uint8_t { kUniform, kPerLane, kUndefined, kZero };
+  enum class Audience : uint8_t { kLane, kNextStage, kWorkgroup, kEveryone };
+
+  std::string name;
+  int width = 0;
+  Start start = Start::kUniform;
+  Audience audience = Audience::kLane;
+
+  bool is_shared() const { return audience >= Audience::kWorkgroup; }
+  bool operator<(const Space& other) const { return name != other.name ? name < other.name : width < other.width; }
+};
+
+// Whether the lane has been demoted, in its only cell.
+Space helper_space();
+// What has happened to images so far, in its only cell.
+Space image_space();
+
+struct Place {
+  struct Index {
+    Term value;
+    uint64_t stride;
+    uint32_t length;  // 0 if not known.
+    bool operator==(const Index&) const = default;
+  };
+  uint64_t offset = 0;
+  std::vector<Index> indices;
+
+  bool operator==(const Place&) const = default;
+};
+
+// A 64-bit byte address.
+Term address_of(Terms& terms, const Place& place);
+
+class Memory {
+ public:
+  // How many entries have been logged.
+  using Time = uint32_t;
+
+  struct Entry {
+    Time time;
+    Term guard;
+    Place place;
+    Term value = kNoTerm;  // kNoTerm in a reset.
+    Symbol contents;       // Of a reset.
+  };
+
+  explicit Memory(Terms& terms) : terms_(&terms) {}
+
+  Time now() const { return now_; }
+  void rewind(Time time);
+  void write(const Space& space, Term guard, Place place, Term value);
+  // Resets with the same `version` leave the same contents. `loop` is the one around the reset, or that makes it.
+  void reset(const Space& space, Term guard, const std::string& version, uint64_t loop);
+
+  // What a lane on `path` finds at `time`.
+  Term read(const Space& space, const Place& place, Term path, Time time, Type type = kVoid) const;
+  // What it finds at an address that it has not written since the last reset.
+  Term background(const Space& space, const Place& place, Term path, Time time) const;
+  Term initial(const Space& space, const Place& place, Type type) const;
+  // Whether it has written there since the last reset.
+  Term written(const Space& space, const Place& place, Term path, Time time) const;
+
+  // The entries that a lane on `path` may see the effect of, oldest first.
+  std::vector<const Entry*> visible(const Space& space, Term path, Time time) const;
+  // The spaces with an entry from `time` on.
+  std::vector<Space> touched_since(Time time) const;
+
+ private:
+  Term same_place(const Place& a, const Place& b) const;
+  Term contents(const Symbol& symbol, const Space& space, const Place& place, bool per_lane, Type type) const;
+  template <typename Pick>
+  Term look_back(const Space& space, const Place& place, Term path, Time time, Term oldest, Pick pick) const;
+
+  Terms* terms_;
+  std::map<Space, std::vector<Entry>> logs_;
+  Time now_ = 0;
+};
+
+}  // namespace lockstep::smt

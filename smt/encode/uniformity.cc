@@ -1,0 +1,50 @@
+#include "smt/encode/uniformity.h"
+
+#include <algorithm>
+
+namespace lockstep::smt {
+
+bool Uniformity::holds(Term term) {
+  const Node node = (*terms_)[term];
+  if (!node.has(kHasLane)) return true;
+  auto& memo = node.has(kHasState) ? passing_ : lasting_;
+  if (const auto found = memo.find(term); found != memo.end()) return found->second;
+  const bool uniform = compute(term, node);
+  return memo[term] = uniform;
+}
+
+bool Uniformity::compute(Term term, const Node& node) {
+  if (node.form == Form::kLane) return false;
+  if (uniform_state_.contains(term)) {
+    for (uint64_t id = terms_->symbol(term).loop; id != 0; id = loops_[id].parent) {
+      if (!loops_[id].agrees) return false;
+    }
+    return true;
+  }
+  // A crossing's mask and operand range over all lanes, so only its index and iteration can vary.
+  const std::span<const Term> args = node.form == Form::kCross ? node.args.first(2) : node.args;
+  return std::ranges::all_of(args, [&](Term arg) { return holds(arg); });
+}
+
+void Uniformity::enter(uint64_t loop) {
+  loops_[loop] = {.parent = open_.empty() ? 0 : open_.back()};
+  open_.push_back(loop);
+  passing_.clear();
+}
+
+void Uniformity::leave(bool lanes_leave_together) {
+  loops_[open_.back()].agrees = lanes_leave_together;
+  open_.pop_back();
+  passing_.clear();
+}
+
+void Uniformity::set_state(Term symbol, bool uniform) {
+  if (uniform) {
+    uniform_state_.insert(symbol);
+  } else {
+    uniform_state_.erase(symbol);
+  }
+  passing_.clear();
+}
+
+}  // namespace lockstep::smt

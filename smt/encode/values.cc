@@ -1,0 +1,188 @@
+// Instructions that compute: their one definition evaluated on terms, with what the instruction permits.
+#include <algorithm>
+
+#include "ir/semantics/formula.h"
+#include "smt/encode/encoder.h"
+
+namespace lockstep::smt {
+namespace {
+
+Word extend(Word value, Narrowing narrowing) {
+  if (value.width != 16) return value;
+  return narrowing == Narrowing::kUnsigned ? formula::zext(value, 32) : formula::sext(value, 32);
+}
+
+bool is_shuffle(const Instr& instr) {
+  const bool is_swizzle = instr.op == Op::kQuadSwizzle || instr.op == Op::kMaskedSwizzle;
+  return is_swizzle ? instr.has(kFetchInactive) : instr.is(OpClass::kSubgroup) && instr.info().has(kPartial);
+}
+
+bool is_fold(Op op) { return op == Op::kReduce || op == Op::kInclusiveScan || op == Op::kExclusiveScan; }
+
+}  // namespace
+
+Encoder::Value Encoder::definition(const Instr& instr) {
+  Value value = frame_->values[instr.id()];
+  if (value[0] != kNoTerm) return value;
+  // Besides constants and undef, this is a value that no lane has computed, and so none will use.
+  for (int c = 0; c < instr.type.components; ++c) {
+    value[c] = terms_.constant(instr.type.bits, instr.bits[c]);
+    if (instr.op == Op::kUndef) value[c] = terms_.choice(value[c]);
+  }
+  return value;
+}
+
+Words Encoder::read(const Operand& operand) {
+  const Value value = definition(*operand.def);
+  Words words;
+  for (int c = 0; c < operand.components; ++c) {
+    words[operand.swizzle[c]] = lanes_.word(terms_.given(value[operand.swizzle[c]], lanes_.path));
+  }
+  return read_operand(operand, words);
+}
+
+std::vector<Words> Encoder::read_sources(const Instr& instr) {
+  std::vector<Words> sources;
+  sources.reserve(instr.num_srcs());
+  for (const Operand& source : instr.srcs()) sources.push_back(read(source));
+  return sources;
+}
+
+void Encoder::define(const Instr& instr, const Words& words) {
+  for (int c = 0; c < instr.type.components; ++c) {
+    frame_->values[instr.id()][c] = relax(words[c].id, instr.type, narrowing(instr));
+  }
+  lanes_.permissions = 0;
+}
+
+Narrowing Encoder::narrowing(const Instr& instr) const {
+  const Narrowing own = frame_->narrowing.empty() ? Narrowing::kNone : frame_->narrowing[instr.id()];
+  const bool computed = instr.is(OpClass::kAlu) || instr.op == Op::kVec || instr.is_phi() || instr.op == Op::kCall;
+  const bool inherits = frame_->all_relaxed && computed && !instr.info().has(kHighp);
+  return own == Narrowing::kNone && inherits ? Narrowing::kSigned : own;
+}
+
+uint8_t Encoder::permissions(const Instr& instr) const {
+  const uint8_t permitted = permissions_of(instr);
+  if (options_.contract.as_written) return permitted & kMayPickEither;
+  return narrowing(instr) != Narrowing::kNone || instr.op == Op::kF2fmp ? permitted | kMayNarrow : permitted;
+}
+
+Term Encoder::relax(Term value, Type type, Narrowing narrowing) {
+  if (narrowing == Narrowing::kNone || type.bits != 32) return value;
+  if (type.is_float()) return terms_.relax(value);
+  return terms_.either(value, extend(formula::zext(lanes_.word(value), 16), narrowing).id);
+}
+
+void Encoder::run_alu(const Instr& instr) {
+  std::vector<Words> sources = read_sources(instr);
+  const Narrowing narrow = instr.info().has(kLowResult) ? Narrowing::kNone : narrowing(instr);
+  if (narrow != Narrowing::kNone && (instr.op == Op::kI2f || instr.op == Op::kU2f)) {
+    const Narrowing sign = instr.op == Op::kU2f ? Narrowing::kUnsigned : Narrowing::kSigned;
+    for (int c = 0; c < instr.type.components; ++c)
+      sources[0][c].id = relax(sources[0][c].id, instr.src(0).type(), sign);
+  }
+  lanes_.permissions = permissions(instr);
+  const Words full = evaluate_alu(instr, sources);
+  const bool on_integers =
+      instr.op != Op::kMov && instr.op != Op::kVec && !instr.type.is_float() && instr.src(0).type().scalar() == kI32;
+  define(instr, narrow != Narrowing::kNone && on_integers ? narrow_integer_alu(instr, std::move(sources), full) : full);
+}
+
+Words Encoder::narrow_integer_alu(const Instr& instr, std::vector<Words> sources, const Words& full) {
+  InstrData half = instr;
+  if (half.type.is_int()) half.type.bits = 16;
+  for (Words& source : sources) {
+    for (int c = 0; c < instr.type.components; ++c) source[c] = formula::zext(source[c], 16);
+  }
+  Words result = evaluate_alu(half, sources);
+  for (int c = 0; c < instr.type.components; ++c) {
+    result[c] = lanes_.word(terms_.either(full[c].id, extend(result[c], narrowing(instr)).id));
+  }
+  return result;
+}
+
+void Encoder::run_across_lanes(const Instr& instr) {
+  const std::vector<Words> sources = read_sources(instr);
+  lanes_.permissions = permissions(instr);
+  if (const std::optional<Word> count = count_with_own_lane(instr, sources)) return define(instr, {*count});
+  if (const std::optional<Words> rewritten = shortcut(instr, sources)) {
+    out_.has_shortcut = true;
+    if (options_.take_shortcuts) return define(instr, *rewritten);
+  }
+  define(instr, evaluate_across_lanes(lanes_, instr, sources));
+}
+
+// The lanes below this one in a ballot, plus one if this lane is in it, are the lanes up to this one.
+std::optional<Word> Encoder::count_with_own_lane(const Instr& instr, std::span<const Words> sources) {
+  if (instr.op != Op::kMbcnt) return std::nullopt;
+  const Word addend = sources[1][0];
+  const Word voted = formula::eq(addend, 1);
+  if (formula::zext(voted, 32).id != addend.id) return std::nullopt;
+  const Type mask = instr.src(0).type();
+  if (mask.bits * mask.components < options_.sizes.most) return std::nullopt;
+  Instr ballot;
+  ballot.op = Op::kBallot;
+  ballot.type = mask;
+  const Words vote = {voted};
+  const Words expected = evaluate_across_lanes(lanes_, ballot, {&vote, 1});
+  for (int c = 0; c < mask.components; ++c) {
+    if (expected[c].id != sources[0][c].id) return std::nullopt;
+  }
+  return lanes_.count(Op::kInclusiveScan, voted);
+}
+
+std::optional<Words> Encoder::shortcut(const Instr& instr, std::span<const Words> sources) {
+  // Settling what a shuffle or a float sum leaves open is for BEFORE alone.
+  const bool sums_floats = instr.reduction == Op::kFadd && options_.contract.algebraic && !instr.has(kExact);
+  const bool sums =
+      is_fold(instr.op) && instr.cluster == 0 &&
+      (instr.reduction == Op::kIadd || instr.reduction == Op::kIxor || (sums_floats && before_ == nullptr));
+  if (!sums && (!is_shuffle(instr) || before_ != nullptr)) return std::nullopt;
+  const auto uniform = [&](Word word) { return out_.uniformity.holds(word.id); };
+  if (!std::ranges::all_of(std::span(sources[0]).first(instr.type.components), uniform)) {
+    return sums ? sum_of_choice(instr, sources[0]) : std::nullopt;
+  }
+  if (!sums) return sources[0];
+  if (!sums_floats) return std::nullopt;
+  Words result;
+  for (int c = 0; c < instr.type.components; ++c) result[c] = sum_of_uniform(instr, lanes_.word(kTrue), sources[0][c]);
+  return result;
+}
+
+Word Encoder::sum_of_uniform(const Instr& instr, Word condition, Word value) {
+  using namespace formula;
+  const Word count = lanes_.count(instr.op, condition);
+  if (instr.reduction != Op::kFadd) return repeated(instr.reduction, count, value);
+  const auto flushed = [&](Word x) { return instr.has(kFlush) ? flush(x) : x; };
+  const Word sum = flushed(fmul(flushed(convert(Prim::kFFromUnsigned, count, value.width)), flushed(value)));
+  return instr.op == Op::kExclusiveScan && instr.has(kPreserve) ? ite(eq(count, 0), real(sum, 0), sum) : sum;
+}
+
+// A sum of `condition ? a : b` is the sum of a over the lanes where it holds, and of b over the others.
+std::optional<Words> Encoder::sum_of_choice(const Instr& instr, const Words& operand) {
+  if (instr.reduction == Op::kFadd && instr.has(kPreserve)) return std::nullopt;
+  Operand source = instr.src(0);
+  while (source.def->op == Op::kMov) source = source.through(source.def->src(0));
+  const Instr& choice = *source.def;
+  if (choice.op != Op::kBcsel && choice.op != Op::kB2i) return std::nullopt;
+  const auto part = [&](size_t i) { return read(choice.src(i).select(source.swizzle, source.components)); };
+  Words result;
+  for (int c = 0; c < instr.type.components; ++c) {
+    const Word condition = part(0)[c];
+    const Word a = choice.op == Op::kB2i ? lanes_.constant(instr.type.bits, 1) : part(1)[c];
+    const Word b = choice.op == Op::kB2i ? lanes_.constant(instr.type.bits, 0) : part(2)[c];
+    if (!out_.uniformity.holds(a.id) || !out_.uniformity.holds(b.id)) return std::nullopt;
+    const Term chosen = formula::ite(condition, a, b).id;
+    if (chosen != operand[c].id &&
+        (before_ != nullptr || relax(chosen, instr.type, narrowing(choice)) != operand[c].id)) {
+      return std::nullopt;
+    }
+    const Word first = sum_of_uniform(instr, condition, a);
+    result[c] = combine(instr.reduction, first, sum_of_uniform(instr, lanes_.word(terms_.negate(condition.id)), b),
+                        instr.has(kFlush));
+  }
+  return result;
+}
+
+}  // namespace lockstep::smt

@@ -1,0 +1,32 @@
+// Ways to settle what a term of BEFORE leaves open. Each result is something that BEFORE may do, but not all that it
+// may do, so none of this may be applied to AFTER in a proof.
+#pragma once
+
+#include <optional>
+
+#include "smt/terms/terms.h"
+
+namespace lockstep::smt {
+
+// A float primitive that may be treated as an operation on the reals.
+bool is_fast(const Node& node);
+
+// An operand that `term` equals but for which NaN it is, as in x + -0; otherwise kNoTerm.
+Term without_identity(Terms& terms, Term term);
+
+// The value of a term without unknowns, evaluated as written or in 16 bits wherever that is permitted.
+std::optional<uint64_t> ground_value(const Terms& terms, Term term, bool narrowed);
+
+// Gathers and rounds the constants of a chain of fast operations, as in (x * a) * b or x / a. Spares `kept`.
+Term merge_constants(Terms& terms, Term term, const Cone& kept);
+
+// Where `term` is an undefined value outright, and where it is computed from one.
+Term is_undefined(Terms& terms, Term term);
+Rewriter make_taint(Terms& terms);
+// Where `term` is the result of float arithmetic, so that a NaN there may be any NaN.
+Term is_arithmetic_result(Terms& terms, Term term);
+
+// Takes the plain, as-written option everywhere outside `kept`. Primitives keep their permissions if asked.
+Rewriter make_settler(Terms& terms, const Cone& kept, bool keep_permissions);
+
+}  // namespace lockstep::smt

@@ -1,0 +1,222 @@
+#include "smt/refine/goals.h"
+
+#include <algorithm>
+
+#include "ir/support/text.h"
+
+namespace lockstep::smt {
+namespace {
+
+using Entries = std::vector<const Memory::Entry*>;
+
+std::string at_line(Location location) { return location.line == 0 ? "" : cat(" at line ", location.line); }
+
+class Collector {
+ public:
+  Collector(Terms& terms, const Encoding& before, const Encoding& after, bool pair_stores)
+      : terms_(terms), before_(before), after_(after), pair_stores_(pair_stores) {}
+
+  Goals run(const Pairing& pairing) {
+    for (const LoopSummary& loop : after_.loops) compare_loop(loop, pairing);
+    if (!goals_.mismatch.empty()) return std::move(goals_);
+    std::set<std::pair<Term, uint64_t>> known;
+    for (const Hazard& hazard : before_.hazards) known.emplace(hazard.condition, hazard.loop);
+    for (const Hazard& hazard : after_.hazards) {
+      if (!known.emplace(hazard.condition, hazard.loop).second) continue;
+      add({.given = hazard.condition,
+           .after = kTrue,
+           .facts = facts_within(hazard.loop),
+           .subject = cat("that AFTER has no new undefined behaviour", at_line(hazard.location))});
+    }
+    compare_effects();
+    compare_ends();
+    return std::move(goals_);
+  }
+
+ private:
+  // One moment in both shaders.
+  struct Moment {
+    Term guard;
+    Term given;
+    Memory::Time before;
+    Memory::Time after;
+    size_t facts;
+  };
+
+  void add(Goal goal) {
+    if (goal.before != goal.after && goal.guard != kFalse && goal.given != kFalse)
+      goals_.list.push_back(std::move(goal));
+  }
+
+  size_t facts_within(uint64_t loop) const {
+    return loop == 0 ? before_.facts.size() : before_.find_loop(loop)->facts[1];
+  }
+
+  void compare_loop(const LoopSummary& theirs, const Pairing& pairing) {
+    const LoopSummary* ours = before_.find_loop(theirs.id);
+    const std::string name = cat("AFTER's loop", at_line(theirs.location));
+    if (ours == nullptr || ours->parent != theirs.parent || ours < last_loop_) {
+      goals_.mismatch = cat(name, " has no counterpart in BEFORE");
+      return;
+    }
+    last_loop_ = ours;
+    const std::array<Moment, 2> moments = {
+        {{ours->entered, theirs.entered, ours->times[0], theirs.times[0], ours->facts[0]},
+         {ours->repeats, theirs.repeats, ours->times[1], theirs.times[1], ours->facts[1]}}};
+    for (const Link& link : pairing.links) {
+      if (link.after_loop != theirs.key) continue;
+      const LoopSlot& b = ours->slots[link.before_slot];
+      const LoopSlot& a = theirs.slots[link.after_slot];
+      for (const int step : {0, 1}) {
+        Goal goal{moments[step].guard,
+                  moments[step].given,
+                  step == 0 ? b.first : b.next,
+                  step == 0 ? a.first : a.next,
+                  moments[step].facts,
+                  cat("a relation between the phis of ", name),
+                  link};
+        Term& derived = link.relation.gives_before ? goal.after : goal.before;
+        derived = link.relation.apply(terms_, derived);
+        add(std::move(goal));
+      }
+    }
+    for (const Moment& moment : moments) {
+      add({.before = moment.guard,
+           .after = moment.given,
+           .facts = moment.facts,
+           .subject = cat("that ", name, " runs as often as BEFORE's")});
+    }
+    for (const Space& space : theirs.spaces) {
+      if (ours->spaces.contains(space)) {
+        for (const Moment& moment : moments) compare_memory(space, moment, true);
+      } else if (space.is_shared()) {
+        goals_.mismatch = cat(name, " writes ", space.name, " and BEFORE's does not");
+      }
+    }
+  }
+
+  void compare_effects() {
+    if (before_.effects.size() != after_.effects.size()) {
+      goals_.mismatch =
+          cat("BEFORE has ", before_.effects.size(),
+              " atomics, barriers, image writes and volatile accesses, and AFTER has ", after_.effects.size());
+      return;
+    }
+    for (size_t i = 0; i < before_.effects.size(); ++i) {
+      const Effect& b = before_.effects[i];
+      const Effect& a = after_.effects[i];
+      const std::string name = cat(a.name, at_line(a.location));
+      const auto same_width = [&](Term x, Term y) { return terms_.width(x) == terms_.width(y); };
+      if (b.name != a.name || b.loop != a.loop || !std::ranges::equal(b.args, a.args, same_width)) {
+        goals_.mismatch =
+            cat("AFTER has ", name, " where BEFORE has ", b.name, b.loop != a.loop ? ", in another loop" : "");
+        return;
+      }
+      // Later facts may mention this effect's result, which the two share only once it is the same effect.
+      add({.before = b.guard, .after = a.guard, .facts = b.facts, .subject = cat("that the same lanes run ", name)});
+      for (size_t k = 0; k < b.args.size(); ++k)
+        add({b.guard, a.guard, b.args[k], a.args[k], b.facts, cat("the operands of ", name)});
+      std::set<Space> published(b.published.begin(), b.published.end());
+      published.insert(a.published.begin(), a.published.end());
+      for (const Space& space : published) compare_memory(space, {b.guard, a.guard, b.time, a.time, b.facts}, true);
+    }
+  }
+
+  void compare_ends() {
+    const Moment end{kTrue, kTrue, before_.memory.now(), after_.memory.now(), before_.facts.size()};
+    add({.before = before_.discarded,
+         .after = after_.discarded,
+         .facts = end.facts,
+         .subject = "that the same lanes are discarded"});
+    const auto survives = [&](const Encoding& side) {
+      return terms_.negate(terms_.any(side.discarded, side.memory.read(helper_space(), {}, kTrue, side.memory.now())));
+    };
+    std::set<Space> spaces;
+    for (const Encoding* side : {&before_, &after_}) {
+      for (const Space& space : side->memory.touched_since(0)) spaces.insert(space);
+    }
+    for (const Space& space : spaces) {
+      Moment moment = end;
+      if (space.audience == Space::Audience::kNextStage && space.name != helper_space().name) {
+        moment.guard = survives(before_);
+        moment.given = survives(after_);
+      }
+      if (space.audience != Space::Audience::kLane)
+        compare_memory(space, moment, space.audience != Space::Audience::kWorkgroup);
+    }
+  }
+
+  // Memories agree if they do at every address that either wrote, and on what lies beneath. A write that only AFTER
+  // makes could race with another lane, even if it changes nothing.
+  void compare_memory(const Space& space, const Moment& at, bool compare_contents) {
+    const auto goal = [&](Term guard, Term given, Term before, Term after, bool is_shortcut = false) {
+      add({terms_.both(at.guard, guard), terms_.both(at.given, given), before, after, at.facts,
+           cat("the contents of ", space.name), std::nullopt, is_shortcut});
+    };
+    Entries ours = before_.memory.visible(space, at.guard, at.before);
+    Entries theirs = after_.memory.visible(space, at.given, at.after);
+    const Place anywhere{0, {{terms_.call({"any_address"}, 64), 1, 0}}};
+    if (compare_contents) {
+      goal(kTrue, kTrue, before_.memory.background(space, anywhere, at.guard, at.before),
+           after_.memory.background(space, anywhere, at.given, at.after));
+    }
+    const auto same_kind = [](const Memory::Entry* b, const Memory::Entry* a) {
+      return b->contents.name == a->contents.name;
+    };
+    const auto same_place = [](const Memory::Entry* b, const Memory::Entry* a) { return b->place == a->place; };
+    const auto same_entry = [&](const Memory::Entry* b, const Memory::Entry* a) {
+      return same_place(b, a) && b->guard == a->guard && b->value == a->value;
+    };
+    if (std::ranges::equal(ours, theirs, same_kind)) {
+      if (std::ranges::equal(ours, theirs, same_entry)) return;
+      if (pair_stores_) {
+        for (size_t i = 0; i < ours.size(); ++i) {
+          const Memory::Entry& b = *ours[i];
+          const Memory::Entry& a = *theirs[i];
+          goal(kTrue, kTrue, b.guard, a.guard, true);
+          if (b.value == kNoTerm) continue;
+          compare_places(b, a, [&](Term x, Term y) { goal(b.guard, a.guard, x, y, true); });
+          if (compare_contents) goal(b.guard, a.guard, b.value, a.value, true);
+        }
+        return;
+      }
+    }
+    ours.insert(ours.end(), theirs.begin(), theirs.end());
+    std::set<Term> seen;
+    for (const Memory::Entry* entry : ours) {
+      if (entry->value == kNoTerm || !seen.insert(address_of(terms_, entry->place)).second) continue;
+      const Place& place = entry->place;
+      const Term wrote = before_.memory.written(space, place, at.guard, at.before);
+      if (space.is_shared()) goal(kTrue, after_.memory.written(space, place, at.given, at.after), wrote, kTrue);
+      if (!compare_contents) continue;
+      goal(kTrue, kTrue, before_.memory.read(space, place, at.guard, at.before),
+           after_.memory.read(space, place, at.given, at.after));
+    }
+  }
+
+  template <typename Add>
+  void compare_places(const Memory::Entry& b, const Memory::Entry& a, Add add_goal) {
+    const auto same_stride = [](const Place::Index& x, const Place::Index& y) { return x.stride == y.stride; };
+    if (b.place.offset != a.place.offset || !std::ranges::equal(b.place.indices, a.place.indices, same_stride)) {
+      const Term address = address_of(terms_, b.place);
+      return add_goal(address, address_of(terms_, a.place));
+    }
+    for (size_t i = 0; i < b.place.indices.size(); ++i) add_goal(b.place.indices[i].value, a.place.indices[i].value);
+  }
+
+  Terms& terms_;
+  const Encoding& before_;
+  const Encoding& after_;
+  bool pair_stores_;
+  const LoopSummary* last_loop_ = nullptr;
+  Goals goals_;
+};
+
+}  // namespace
+
+Goals collect_goals(Terms& terms, const Encoding& before, const Encoding& after, const Pairing& pairing,
+                    bool pair_stores) {
+  return Collector(terms, before, after, pair_stores).run(pairing);
+}
+
+}  // namespace lockstep::smt

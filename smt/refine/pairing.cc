@@ -1,0 +1,240 @@
+#include "smt/refine/pairing.h"
+
+#include <algorithm>
+
+#include "smt/refine/simulation.h"
+
+namespace lockstep::smt {
+namespace {
+
+using Kind = Relation::Kind;
+using Samples = Simulation::Samples;
+using Column = std::vector<uint64_t>;
+
+// What a loop's slots held at the start of each step. Steps go on after the loop would have ended, since an
+// iteration that ordinary inputs never reach still tells slots apart; `live` says which steps were real.
+struct Trace {
+  std::vector<Column> slots;
+  Column live;
+  Column repeats;
+};
+
+class Tracer {
+ public:
+  Tracer(Simulation& simulation, const Encoding& encoding)
+      : simulation_(simulation), loops_(encoding.loops), traces_(loops_.size()) {}
+
+  std::vector<Trace> run() {
+    Samples all;
+    all.fill(1);
+    run_children(0, 0, all, 0);
+    return std::move(traces_);
+  }
+
+ private:
+  static void append(Column& column, const Samples& samples) {
+    column.insert(column.end(), samples.begin(), samples.end());
+  }
+
+  void run_children(size_t first, uint64_t parent, const Samples& live, int depth) {
+    for (size_t i = first; i < loops_.size(); ++i) {
+      if (loops_[i].parent == parent) run_loop(i, live, depth);
+    }
+  }
+
+  void set_state(const LoopSummary& loop, Term LoopSlot::* from, uint64_t iteration) {
+    std::vector<Samples> values;
+    for (const LoopSlot& slot : loop.slots) values.push_back(simulation_(slot.*from));
+    for (size_t k = 0; k < values.size(); ++k) {
+      if (loop.slots[k].symbol != kNoTerm) simulation_.set(loop.slots[k].symbol, values[k]);
+    }
+    Samples number;
+    number.fill(iteration);
+    simulation_.set(loop.iteration, number);
+  }
+
+  void run_loop(size_t index, Samples live, int depth) {
+    const LoopSummary& loop = loops_[index];
+    Trace& trace = traces_[index];
+    trace.slots.resize(loop.slots.size());
+    const int steps = depth < 2 ? 4 : (depth < 6 ? 2 : 1);
+    for (int step = 0; step < steps; ++step) {
+      const Samples going = simulation_(step == 0 ? loop.entered : loop.repeats);
+      for (size_t i = 0; i < live.size(); ++i) live[i] &= going[i];
+      set_state(loop, step == 0 ? &LoopSlot::first : &LoopSlot::next, step);
+      append(trace.live, live);
+      append(trace.repeats, going);
+      for (size_t k = 0; k < loop.slots.size(); ++k) append(trace.slots[k], simulation_(loop.slots[k].value));
+      run_children(index + 1, loop.id, live, depth + 1);
+    }
+  }
+
+  Simulation& simulation_;
+  const std::vector<LoopSummary>& loops_;
+  std::vector<Trace> traces_;
+};
+
+uint64_t apply(Kind kind, int width, uint64_t bits) {
+  switch (kind) {
+    case Kind::kSaturated:
+    case Kind::kFlushSaturated:
+      return compute(Prim::kFSat, width, width, bits);
+    case Kind::kNegated:
+      return bits ^ sign_bit(width);
+    case Kind::kInverted:
+      return bits ^ low_bits(width);
+    case Kind::kWidened:
+      return compute(Prim::kFConvert, 32, width, bits);
+    case Kind::kSignExtended:
+      return compute(Prim::kSExt, 32, width, bits);
+    default:
+      return bits;
+  }
+}
+
+// Positive if the relation mostly held; real steps count far more than the others.
+int score(const Relation& relation, Type type, int after_width, const Column& before, const Column& after,
+          const Column& live) {
+  int total = 1;
+  for (size_t i = 0; i < std::min(before.size(), after.size()); ++i) {
+    const uint64_t b = relation.gives_before ? before[i] : apply(relation.kind, type.bits, before[i]);
+    const uint64_t a = relation.gives_before ? apply(relation.kind, after_width, after[i]) : after[i];
+    int agreement = a == b ? 2 : 0;
+    if (a != b && type.is_float() && nearly_equal(to_double(b, type.bits), to_double(a, type.bits))) agreement = 1;
+    if (a != b && type.is_int() && after_width != type.bits && ((a ^ b) & low_bits(after_width)) == 0) agreement = 1;
+    total += live[i] == 0 ? agreement : (agreement == 0 ? -12 : 3 + agreement);
+  }
+  return total;
+}
+
+// What the saturations that feed a slot permit.
+uint8_t saturation_permissions(const Terms& terms, Term term, int depth = 8) {
+  const Node node = terms[term];
+  if (node.is(Prim::kFSat)) return node.permissions;
+  if (depth == 0) return 0;
+  if (node.is(Prim::kFFlush)) return saturation_permissions(terms, node.args[0], depth - 1);
+  if (node.form == Form::kRelax) return kMayNarrow | saturation_permissions(terms, node.args[0], depth - 1);
+  if (!node.is(Prim::kIte)) return 0;
+  return saturation_permissions(terms, node.args[1], depth - 1) |
+         saturation_permissions(terms, node.args[2], depth - 1);
+}
+
+// Plainest first.
+std::vector<Relation> possible_relations(const Terms& terms, const LoopSlot& before, const LoopSlot& after) {
+  if (before.type.bits == 32 && after.type == before.type.with_bits(16)) {
+    if (before.type.is_float()) return {{Kind::kWidened, 0, true}};
+    return {{Kind::kSignExtended, 0, true}, {Kind::kZeroExtended, 0, true}};
+  }
+  if (before.type.bits != after.type.bits) return {};
+  if (!before.type.is_float() || !after.type.is_float()) return {{Kind::kEqual}, {Kind::kInverted}};
+  const auto permitted = [&](const LoopSlot& slot) -> uint8_t {
+    return saturation_permissions(terms, slot.first) | saturation_permissions(terms, slot.next);
+  };
+  return {{Kind::kEqual},
+          {Kind::kSaturated, permitted(after)},
+          {Kind::kFlushSaturated, permitted(after)},
+          {Kind::kSaturated, permitted(before), true},
+          {Kind::kNegated}};
+}
+
+}  // namespace
+
+PairingGuesser::PairingGuesser(Terms& terms, const Encoding& before, const Encoding& after) {
+  Simulation simulation(terms);
+  const std::vector<Trace> ours = Tracer(simulation, before).run();
+  const std::vector<Trace> theirs = Tracer(simulation, after).run();
+
+  const auto make_pair = [&](size_t b, size_t a, int& total) {
+    const LoopSummary& left = before.loops[b];
+    const LoopSummary& right = after.loops[a];
+    LoopPair pair{left.key, right.key, {}, {}};
+    total = score({}, kBool, 1, ours[b].repeats, theirs[a].repeats, ours[b].live);
+    for (size_t k = 0; k < right.slots.size(); ++k) {
+      if (right.slots[k].symbol == kNoTerm) continue;
+      int best = 0;
+      for (size_t j = 0; j < left.slots.size(); ++j) {
+        terms.budget().tick();
+        const LoopSlot& slot = left.slots[j];
+        int bias = (slot.name == right.slots[k].name ? 6 : 0) + (j == k ? 2 : 0) + (slot.symbol != kNoTerm ? 8 : 0);
+        for (const Relation& relation : possible_relations(terms, slot, right.slots[k])) {
+          const int points =
+              score(relation, slot.type, right.slots[k].type.bits, ours[b].slots[j], theirs[a].slots[k], ours[b].live);
+          if (points > 0) pair.offers.push_back({points + bias--, {left.key, right.key, j, k, relation, std::nullopt}});
+          best = std::max(best, points);
+        }
+      }
+      total += best;
+    }
+    std::ranges::stable_sort(pair.offers, std::greater(), &Offer::score);
+    for (size_t j = 0; j < left.slots.size(); ++j) {
+      for (size_t r = 0; r < j && left.slots[j].symbol != kNoTerm; ++r) {
+        if (left.slots[r].type == left.slots[j].type && ours[b].slots[r] == ours[b].slots[j])
+          pair.twins.emplace_back(r, j);
+      }
+    }
+    return pair;
+  };
+
+  // In order, and under paired parents. BEFORE may have loops that AFTER has dropped, but not the other way round.
+  std::map<uint64_t, uint64_t> parents = {{0, 0}};
+  size_t next = 0;
+  for (size_t a = 0; a < after.loops.size(); ++a) {
+    const size_t still_needed = after.loops.size() - a - 1;
+    std::optional<LoopPair> best;
+    int best_total = 0;
+    for (size_t b = next; b + still_needed < before.loops.size(); ++b) {
+      const auto parent = parents.find(after.loops[a].parent);
+      if (parent == parents.end() || before.loops[b].parent != parent->second) continue;
+      int total = 0;
+      LoopPair pair = make_pair(b, a, total);
+      if (best && total <= best_total) continue;
+      best = std::move(pair);
+      best_total = total;
+    }
+    if (!best) return;
+    next = before.find_loop(best->before) - before.loops.data() + 1;
+    parents[best->after] = best->before;
+    pairs_.push_back(std::move(*best));
+  }
+}
+
+void PairingGuesser::choose_links(const LoopPair& pair, const std::set<Link>& refuted, std::vector<Link>& links) {
+  std::map<size_t, Link> by_after;
+  std::map<size_t, Link> by_before;
+  // One to one where that is nearly as good, since slots that agreed in the trace may still differ.
+  std::map<size_t, int> best;
+  for (const bool may_share : {false, true}) {
+    for (const Offer& offer : pair.offers) {
+      const Link& link = offer.link;
+      if (refuted.contains(link) || by_after.contains(link.after_slot)) continue;
+      const int top = best.try_emplace(link.after_slot, offer.score).first->second;
+      const auto taken = by_before.find(link.before_slot);
+      if (!may_share && (taken != by_before.end() || offer.score < top - 10)) continue;
+      if (taken != by_before.end() && link.relation.gives_before && taken->second.relation != link.relation) continue;
+      by_after.emplace(link.after_slot, link);
+      by_before.emplace(link.before_slot, link);
+    }
+  }
+  for (const auto& [slot, link] : by_after) links.push_back(link);
+  for (const auto& [first, second] : pair.twins) {
+    const auto linked = by_before.find(first);
+    if (linked == by_before.end() || linked->second.twin_of || by_before.contains(second)) continue;
+    Link link = linked->second;
+    link.before_slot = second;
+    link.twin_of = first;
+    if (refuted.contains(link) || (link.relation.kind != Kind::kEqual && !link.relation.gives_before)) continue;
+    by_before.emplace(second, link);
+    links.push_back(link);
+  }
+}
+
+Pairing PairingGuesser::guess(const std::set<Link>& refuted) const {
+  Pairing pairing;
+  for (const LoopPair& pair : pairs_) {
+    pairing.partners[pair.after] = pair.before;
+    choose_links(pair, refuted, pairing.links);
+  }
+  return pairing;
+}
+
+}  // namespace lockstep::smt

@@ -1,0 +1,80 @@
+// Proves goals, from cheap to dear: by structure; with costly operations unknown and shared terms cut off; after
+// merging the terms that the solver shows equal; with the operations that a false model leaned on made precise; and
+// with operations across lanes spelt out for each subgroup size.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "smt/refine/goals.h"
+#include "smt/refine/matcher.h"
+
+namespace lockstep::smt {
+
+enum class Means : uint8_t { kTerms, kAbstract, kRefined };
+
+// What all attempts at one check share.
+struct Workshop {
+  Terms& terms;
+  Solver& solver;
+  Simulation& simulation;
+  Contract contract;
+  SubgroupSizes sizes;
+  // Called with each model, to replay it. `size` is that for which lanes were spelt out, or 0. It may throw.
+  std::function<void(int size)> replay;
+  Means means = Means::kTerms;  // The dearest that was used.
+};
+
+struct Failure {
+  enum class Cause : uint8_t { kEffort, kDoesNotReplay, kPermissions, kUnknownFunction };
+  Cause cause;
+};
+
+class Prover {
+ public:
+  // `assumed` holds throughout, beside each goal's share of `facts`.
+  Prover(Workshop& shop, std::span<const Goal> goals, std::span<const Term> facts, Term assumed, uint32_t effort);
+
+  // Each goes further than the one before it, and includes it.
+  bool prove_by_structure(const Goal& goal);
+  bool prove_cheaply(const Goal& goal);
+  // Nothing if it is proved.
+  std::optional<Failure> prove(const Goal& goal);
+
+ private:
+  using Assertions = std::vector<Term>;
+
+  bool matches(const Goal& goal, Rewriter* merger);
+  Term merge(Rewriter& self, Term term, bool with_solver);
+  Term merge_by_solver(Term term);
+  bool solver_admits(Term before, Term after, Term path);
+  bool equal_crossings(const Node& before, const Node& after);
+  Goal merged(const Goal& goal, Rewriter& merger);
+  // True where the goal fails. BEFORE's choices are settled by `settler`.
+  Term violation(const Goal& goal, Rewriter& settler);
+  Assertions with_facts(Term violation, const Goal& goal, Rewriter& merger, Rewriter& settler);
+  Assertions lane_facts();
+  bool holds_locally(Term violation, uint32_t effort);
+  Answer refine(Assertions assertions, int size);
+  Answer decide(const Assertions& assertions);
+  Answer decide_at_size(const Assertions& assertions, int size);
+  Failure::Cause explain(const Goal& goal, const Assertions& assertions);
+
+  Workshop& shop_;
+  Terms& terms_;
+  std::span<const Term> facts_;
+  Term assumed_;
+  uint32_t effort_;
+  Cone before_;
+  Cone after_;
+  Matcher matcher_;
+  Rewriter quick_merger_;
+  Rewriter solver_merger_;
+  std::array<Rewriter, 2> settlers_;
+  Rewriter taint_;
+};
+
+}  // namespace lockstep::smt

@@ -1,0 +1,18 @@
+load("//tools/bazel:cc.bzl", "lockstep_library")
+
+package(default_visibility = [
+    "//smt:__subpackages__",
+    "//tests/smt:__pkg__",
+])
+
+lockstep_library(
+    name = "solver",
+    srcs = glob(["*.cc"]),
+    hdrs = glob(["*.h"]),
+    features = ["-sanitize"],
+    deps = [
+        "//ir/support:files",
+        "//smt/terms",
+        "@lockstep_toolchain//:z3",
+    ],
+)

@@ -1,0 +1,54 @@
+#include "smt/solver/reals.h"
+
+#include <utility>
+
+#include "ir/support/text.h"
+
+namespace lockstep::smt {
+
+Z3_ast RealTranslator::operator()(Term term) {
+  if (const auto found = translated_.find(term); found != translated_.end()) return found->second;
+  Z3_ast result = translate(term);
+  return translated_[term] = result;
+}
+
+// Exactly: every double is a ratio of integers.
+Z3_ast RealTranslator::real(double value) {
+  return Z3_simplify(z_, Z3_mk_fpa_to_real(z_, Z3_mk_fpa_numeral_double(z_, value, Z3_mk_fpa_sort_64(z_))));
+}
+
+Z3_ast RealTranslator::translate(Term term) {
+  const Node node = terms_[term];
+  if (const auto atom = expression_.atoms.find(term); atom != expression_.atoms.end()) {
+    return function(cat("real.", atom->second), node.width == 1 ? sort(1) : Z3_mk_real_sort(z_));
+  }
+  if (node.is_constant()) return node.width == 1 ? number(1, node.value) : real(to_double(node.value, node.width));
+  Z3_ast a = (*this)(node.args[0]);
+  if (node.form == Form::kRelax || node.form == Form::kChoice) return a;
+  Z3_ast b = node.args.size() > 1 ? (*this)(node.args[1]) : nullptr;
+  const auto least = [&](Z3_ast x, Z3_ast y) { return ite(Z3_mk_lt(z_, x, y), x, y); };
+  const auto most = [&](Z3_ast x, Z3_ast y) { return ite(Z3_mk_lt(z_, x, y), y, x); };
+  // clang-format off
+  switch (node.prim) {
+    case Prim::kIte: return ite(a, b, (*this)(node.args[2]));
+    case Prim::kFConvert: return a;
+    case Prim::kFNeg: return Z3_mk_unary_minus(z_, a);
+    case Prim::kFAbs: return most(a, Z3_mk_unary_minus(z_, a));
+    case Prim::kFEq: return equal(a, b);
+    case Prim::kFLt: return Z3_mk_lt(z_, a, b);
+    case Prim::kFLe: return Z3_mk_le(z_, a, b);
+    case Prim::kFAdd: return pair(Z3_mk_add, a, b);
+    case Prim::kFMul: return pair(Z3_mk_mul, a, b);
+    case Prim::kFFma: return pair(Z3_mk_add, pair(Z3_mk_mul, a, b), (*this)(node.args[2]));
+    case Prim::kFMin: return least(a, b);
+    case Prim::kFMax: return most(a, b);
+    case Prim::kFSat: return least(most(a, real(0)), real(1));
+    case Prim::kFDiv:
+      if (!terms_[node.args[1]].is_constant()) nonzero_divisors.push_back(negate(equal(b, real(0))));
+      return Z3_mk_div(z_, a, b);
+    default: std::unreachable();
+  }
+  // clang-format on
+}
+
+}  // namespace lockstep::smt

@@ -1,0 +1,172 @@
+#include "smt/solver/solver.h"
+
+#include <z3.h>
+
+#include <algorithm>
+#include <string_view>
+
+#include "ir/support/files.h"
+#include "ir/support/text.h"
+#include "smt/solver/bits.h"
+#include "smt/solver/reals.h"
+
+namespace lockstep::smt {
+namespace {
+
+// Z3's core solver starts at once and settles most queries within this effort. The rest go to one that preprocesses.
+constexpr uint32_t kQuickEffort = 60000;
+
+void on_error(Z3_context context, Z3_error_code code) {
+  if (code == Z3_MEMOUT_FAIL) throw Exhausted{Exhausted::Cause::kMemory};
+  const std::string_view message = Z3_get_error_msg(context, code);
+  if (message.contains("memory")) throw Exhausted{Exhausted::Cause::kMemory};
+  if (message.contains("cancel") || message.contains("timeout")) throw Exhausted{Exhausted::Cause::kTime};
+  throw Unmodelled{cat("a query that Z3 refuses (", message, ')')};
+}
+
+}  // namespace
+
+struct Solver::State {
+  Z3_context z;
+  Z3_solver solver = nullptr;
+  Z3_model model = nullptr;
+  std::vector<Term> reached;
+  std::unordered_map<Term, Z3_ast> translated;
+
+  State() {
+    Z3_config config = Z3_mk_config();
+    z = Z3_mk_context(config);
+    Z3_del_config(config);
+    if (z == nullptr) throw Exhausted{Exhausted::Cause::kMemory};
+    Z3_set_error_handler(z, on_error);
+  }
+  State(const State&) = delete;
+  State& operator=(const State&) = delete;
+  ~State() {
+    release();
+    Z3_del_context(z);
+  }
+
+  void release() {
+    if (model != nullptr) Z3_model_dec_ref(z, std::exchange(model, nullptr));
+    if (solver != nullptr) Z3_solver_dec_ref(z, std::exchange(solver, nullptr));
+  }
+
+  // Makes a solver that runs these tactics in turn, or the core solver if there are none.
+  void start(std::initializer_list<const char*> tactics) {
+    release();
+    std::vector<Z3_tactic> held;
+    const auto hold = [&](Z3_tactic tactic) {
+      Z3_tactic_inc_ref(z, tactic);
+      return held.emplace_back(tactic);
+    };
+    Z3_tactic chain = nullptr;
+    for (const char* name : tactics) {
+      Z3_tactic next = hold(Z3_mk_tactic(z, name));
+      chain = chain == nullptr ? next : hold(Z3_tactic_and_then(z, chain, next));
+    }
+    solver = chain == nullptr ? Z3_mk_simple_solver(z) : Z3_mk_solver_from_tactic(z, chain);
+    Z3_solver_inc_ref(z, solver);
+    for (Z3_tactic tactic : held) Z3_tactic_dec_ref(z, tactic);
+  }
+
+  Answer run(std::span<const Z3_ast> assertions, uint32_t effort, const Budget& budget) {
+    budget.check_time();
+    Z3_params params = Z3_mk_params(z);
+    Z3_params_inc_ref(z, params);
+    const auto set = [&](const char* name, double value) {
+      Z3_params_set_uint(z, params, Z3_mk_string_symbol(z, name), static_cast<unsigned>(std::min(value, 4e9)));
+    };
+    set("timeout", 1 + (std::max(0.0, budget.remaining()) * 1000));
+    set("rlimit", effort);
+    set("max_memory", budget.megabytes());
+    Z3_params_set_bool(z, params, Z3_mk_string_symbol(z, "ctrl_c"), false);
+    Z3_solver_set_params(z, solver, params);
+    Z3_params_dec_ref(z, params);
+    for (Z3_ast assertion : assertions) Z3_solver_assert(z, solver, assertion);
+    const Z3_lbool outcome = Z3_solver_check(z, solver);
+    if (outcome == Z3_L_FALSE) return Answer::kUnsatisfiable;
+    if (outcome == Z3_L_TRUE) return Answer::kSatisfiable;
+    budget.check_time();
+    if (std::string_view(Z3_solver_get_reason_unknown(z, solver)).contains("memory"))
+      throw Exhausted{Exhausted::Cause::kMemory};
+    return Answer::kGaveUp;
+  }
+
+  void dump(const std::string& directory, int number, std::span<const Z3_ast> assertions) const {
+    if (directory.empty()) return;
+    const std::string path = cat(directory, "/query-", number, ".smt2");
+    const char* text = Z3_benchmark_to_smtlib_string(z, "unsat means proved", "", "unknown", "", assertions.size(),
+                                                     assertions.data(), Z3_mk_true(z));
+    if (const Result<> written = write_file_atomically(path, text); !written) throw Error(written.error());
+  }
+};
+
+Solver::Solver(Terms& terms, std::string dump_directory) : terms_(terms), dump_directory_(std::move(dump_directory)) {}
+
+Solver::~Solver() = default;
+
+Solver::State& Solver::state() {
+  if (state_ == nullptr) state_ = std::make_unique<State>();
+  return *state_;
+}
+
+Answer Solver::solve(const Query& query) {
+  if (std::ranges::contains(query.assertions, kFalse)) return Answer::kUnsatisfiable;
+  State& s = state();
+  BitTranslator translate(s.z, terms_, query);
+  std::vector<Z3_ast> assertions;
+  for (const Term term : query.assertions) assertions.push_back(translate(term));
+  assertions.insert(assertions.end(), translate.axioms.begin(), translate.axioms.end());
+  s.dump(dump_directory_, ++queries_, assertions);
+  Answer answer = Answer::kGaveUp;
+  if (!translate.uses_floats) {
+    s.start({});
+    answer =
+        s.run(assertions, query.effort == 0 ? kQuickEffort : std::min(query.effort, kQuickEffort), terms_.budget());
+  }
+  if (answer == Answer::kGaveUp && (translate.uses_floats || query.effort == 0 || query.effort > kQuickEffort)) {
+    s.start({"simplify", "fpa2bv", "simplify", "propagate-values", "ackermannize_bv", "qfufbv"});
+    answer = s.run(assertions, query.effort, terms_.budget());
+  }
+  if (answer == Answer::kSatisfiable) {
+    s.model = Z3_solver_get_model(s.z, s.solver);
+    Z3_model_inc_ref(s.z, s.model);
+    s.reached = std::move(translate.reached);
+    s.translated = std::move(translate.translated);
+  }
+  return answer;
+}
+
+std::span<const Term> Solver::reached() const { return state_->reached; }
+
+uint64_t Solver::value(Term term) const {
+  const State& s = *state_;
+  const auto found = s.translated.find(term);
+  Z3_ast evaluated = nullptr;
+  if (found == s.translated.end() || !Z3_model_eval(s.z, s.model, found->second, true, &evaluated)) return 0;
+  if (terms_.width(term) == 1) return Z3_get_bool_value(s.z, evaluated) == Z3_L_TRUE ? 1 : 0;
+  uint64_t bits = 0;
+  if (Z3_is_numeral_ast(s.z, evaluated)) Z3_get_numeral_uint64(s.z, evaluated, &bits);
+  return bits;
+}
+
+bool Solver::equal_as_reals(const RealExpression& before, const RealExpression& after, uint32_t effort) {
+  State& s = state();
+  RealTranslator translate_before(s.z, terms_, before);
+  RealTranslator translate_after(s.z, terms_, after);
+  Z3_ast left = translate_before(before.root);
+  Z3_ast differ = Z3_mk_not(s.z, Z3_mk_eq(s.z, left, translate_after(after.root)));
+  std::vector<Z3_ast> assertions = translate_before.nonzero_divisors;
+  const auto ask = [&] {
+    s.dump(dump_directory_, ++queries_, assertions);
+    s.start({"simplify", "qfnra-nlsat"});
+    return s.run(assertions, effort, terms_.budget());
+  };
+  // A divisor that is always zero would make anything follow.
+  if (!assertions.empty() && ask() != Answer::kSatisfiable) return false;
+  assertions.push_back(differ);
+  return ask() == Answer::kUnsatisfiable;
+}
+
+}  // namespace lockstep::smt

@@ -1,0 +1,14 @@
+load("//tools/bazel:cc.bzl", "lockstep_library")
+
+package(default_visibility = [
+    "//smt:__subpackages__",
+    "//tests/smt:__pkg__",
+])
+
+lockstep_library(
+    name = "terms",
+    srcs = glob(["*.cc"]),
+    hdrs = glob(["*.h"]),
+    features = ["-sanitize"],
+    deps = ["//ir/semantics"],
+)

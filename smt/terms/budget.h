@@ -1,0 +1,46 @@
+// The limits on one check. Whatever runs into one throws Exhausted, and the verdict is `unknown`.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+
+namespace lockstep::smt {
+
+struct Exhausted {
+  enum class Cause : uint8_t { kTime, kMemory, kDepth };
+  Cause cause;
+};
+
+// A feature that the checker cannot model.
+struct Unmodelled {
+  std::string feature;
+};
+
+class Budget {
+ public:
+  // `depth` bounds how deeply terms nest, and with it the stack that walking them takes.
+  Budget(double seconds, int megabytes, uint32_t depth);
+
+  double elapsed() const;
+  double remaining() const { return seconds_ - elapsed(); }
+  int megabytes() const { return megabytes_; }
+  uint32_t depth() const { return depth_; }
+  void allow_depth(uint32_t depth) { depth_ = depth; }
+
+  // Cheap enough for inner loops: looks at the clock now and then.
+  void tick() {
+    if (++ticks_ % 1024 == 0) check_time();
+  }
+  void check_time() const;
+  void check_memory(size_t bytes) const;
+
+ private:
+  double start_;
+  double seconds_;
+  int megabytes_;
+  uint32_t depth_;
+  uint32_t ticks_ = 0;
+};
+
+}  // namespace lockstep::smt

@@ -1,0 +1,243 @@
+// Normal forms of boolean and integer primitives. `or` is written with `and` and `not`, and `not` moves out of `xor`,
+// so that De Morgan's laws hold by construction; truncation moves towards the leaves.
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+#include "smt/terms/rules.h"
+
+namespace lockstep::smt {
+namespace {
+
+Term complement(Terms& terms, Term a) { return terms.op(Prim::kNot, a); }
+
+// Two reads of an undefined value need not agree, so such a term is not known to equal itself.
+bool surely_same(const Terms& terms, Term a, Term b) { return a == b && !terms[a].has(kHasChoice); }
+
+Term mask_with(Terms& terms, const Node& node, Term x, uint64_t mask) {
+  const uint64_t ones = possible_ones(terms, x);
+  if ((ones & mask) == 0) return terms.constant(node.width, 0);
+  if ((ones & ~mask) == 0) return x;
+  const Node inner = terms[x];
+  if (inner.is(Prim::kAnd) && terms[inner.args[1]].is_constant()) {
+    return terms.op(Prim::kAnd, inner.args[0], terms.constant(node.width, mask & terms[inner.args[1]].value));
+  }
+  if (inner.is(Prim::kNot) && terms[inner.args[0]].is(Prim::kAnd)) {
+    const std::span<const Term> sides = terms[inner.args[0]].args;
+    for (const int side : {0, 1}) {
+      if ((possible_ones(terms, complement(terms, sides[side])) & mask) != 0) continue;
+      return terms.op(Prim::kAnd, complement(terms, sides[1 - side]), terms.constant(node.width, mask));
+    }
+  }
+  return make_commuted(terms, node);
+}
+
+Term conjunction(Terms& terms, const Node& node) {
+  for (const int side : {0, 1}) {
+    const Term x = node.args[side];
+    const Node other = terms[node.args[1 - side]];
+    if (other.is_constant()) return mask_with(terms, node, x, other.value);
+    if (other.is(Prim::kNot) && surely_same(terms, x, other.args[0])) return terms.constant(node.width, 0);
+  }
+  return surely_same(terms, node.args[0], node.args[1]) ? node.args[0] : make_commuted(terms, node);
+}
+
+Term exclusive_or(Terms& terms, const Node& node) {
+  for (const int side : {0, 1}) {
+    const Term x = node.args[side];
+    const Term y = node.args[1 - side];
+    const Node other = terms[y];
+    if (other.is_constant() && other.value == 0) return x;
+    if (other.is(Prim::kNot) || (other.is_constant() && (other.value & sign_bit(node.width)) != 0)) {
+      return complement(terms, terms.op(Prim::kXor, x, complement(terms, y)));
+    }
+  }
+  return surely_same(terms, node.args[0], node.args[1]) ? terms.constant(node.width, 0) : make_commuted(terms, node);
+}
+
+// Both kTrunc and kHighHalf.
+Term take_part(Terms& terms, const Node& node) {
+  const Node whole = terms[node.args[0]];
+  const bool low = node.prim == Prim::kTrunc;
+  const auto part = [&](size_t i) { return terms.apply(node.prim, node.width, whole.args[i]); };
+  if (whole.form == Form::kEither) {
+    const Term full = part(0);
+    return terms.either(full, part(1));
+  }
+  if (whole.is(Prim::kConcat)) return low ? terms.resize(whole.args[1], node.width) : whole.args[0];
+  if (whole.is(Prim::kNot)) return complement(terms, part(0));
+  if (whole.is(Prim::kAnd) || whole.is(Prim::kXor) || (low && (whole.is(Prim::kAdd) || whole.is(Prim::kMul)))) {
+    const Term first = part(0);
+    return terms.op(whole.prim, first, part(1));
+  }
+  if (low && (whole.is(Prim::kZExt) || whole.is(Prim::kSExt) || whole.is(Prim::kTrunc))) {
+    const Term inner = whole.args[0];
+    return terms.width(inner) >= node.width ? terms.resize(inner, node.width)
+                                            : terms.apply(whole.prim, node.width, inner);
+  }
+  if (!low && whole.is(Prim::kZExt)) return terms.constant(node.width, 0);
+  return terms.make(node);
+}
+
+Term extend(Terms& terms, const Node& node) {
+  const Node inner = terms[node.args[0]];
+  if (inner.is(node.prim) || inner.is(Prim::kZExt)) return terms.apply(inner.prim, node.width, inner.args[0]);
+  if (node.prim == Prim::kZExt && inner.is(Prim::kAnd) && terms[inner.args[1]].is_constant()) {
+    const Term mask = terms.resize(inner.args[1], node.width);
+    return terms.op(Prim::kAnd, terms.resize(inner.args[0], node.width), mask);
+  }
+  return terms.make(node);
+}
+
+Term join_halves(Terms& terms, const Node& node) {
+  const Node high = terms[node.args[0]];
+  const Node low = terms[node.args[1]];
+  if (high.is(Prim::kHighHalf) && low.is(Prim::kTrunc) && high.args[0] == low.args[0]) return high.args[0];
+  return high.is_constant() && high.value == 0 ? terms.resize(node.args[1], node.width) : terms.make(node);
+}
+
+// Shifts, and unsigned divisions by a power of two.
+Term by_constant(Terms& terms, const Node& node) {
+  const Term x = node.args[0];
+  if (!terms[node.args[1]].is_constant()) return terms.make(node);
+  const uint64_t k = terms[node.args[1]].value;
+  const auto number = [&](uint64_t value) { return terms.constant(node.width, value); };
+  if (node.prim == Prim::kShl) return terms.op(Prim::kMul, x, number(k < node.width ? uint64_t{1} << k : 0));
+  if (node.prim == Prim::kLShr || node.prim == Prim::kAShr) return k == 0 ? x : terms.make(node);
+  if (!std::has_single_bit(k)) return terms.make(node);
+  return node.prim == Prim::kUDiv ? terms.op(Prim::kLShr, x, number(std::countr_zero(k)))
+                                  : terms.op(Prim::kAnd, x, number(k - 1));
+}
+
+Term compare(Terms& terms, const Node& node) {
+  const Term a = node.args[0];
+  const Term b = node.args[1];
+  if (surely_same(terms, a, b)) return node.prim == Prim::kEq ? kTrue : kFalse;
+  if (node.prim == Prim::kEq) return make_commuted(terms, node);
+  if (node.prim == Prim::kULt && terms[b].is_constant()) {
+    if (terms[b].value == 0) return kFalse;
+    if (possible_ones(terms, a) < terms[b].value) return kTrue;
+  }
+  return terms.make(node);
+}
+
+Term count_ones(Terms& terms, const Node& node) {
+  if (node.width != 64) return terms.make(node);
+  const Term low = terms.op(Prim::kPopCount, terms.resize(node.args[0], 32));
+  const Term high = terms.op(Prim::kPopCount, terms.apply(Prim::kHighHalf, 32, node.args[0]));
+  return terms.resize(terms.op(Prim::kAdd, low, high), 64);
+}
+
+}  // namespace
+
+bool is_commutative(Prim prim) {
+  constexpr std::array kCommuting = {Prim::kEq,       Prim::kAnd,      Prim::kOr,   Prim::kXor,  Prim::kAdd,
+                                     Prim::kMul,      Prim::kUMulHigh, Prim::kFEq,  Prim::kFAdd, Prim::kFMul,
+                                     Prim::kSMulHigh, Prim::kFFma,     Prim::kFMin, Prim::kFMax};
+  return std::ranges::contains(kCommuting, prim);
+}
+
+Term make_commuted(Terms& terms, Node node) {
+  std::array<Term, 3> args{};
+  std::ranges::copy(node.args, args.begin());
+  const auto rank = [&](Term term) { return std::pair(terms[term].is_constant(), term); };
+  if (rank(args[1]) < rank(args[0])) std::swap(args[0], args[1]);
+  node.args = std::span(args).first(node.args.size());
+  return terms.make(node);
+}
+
+uint64_t possible_ones(const Terms& terms, Term term, int depth) {
+  const Node node = terms[term];
+  const uint64_t all = low_bits(node.width);
+  if (node.is_constant()) return node.value;
+  if (node.form == Form::kLane) return kMaxLanes - 1;
+  if (node.form != Form::kPrim || depth == 0) return all;
+  const auto of = [&](size_t i) { return possible_ones(terms, node.args[i], depth - 1); };
+  switch (node.prim) {
+    case Prim::kIte:
+      return of(1) | of(2);
+    case Prim::kAnd:
+      return of(0) & of(1);
+    case Prim::kXor:
+      return of(0) | of(1);
+    case Prim::kZExt:
+    case Prim::kTrunc:
+      return of(0) & all;
+    case Prim::kLShr:
+      return terms[node.args[1]].is_constant() ? compute(node.prim, node.width, node.width, of(0), of(1)) : all;
+    case Prim::kPopCount:
+      return (2 * node.width) - 1;
+    case Prim::kFToUnsigned: {
+      const std::optional<FloatRange> range = float_range(terms, node.args[0]);
+      if (!range || range->low < 0 || range->high > 1e9) return all;
+      return low_bits(std::bit_width(static_cast<uint64_t>(range->high))) & all;
+    }
+    default:
+      return all;
+  }
+}
+
+Term simplify_boolean(Terms& terms, const Node& node) {
+  const Term a = node.args[0];
+  const Term b = node.args.back();
+  switch (node.prim) {
+    case Prim::kNot:
+      return terms.negate(a);
+    case Prim::kAnd:
+      return terms.both(a, b);
+    case Prim::kOr:
+      return terms.any(a, b);
+    case Prim::kXor:
+      return terms.ite(a, terms.negate(b), b);
+    case Prim::kEq:
+      return terms.ite(a, b, terms.negate(b));
+    case Prim::kZExt:
+      return terms.ite(a, terms.constant(node.width, 1), terms.constant(node.width, 0));
+    default:
+      return terms.make(node);
+  }
+}
+
+Term simplify_integer(Terms& terms, const Node& node) {
+  const Term a = node.args[0];
+  switch (node.prim) {
+    case Prim::kNot:
+      return terms[a].is(Prim::kNot) ? terms[a].args[0] : terms.make(node);
+    case Prim::kAnd:
+      return conjunction(terms, node);
+    case Prim::kOr: {
+      const Term not_a = complement(terms, a);
+      return complement(terms, terms.op(Prim::kAnd, not_a, complement(terms, node.args[1])));
+    }
+    case Prim::kXor:
+      return exclusive_or(terms, node);
+    case Prim::kAdd:
+    case Prim::kSub:
+    case Prim::kMul:
+      return simplify_polynomial(terms, node);
+    case Prim::kShl:
+    case Prim::kLShr:
+    case Prim::kAShr:
+    case Prim::kUDiv:
+    case Prim::kURem:
+      return by_constant(terms, node);
+    case Prim::kEq:
+    case Prim::kULt:
+    case Prim::kSLt:
+      return compare(terms, node);
+    case Prim::kTrunc:
+    case Prim::kHighHalf:
+      return take_part(terms, node);
+    case Prim::kZExt:
+    case Prim::kSExt:
+      return extend(terms, node);
+    case Prim::kConcat:
+      return join_halves(terms, node);
+    case Prim::kPopCount:
+      return count_ones(terms, node);
+    default:
+      return is_commutative(node.prim) ? make_commuted(terms, node) : terms.make(node);
+  }
+}
+
+}  // namespace lockstep::smt
