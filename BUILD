@@ -1,3 +1,5 @@
+load("//tools/bazel:cc.bzl", "lockstep_library")
+
 exports_files([
     "LICENSE",
     "MODULE.bazel",
@@ -11,5 +13,17 @@ test_suite(
     tests = [
         "//tests/rules:rules_test_sanitized",
         "//tests/text:text_test_sanitized",
+    ],
+)
+
+# What a pass in another workspace may include; docs/bazel.md lists the headers that releases keep working.
+lockstep_library(
+    name = "pass_api",
+    visibility = ["//visibility:public"],
+    deps = [
+        "//ir",
+        "//ir/analysis:cfg",
+        "//ir/analysis:divergence",
+        "//passes",
     ],
 )

@@ -1,3 +1,4 @@
+load("//:defs.bzl", "lockstep_rules_test")
 load("//tools/bazel:cc.bzl", "lockstep_test")
 
 lockstep_test(
@@ -10,4 +11,9 @@ lockstep_test(
         "//passes/rules",
         "//tools/prove",
     ],
+)
+
+lockstep_rules_test(
+    name = "algebraic_test",
+    srcs = ["//passes/rules:algebraic.rules"],
 )

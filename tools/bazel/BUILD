@@ -1,1 +1,2 @@
 # Macros and repository rules; see docs/building.md.
+exports_files(["tool_test.sh"])

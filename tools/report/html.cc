@@ -14,16 +14,16 @@ namespace {
 
 #pragma clang diagnostic ignored "-Wc23-extensions"
 constexpr char kStyle[] = {
-#embed "tools/report/page.css" suffix(, 0)
+#embed "page.css" suffix(, 0)
 };
 constexpr char kScript[] = {
-#embed "tools/report/page.js" suffix(, 0)
+#embed "page.js" suffix(, 0)
 };
 
 // Beyond this many lanes, only the active ones get a column.
 constexpr int kMaxIdleColumns = 8;
 
-const char* tone(const Case& entry) { return entry.failed ? "bad" : entry.verdict == "proved" ? "good" : "open"; }
+const char* tone(const Case& entry) { return entry.failed ? "bad" : entry.is_good() ? "good" : "open"; }
 
 std::string listing(std::string_view title, std::string_view text, std::span<const std::string> marked) {
   std::string html = cat("<div><h2>", title, "</h2><pre>");
@@ -164,7 +164,7 @@ std::string to_html(const Report& report) {
 
   std::vector<const Case*> cases;
   for (const Case& entry : report.cases) cases.push_back(&entry);
-  const auto rank = [](const Case* entry) { return entry->failed ? 0 : entry->verdict != "proved" ? 1 : 2; };
+  const auto rank = [](const Case* entry) { return entry->failed ? 0 : entry->is_good() ? 2 : 1; };
   std::ranges::stable_sort(cases, {}, rank);
   for (const Case* entry : cases) html += case_html(*entry, entry == cases[0] && (entry->failed || cases.size() == 1));
   return cat(html, "<script>\n", kScript, "</script>\n</html>\n");

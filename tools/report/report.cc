@@ -8,7 +8,7 @@
 namespace lockstep::report {
 namespace {
 
-bool is_skipped(const Case& entry) { return !entry.failed && entry.verdict != "proved"; }
+bool is_skipped(const Case& entry) { return !entry.failed && !entry.is_good(); }
 
 std::string junit_case(const Case& entry, const std::string& suite) {
   const std::string head = cat("    <testcase classname=\"", suite, "\" name=\"", escape(entry.name), "\" time=\"",

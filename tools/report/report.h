@@ -15,13 +15,15 @@ struct Case {
   // One of the checker's verdicts, or the kind of a finding, such as "crash".
   std::string verdict;
   std::string reason;
-  bool failed = false;  // Fails the run. A case that is neither this nor "proved" is shown as skipped.
+  bool failed = false;  // Fails the run. A case that is neither this nor good is shown as skipped.
   double seconds = 0;
   std::string before;  // The shaders as text, or empty. Leave them out of proved cases in a large report.
   std::string after;
   std::optional<Counterexample> counterexample;
   std::vector<std::string> parting_in_before;  // The lines of `before` to mark; see attach_shaders().
   std::string details;                         // Shown as it is: a log, or the command that replays the case.
+
+  bool is_good() const { return verdict == "proved" || verdict == "passed"; }
 };
 
 // A quantity of a campaign over time, such as coverage or speed.
