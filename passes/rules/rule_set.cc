@@ -13,7 +13,7 @@ constexpr size_t kMaxChain = 2000;
 
 #pragma clang diagnostic ignored "-Wc23-extensions"
 constexpr char kShippedText[] = {
-#embed "algebraic.rules" suffix(, 0)
+#embed "passes/rules/algebraic.rules" suffix(, 0)
 };
 
 // The new operations may be no freer than any of the old ones.

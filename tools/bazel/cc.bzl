@@ -11,8 +11,12 @@ TEST_ENV = {
     "VK_DRIVER_FILES": PREFIX + "/share/vulkan/icd.d/lvp_icd.x86_64.json",
 }
 
+# #embed looks in the working directory, which is not our top when we are another workspace's dependency.
+_ROOT = Label("//:BUILD").workspace_root
+_EMBED = ["--embed-dir=" + _ROOT] if _ROOT else []
+
 def lockstep_library(name, copts = [], features = [], **kwargs):
-    cc_library(name = name, copts = WARNINGS + copts, features = ["pch"] + features, linkstatic = True, **kwargs)
+    cc_library(name = name, copts = WARNINGS + _EMBED + copts, features = ["pch"] + features, linkstatic = True, **kwargs)
 
 def lockstep_binary(name, copts = [], features = [], **kwargs):
     cc_binary(name = name, copts = WARNINGS + copts, features = ["pch"] + features, **kwargs)

@@ -14,10 +14,10 @@ namespace {
 
 #pragma clang diagnostic ignored "-Wc23-extensions"
 constexpr char kStyle[] = {
-#embed "page.css" suffix(, 0)
+#embed "tools/report/page.css" suffix(, 0)
 };
 constexpr char kScript[] = {
-#embed "page.js" suffix(, 0)
+#embed "tools/report/page.js" suffix(, 0)
 };
 
 // Beyond this many lanes, only the active ones get a column.
