@@ -45,7 +45,8 @@ PrecisionClass class_of_texel(const Instr& tex) {
 // The class of an instruction that does not take it from its sources.
 std::optional<PrecisionClass> own_class(const Instr& instr) {
   if (instr.type.is_void() || (instr.type.is_bool() && !is_comparison(instr))) return kUndecided;
-  if ((!instr.type.is_bool() && instr.type.bits != 32) || is_always_high(instr)) return kHigh;
+  const Type evaluated = is_comparison(instr) ? instr.src(0).type() : instr.type;
+  if (evaluated.bits != 32 || is_always_high(instr)) return kHigh;
   if (instr.precision != Precision::kNone) return declared(instr.precision, instr.has(kUnsigned) && on_integers(instr));
   if (instr.op == Op::kLoad) return class_of_load(instr);
   if (instr.op == Op::kTexture) return class_of_texel(instr);
@@ -63,7 +64,7 @@ std::optional<PrecisionClass> own_class(const Instr& instr) {
 PrecisionClass contribution(const Instr& user, PrecisionClass source) {
   if (!is_low(source)) return source;
   if ((source | signedness_of(user.op)) == kHigh) return kHigh;
-  return user.type.is_float() ? kLowSigned : source;
+  return user.op == Op::kU2f ? kLowSigned : source;
 }
 
 }  // namespace
@@ -134,7 +135,7 @@ PrecisionClass PrecisionAnalysis::initial_class(const Instr& instr) const {
   if (instr.type.is_int() && !integers_) return kHigh;
   if (const std::optional<PrecisionClass> own = own_class(instr)) return *own;
   const auto other_width = [](const Operand& source) { return !source.type().is_bool() && source.type().bits != 32; };
-  const bool widths_may_differ = instr.type.is_bool() || instr.op == Op::kCall || instr.info().has(kConversion);
+  const bool widths_may_differ = instr.op == Op::kCall || instr.info().has(kConversion);
   return widths_may_differ && std::ranges::any_of(instr.srcs(), other_width) ? kHigh : kUndecided;
 }
 
@@ -154,8 +155,9 @@ void PrecisionAnalysis::spread(const Instr* from) {
     const Instr* value = changed_.back();
     changed_.pop_back();
     if (value->type.is_bool()) continue;
+    const PrecisionClass passed = value->type.is_float() && is_low(class_of(value)) ? kLowSigned : class_of(value);
     for (const Use& use : value->uses()) {
-      const PrecisionClass combined = class_of(use.user) | contribution(*use.user, class_of(value));
+      const PrecisionClass combined = class_of(use.user) | contribution(*use.user, passed);
       if (combined == class_of(use.user) || !is_inferred(*use.user)) continue;
       classes_[use.user->id()] = combined;
       changed_.push_back(use.user);
