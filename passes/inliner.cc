@@ -55,22 +55,15 @@ void inline_call(Instr* call) {
 
 Expansions::Size Expansions::of(const Function& function) {
   if (const auto found = known_.find(&function); found != known_.end()) return found->second;
-  const Size size = of(function.body());
-  return known_[&function] = size;
-}
-
-Expansions::Size Expansions::of(const Region& region) {
   Size total;
-  const auto add_nested = [&](Size inner) {
-    total.instructions = std::min(total.instructions + inner.instructions, kHuge);
-    total.nesting = std::max(total.nesting, inner.nesting + 1);
-  };
-  for (const Instr& instr : region) {
-    ++total.instructions;
-    for (const Region* inner : instr.regions()) add_nested(of(*inner));
-    if (instr.op == Op::kCall) add_nested(of(*instr.callee));
+  InstrMap<int> nesting(function);
+  for (const Instr* instr : function.instructions()) {
+    const int depth = nesting[instr] = instr->parent() != nullptr ? nesting[instr->parent()] + 1 : 0;
+    const Size inner = instr->op == Op::kCall ? of(*instr->callee) : Size{.nesting = -1};
+    total.instructions = std::min(total.instructions + 1 + inner.instructions, kHuge);
+    total.nesting = std::max(total.nesting, depth + 1 + inner.nesting);
   }
-  return total;
+  return known_[&function] = total;
 }
 
 }  // namespace lockstep::passes

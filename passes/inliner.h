@@ -22,8 +22,6 @@ class Expansions {
   Size of(const Function& function);
 
  private:
-  Size of(const Region& region);
-
   std::unordered_map<const Function*, Size> known_;
 };
 

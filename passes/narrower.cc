@@ -6,32 +6,53 @@
 namespace lockstep::passes {
 namespace {
 
-Builder after_definition(Function& function, Instr* value) {
-  return value->op == Op::kParam ? Builder::before(function.body().first()) : Builder::after(value);
-}
+// Each value has one width of its own, and at most one copy in the other, which stands right after it.
+class Copies {
+ public:
+  explicit Copies(Function& function) : function_(function), copies_(function), last_phis_(function) {}
 
-// A conversion gives no permissions of its own.
-Instr* convert(Builder b, Op op, Instr* value, Type result) {
-  if (value->type.is_float()) b.flags = kStrict;
-  return b.op(op, {value}, result);
-}
-
-Instr* narrow_copy(Function& function, Instr* value) {
-  const Type type = value->type.with_bits(16);
-  if (value->op == Op::kUndef) return function.undef(type);
-  if (!value->is_const()) {
-    return convert(after_definition(function, value), type.is_float() ? Op::kF2fmp : Op::kI2imp, value, type);
+  // `narrowed` is the class with which `value` was narrowed, if it was.
+  Instr* of(Instr* value, PrecisionClass narrowed) {
+    if (copies_[value] != nullptr) return copies_[value];
+    Instr* copy = is_low(narrowed) ? wide_copy(value, narrowed) : narrow_copy(value);
+    return copies_[value] = copy;
   }
-  Bits bits = value->bits;
-  for (uint64_t& pattern : bits) pattern = type.is_float() ? from_double(to_double(pattern, 32), 16) : pattern;
-  return function.constant(type, bits);
-}
 
-Instr* wide_copy(Function& function, Instr* value, PrecisionClass low) {
-  const Op extend = low == PrecisionClass::kLowUnsigned ? Op::kU2u : Op::kI2i;
-  const Op op = value->type.is_float() ? Op::kF2f32 : extend;
-  return convert(after_definition(function, value), op, value, value->type.with_bits(32));
-}
+ private:
+  Instr* narrow_copy(Instr* value) {
+    const Type type = value->type.with_bits(16);
+    if (value->op == Op::kUndef) return function_.undef(type);
+    if (!value->is_const()) return convert(type.is_float() ? Op::kF2fmp : Op::kI2imp, value, type);
+    Bits bits = value->bits;
+    for (uint64_t& pattern : bits) pattern = type.is_float() ? from_double(to_double(pattern, 32), 16) : pattern;
+    return function_.constant(type, bits);
+  }
+
+  Instr* wide_copy(Instr* value, PrecisionClass low) {
+    const Op extend = low == PrecisionClass::kLowUnsigned ? Op::kU2u : Op::kI2i;
+    return convert(value->type.is_float() ? Op::kF2f32 : extend, value, value->type.with_bits(32));
+  }
+
+  // A conversion gives no permissions of its own.
+  Instr* convert(Op op, Instr* value, Type result) {
+    Builder b = value->op == Op::kParam ? Builder::before(function_.body().first())
+                                        : Builder::after(value->is_phi() ? last_phi(value) : value);
+    if (value->type.is_float()) b.flags = kStrict;
+    return b.op(op, {value}, result);
+  }
+
+  // Of the run of phis that `phi` stands in, which may be long.
+  Instr* last_phi(Instr* phi) {
+    if (last_phis_[phi] != nullptr) return last_phis_[phi];
+    const std::vector<Instr*> run = phi->is_header_phi() ? phi->target()->header_phis() : phi->target()->exit_phis();
+    for (const Instr* member : run) last_phis_[member] = run.back();
+    return run.back();
+  }
+
+  Function& function_;
+  InstrMap<Instr*> copies_;
+  InstrMap<Instr*> last_phis_;
+};
 
 bool narrow_parts(DataType& type, Precision precision, bool integers) {
   if (type.precision != Precision::kNone) precision = type.precision;
@@ -58,19 +79,13 @@ bool narrow(Function& function, const std::vector<Instr*>& all, Narrowings& chos
     instr->flags &= ~kUnsigned;
     progress = true;
   }
-  // Each value has one width of its own, and at most one copy in the other.
-  InstrMap<Instr*> copies(function);
+  Copies copies(function);
   for (Instr* user : all) {
     for (size_t i = 0; i < user->num_srcs(); ++i) {
       Operand source = user->src(i);
       const bool wants_narrow = is_low(chosen[user]) && is_narrowed_source(*user, i);
       if (source.type().is_bool() || wants_narrow == is_low(chosen[source.def])) continue;
-      if (copies[source.def] == nullptr) {
-        Instr* copy =
-            wants_narrow ? narrow_copy(function, source.def) : wide_copy(function, source.def, chosen[source.def]);
-        copies[source.def] = copy;
-      }
-      source.def = copies[source.def];
+      source.def = copies.of(source.def, chosen[source.def]);
       user->set_src(i, source);
     }
   }

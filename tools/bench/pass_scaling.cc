@@ -1,6 +1,6 @@
-// Times each pass on a long chain and on a large phi web, at 1,000, 10,000 and 100,000 instructions.
+// Times each pass on a long chain and on two large phi webs, at 1,000, 10,000 and 100,000 instructions.
 //
-// Both shapes repeat one unit that gives every pass work, so a pass that reports no progress on them is an error.
+// All shapes repeat one unit that gives every pass work, so a pass that reports no progress on them is an error.
 // A small shader is still in the cache after it is cloned and a large one is not, so each is also timed from cold.
 #include <benchmark/benchmark.h>
 
@@ -35,7 +35,14 @@ fn main() {
   %f0 = load @m
   %k0 = load @i
   %c = ilt %k0, 0
-  %s0 = fadd %m, 1.0
+)";
+
+constexpr std::string_view kEpilogue = R"(
+  store @f, %f#
+  store @k, %k#
+  %last = fsat %s#
+  store @s, %last
+}
 )";
 
 // In a unit, `$` stands for its number and `^` for that of the one before. %f$, %k$ and %s$ lead to the outputs.
@@ -58,23 +65,34 @@ constexpr std::string_view kWork = R"(
   %unused$ = imul %j$, %j$
 )";
 
+// `heads` and `links` stand once for each unit, and `#` is the number of the last.
 struct Shape {
   std::string_view name;
   std::string_view opening;
+  std::string_view heads;
   std::string_view links;
   std::string_view closing;
 };
 
+constexpr std::string_view kLoopEnd = R"(
+  %end = ilt %k#, 0
+  if %end {
+    break
+  }
+  }
+)";
+
 constexpr std::array kShapes = std::to_array<Shape>({
-    {"chain", "", R"(
+    {.name = "chain", .opening = "%s0 = fadd %m, 1.0\n", .links = R"(
   %f$ = mov %g$
   %k$ = mov %j$
   %clamped$ = fsat %s^
   %s$ = mov %clamped$
-)",
-     ""},
+)"},
     // One web runs through every unit and round a loop. Each of its phis has a definition and an fsat of its own.
-    {"web", "loop {\n %s_: f32 = phi %s0, %s@\n", R"(
+    {.name = "deep_web",
+     .opening = "loop {\n %s0: f32 = phi 0.0, %s#\n",
+     .links = R"(
   if %c {
     %a$ = fmul %g$, %m
   }
@@ -84,29 +102,33 @@ constexpr std::array kShapes = std::to_array<Shape>({
   %clamped$ = fsat %s$
   store @s, %clamped$
 )",
-     "%end = ilt %k@, 0\n if %end {\n break\n }\n }\n"},
+     .closing = kLoopEnd},
+    // All the phis stand at the start of one loop, and each iteration passes their values on by one.
+    {.name = "wide_web",
+     .opening = "%a = fadd %m, 1.0\n loop {\n %s0: f32 = phi %a, %s#\n",
+     .heads = "%s$: f32 = phi 0.0, %s^\n",
+     .links = R"(
+  %f$ = mov %g$
+  %k$ = mov %j$
+  %clamped$ = fsat highp %s$
+  store @s, %clamped$
+)",
+     .closing = kLoopEnd},
 });
 
-std::string expand(std::string_view pattern, int number, std::string_view previous, int last) {
+std::string expand(std::string_view pattern, int unit, int last) {
   std::string out;
-  for (size_t i = 0; i < pattern.size(); ++i) {
-    const char letter = pattern[i];
-    const bool is_last = letter == '@' && i > 0 && pattern[i - 1] != ' ';
-    out += letter == '$' ? cat(number) : letter == '^' ? cat(previous) : is_last ? cat(last) : cat(letter);
+  for (const char letter : pattern) {
+    out += letter == '$' ? cat(unit) : letter == '^' ? cat(unit - 1) : letter == '#' ? cat(last) : cat(letter);
   }
   return out;
 }
 
 Shader make_shader(const Shape& shape, int units) {
-  std::string text = cat(kPrologue, expand(shape.opening, 0, "", units));
-  if (shape.opening.empty()) text += "%s_ = mov %s0\n";
-  text += "%f_ = mov %f0\n %k_ = mov %k0\n";
-  for (int unit = 1; unit <= units; ++unit) {
-    text += expand(cat(kWork, shape.links), unit, unit == 1 ? "_" : cat(unit - 1), units);
-  }
-  text += expand(cat(shape.closing, "store @f, %f@\n store @k, %k@\n %last = fsat %s@\n store @s, %last\n}\n"), 0, "",
-                 units);
-  return parse_shader(text).value();
+  std::string text = cat(kPrologue, expand(shape.opening, 0, units));
+  for (int unit = 1; unit <= units; ++unit) text += expand(shape.heads, unit, units);
+  for (int unit = 1; unit <= units; ++unit) text += expand(cat(kWork, shape.links), unit, units);
+  return parse_shader(text + expand(cat(shape.closing, kEpilogue), 0, units)).value();
 }
 
 const Shader& shader_of(const Shape& shape, int instructions) {
