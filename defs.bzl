@@ -95,7 +95,7 @@ def lockstep_fuzz_test(name, under_test, seconds = 30, corpus = [], **kwargs):
     native.test_suite(name = name, tests = [name + "_libfuzzer", name + "_afl"])
 
 def lockstep_rules_test(name, srcs, **kwargs):
-    """Proves every rule of the rule files `srcs`, also for variables that hold undefined values."""
+    """Proves every rule of the rule files `srcs`."""
     _tool_test(name, "rules", _TOOL, srcs, **kwargs)
 
 def lockstep_audit_test(name, srcs, compiler = "", strict = False, known_findings = None, data = [], **kwargs):

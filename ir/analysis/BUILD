@@ -23,6 +23,7 @@ lockstep_library(
 package_group(
     name = "pass_side",
     packages = [
+        "//",
         "//fuzz/...",
         "//passes/...",
         "//tests/...",

@@ -3,6 +3,7 @@
 #include <z3.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <string_view>
 
 #include "ir/support/files.h"
@@ -95,6 +96,8 @@ struct Solver::State {
 
   void dump(const std::string& directory, int number, std::span<const Z3_ast> assertions) const {
     if (directory.empty()) return;
+    std::error_code reported_by_the_write;
+    std::filesystem::create_directories(directory, reported_by_the_write);
     const std::string path = cat(directory, "/query-", number, ".smt2");
     const char* text = Z3_benchmark_to_smtlib_string(z, "unsat means proved", "", "unknown", "", assertions.size(),
                                                      assertions.data(), Z3_mk_true(z));

@@ -57,9 +57,7 @@ TEST(Rules, DamagedTextIsRefusedOrRead) {
   EXPECT_GT(read, 0);
 }
 
-Verdict verdict_of(std::string_view text, bool undefined_values = false) {
-  return prove::prove_rule(parse_rule(text).value(), {.undefined_values = undefined_values}).value().result.verdict;
-}
+Verdict verdict_of(std::string_view text) { return prove::prove_rule(parse_rule(text).value()).value().result.verdict; }
 
 TEST(Rules, EachProofHasARefutedTwin) {
   const std::pair<std::string_view, std::string_view> twins[] = {
@@ -78,14 +76,6 @@ TEST(Rules, EachProofHasARefutedTwin) {
     EXPECT_EQ(verdict_of(right), Verdict::kProved) << right;
     EXPECT_EQ(verdict_of(wrong), Verdict::kRefuted) << wrong;
   }
-}
-
-TEST(Rules, ARuleThatSpreadsAnUndefinedValueSaysSo) {
-  const Rule rule = parse_rule("bcsel(a, b, false) => iand(a, b)").value();
-  const smt::CheckResult result = prove::prove_rule(rule).value().result;
-  EXPECT_EQ(result.verdict, Verdict::kProved);
-  EXPECT_TRUE(join(result.assumptions, " ").contains("--undefined"));
-  EXPECT_NE(verdict_of(rule.text, true), Verdict::kProved);
 }
 
 TEST(Rules, AConditionThatNeverHoldsIsVacuous) {

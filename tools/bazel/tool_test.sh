@@ -23,7 +23,7 @@ reports=(--junit "${XML_OUTPUT_FILE:-$outputs/test.xml}" --html "$outputs/report
 
 case $ACTION in
   rules)
-    exec "$TOOL" prove --undefined "${reports[@]}" "$@" "${files[@]}"
+    exec "$TOOL" prove "${reports[@]}" "$@" "${files[@]}"
     ;;
   corpus)
     status=0

@@ -25,9 +25,8 @@ class ProveCommand : public Command {
  public:
   void declare(Options& options) override {
     options.positionals("RULES", arguments_, "A rule such as 'ineg(ineg(a)) => a', or a file of rules");
-    options.flag("--undefined", options_.undefined_values, "Let variables hold undefined values, as in real shaders");
-    declare_target(options, options_.check.target);
-    declare_limits(options, options_.check);
+    declare_target(options, options_.target);
+    declare_limits(options, options_);
     reports_.declare(options);
   }
 
@@ -78,7 +77,7 @@ class ProveCommand : public Command {
   }
 
   std::vector<std::string> arguments_;
-  prove::Options options_;
+  smt::CheckOptions options_;
   ReportFiles reports_;
 
   std::map<smt::Verdict, int> counts_;

@@ -23,8 +23,7 @@ constexpr int kNoResult = -1;
 // How the rule is read.
 struct Reading {
   bool algebraic = false;
-  bool finite = false;     // Its float variables are assumed finite.
-  bool undefined = false;  // Its variables may be undefined.
+  bool finite = false;  // Its float variables are assumed finite.
 };
 
 // Writes `if (conditions) result = side`.
@@ -64,9 +63,7 @@ class ShaderWriter {
     const Storage storage = variable.is_constant || variable.is_uniform ? Storage::kUniform : Storage::kInput;
     Instr* value = builder_.load(declare(variable.name, storage, typing_[variable.node]));
     value->name = variable.name;
-    if (!reading_.undefined || variable.is_constant) return value;
-    Instr* is_undefined = builder_.load(declare(variable.name + "_is_undefined", storage, kBool));
-    return builder_.bcsel(is_undefined, shader_.entry().undef(value->type), value);
+    return value;
   }
 
   Operand term(int node, uint16_t flags) { return rules::emit(builder_, {rule_, typing_, values_}, node, flags); }
@@ -134,19 +131,18 @@ std::string describe_inputs(const Rule& rule, const Typing& typing, const Counte
     const Type type = typing[variable.node];
     const uint64_t bits = value_of(variable.name);
     const bool is_nan = type.is_float() && std::isnan(to_double(bits, type.bits));
-    const bool is_undefined = value_of(variable.name + "_is_undefined") != 0;
-    parts.push_back(cat(variable.name, " = ", is_undefined ? "undefined" : is_nan ? "NaN" : print_scalar(type, bits)));
+    parts.push_back(cat(variable.name, " = ", is_nan ? "NaN" : print_scalar(type, bits)));
   }
   return join(parts, ", ") + (rules::is_alu_only(rule) ? "" : cat(" in lane ", lane));
 }
 
 class Prover {
  public:
-  Prover(const Rule& rule, const Options& options) : rule_(rule), options_(options) {}
+  Prover(const Rule& rule, const smt::CheckOptions& options) : rule_(rule), options_(options) {}
 
   Result<Outcome> run() {
-    const Reading reading = {.algebraic = rule_.algebraic, .undefined = options_.undefined_values && hides_undefined()};
-    Result<Outcome> outcome = check_all(reading, options_.check.timeout_seconds, rule_.right);
+    const Reading reading = {.algebraic = rule_.algebraic};
+    Result<Outcome> outcome = check_all(reading, options_.timeout_seconds, rule_.right);
     if (!outcome) return outcome;
     if (outcome->result.verdict == Verdict::kRefuted) add_hints(reading, *outcome);
     if (outcome->result.verdict == Verdict::kProved) qualify(reading, outcome->result);
@@ -156,14 +152,6 @@ class Prover {
   }
 
  private:
-  // Every other operation is undefined as soon as a source is, and then the right side may be anything.
-  bool hides_undefined() const {
-    const auto hides = [](const rules::Node& node) {
-      return node.op == Op::kBcsel || info(node.op).op_class == OpClass::kSubgroup;
-    };
-    return std::ranges::any_of(rule_.nodes, hides);
-  }
-
   // Stops at a refutation, and otherwise reports the first width that it could not decide.
   Result<Outcome> check_all(Reading reading, double seconds, int right_side) {
     const double deadline = seconds_ + seconds;
@@ -181,7 +169,7 @@ class Prover {
   Result<Outcome> check_one(const Typing& typing, Reading reading, double seconds, int right_side) {
     Outcome outcome = {.before = ShaderWriter(rule_, typing, reading).write(rule_.left),
                        .after = ShaderWriter(rule_, typing, reading).write(right_side)};
-    smt::CheckOptions options = options_.check;
+    smt::CheckOptions options = options_;
     options.contract = reading.algebraic ? Contract{.algebraic = true} : Contract::float_exact();
     options.timeout_seconds = seconds;
     if (!options.dump_directory.empty()) options.dump_directory += cat("/", rule_.line, "_", ++checks_);
@@ -199,8 +187,7 @@ class Prover {
   }
 
   Verdict ask(Reading reading, int right_side) {
-    const Result<Outcome> outcome =
-        check_all(reading, std::min(kHintSeconds, options_.check.timeout_seconds), right_side);
+    const Result<Outcome> outcome = check_all(reading, std::min(kHintSeconds, options_.timeout_seconds), right_side);
     return outcome ? outcome->result.verdict : Verdict::kUnknown;
   }
 
@@ -215,28 +202,23 @@ class Prover {
                                                          : "it also fails ";
       outcome.hints.push_back(cat(answer, where));
     };
-    add({reading.algebraic, true, reading.undefined}, "for finite values");
-    if (!reading.algebraic) add({true, false, reading.undefined}, "under ~, the algebraic contract");
+    add({reading.algebraic, true}, "for finite values");
+    if (!reading.algebraic) add({true, false}, "under ~, the algebraic contract");
   }
 
   void qualify(Reading reading, smt::CheckResult& result) {
-    const int size = options_.check.subgroup_size;
-    const std::string sizes = size != 0 ? cat(size) : cat(kMinLanes, " to ", options_.check.target.max_subgroup_size);
+    const int size = options_.subgroup_size;
+    const std::string sizes = size != 0 ? cat(size) : cat(kMinLanes, " to ", options_.target.max_subgroup_size);
     result.reason = cat(reading.algebraic ? "algebraic" : "exact", ", at ", describe_all(rule_),
                         rules::is_alu_only(rule_) ? "" : cat(", in subgroups of ", sizes));
     if (!rule_.conditions.empty() && ask({}, kNoResult) == Verdict::kProved) {
       result.vacuous = true;
       result.reason += ", but vacuously: the condition never holds, or the left side is never defined";
     }
-    if (reading.undefined || !hides_undefined()) return;
-    reading.undefined = true;
-    if (ask(reading, rule_.right) != Verdict::kProved) {
-      result.assumptions.emplace_back("that no variable holds an undefined value; see --undefined");
-    }
   }
 
   const Rule& rule_;
-  const Options& options_;
+  const smt::CheckOptions& options_;
   double seconds_ = 0;
   int queries_ = 0;
   int checks_ = 0;
@@ -244,6 +226,6 @@ class Prover {
 
 }  // namespace
 
-Result<Outcome> prove_rule(const Rule& rule, const Options& options) { return Prover(rule, options).run(); }
+Result<Outcome> prove_rule(const Rule& rule, const smt::CheckOptions& options) { return Prover(rule, options).run(); }
 
 }  // namespace lockstep::prove

@@ -9,12 +9,6 @@
 
 namespace lockstep::prove {
 
-struct Options {
-  smt::CheckOptions check;  // Its timeout is for the whole rule; its contract is ignored.
-  // Also for variables that hold an undefined value, as they may in a real shader.
-  bool undefined_values = false;
-};
-
 struct Outcome {
   smt::CheckResult result;
   std::vector<std::string> hints;  // With refuted: what would make the rule hold.
@@ -22,6 +16,7 @@ struct Outcome {
   Shader after;
 };
 
-Result<Outcome> prove_rule(const rules::Rule& rule, const Options& options = {});
+// The timeout is for the whole rule, which also sets the contract.
+Result<Outcome> prove_rule(const rules::Rule& rule, const smt::CheckOptions& options = {});
 
 }  // namespace lockstep::prove
