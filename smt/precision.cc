@@ -90,7 +90,7 @@ class Rule {
     if (combined == kUndecided) return combined;
     if (instr.info().has(kUnsignedOp)) combined |= kLowUnsigned;
     if (reads_signed(instr.op)) combined |= kLowSigned;
-    return combined;
+    return instr.type.is_float() && combined == kLowUnsigned ? kLowSigned : combined;
   }
 
   Class of_result(const Instr& instr) const {
@@ -112,8 +112,7 @@ class Rule {
     }
     if (!is_computed(instr)) return kHigh;
     if (instr.info().has(kLowResult)) return declared(instr, kLowSigned);
-    const Class sources = of_sources(instr);
-    return declared(instr, instr.type.is_float() && sources == kLowUnsigned ? kLowSigned : sources);
+    return declared(instr, of_sources(instr));
   }
 
   static Class of_texture(const Instr& tex) {

@@ -1,6 +1,7 @@
 // Loads and stores with their bounds, and the effects that others see in order.
 #include <algorithm>
 
+#include "ir/semantics/formula.h"
 #include "ir/support/text.h"
 #include "smt/encode/encoder.h"
 #include "smt/encode/ranges.h"
@@ -14,6 +15,22 @@ bool is_private(const Variable& variable) {
 
 // SPIR-V's Memory Semantics has its ordering in these bits.
 constexpr uint32_t kOrderingBits = 0x1e;
+
+// A mediump local of 16 bits is modelled as holding the same values in 32, like the variable that it was narrowed from.
+Type stored_type(const Variable& variable, const Access& access) {
+  const bool narrowed = variable.storage == Storage::kLocal && is_relaxed(access.precision) && access.type.bits == 16;
+  return (narrowed ? access.type.with_bits(32) : access.type).scalar();
+}
+
+void widen_scalars(DataType& type) {
+  if (type.shape == DataType::Shape::kValue && type.value.bits == 16) type.value.bits = 32;
+  for (DataType& part : type.parts) widen_scalars(part);
+}
+
+Word resize(Word value, Type type, bool is_unsigned) {
+  if (type.is_float()) return formula::fconvert(value, type.bits);
+  return is_unsigned ? formula::zext(value, type.bits) : formula::sext(value, type.bits);
+}
 
 }  // namespace
 
@@ -106,10 +123,24 @@ Place Encoder::locate(const Instr& instr, const Access& access, Term& in_bounds)
   return place;
 }
 
+// Nobody sees a local's layout, so it gets one that does not change when its scalars are narrowed.
+Access Encoder::local_access(const Instr& instr) {
+  const auto [entry, added] = local_layouts_.try_emplace(instr.variable, *instr.variable);
+  if (added) {
+    widen_scalars(entry->second.type);
+    lay_out(entry->second.type, Storage::kLocal);
+  }
+  Instr moved = instr;
+  moved.variable = &entry->second;
+  Access access = *resolve_access(moved);
+  access.type = resolve_access(instr)->type;
+  return access;
+}
+
 void Encoder::run_access(const Instr& instr) {
   const Variable& variable = *instr.variable;
   if (variable.storage == Storage::kImage) return run_image_access(instr);
-  const Access access = *resolve_access(instr);
+  const Access access = variable.storage == Storage::kLocal ? local_access(instr) : *resolve_access(instr);
   Term in_bounds = kTrue;
   const Place place = locate(instr, access, in_bounds);
   if (instr.op == Op::kArrayLength) return define(instr, {lanes_.word(array_length(instr, access.component_stride))});
@@ -163,7 +194,8 @@ std::optional<Term> Encoder::known_value(const Variable& variable, uint64_t offs
 }
 
 void Encoder::run_load(const Instr& instr, const Access& access, const Place& place, Term in_bounds) {
-  const Space space = space_of(*instr.variable, instr.type.bits);
+  const Type stored = stored_type(*instr.variable, access);
+  const Space space = space_of(*instr.variable, stored.bits);
   Words words;
   for (int c = 0; c < instr.type.components; ++c) {
     Place cell = place;
@@ -173,9 +205,8 @@ void Encoder::run_load(const Instr& instr, const Access& access, const Place& pl
       throw Unmodelled{cat("a dynamic index into ", instr.variable->builtin)};
     }
     const std::optional<Term> known = known_value(*instr.variable, cell.offset);
-    const Term value =
-        known ? *known : out_.memory.read(space, cell, lanes_.path, out_.memory.now(), instr.type.scalar());
-    words[c] = lanes_.word(terms_.ite(in_bounds, value, terms_.constant(instr.type.bits, 0)));
+    const Term value = known ? *known : out_.memory.read(space, cell, lanes_.path, out_.memory.now(), stored);
+    words[c] = resize(lanes_.word(terms_.ite(in_bounds, value, terms_.constant(stored.bits, 0))), instr.type, false);
     if (options_.assumptions.ranges.empty() || space.start == Space::Start::kUndefined) continue;
     std::vector<Term> indices;
     for (const Words& index : read_sources(instr)) indices.push_back(index[0].id);
@@ -187,14 +218,16 @@ void Encoder::run_load(const Instr& instr, const Access& access, const Place& pl
 }
 
 void Encoder::run_store(const Instr& instr, const Access& access, const Place& place, Term in_bounds) {
-  const Space space = space_of(*instr.variable, access.type.bits);
+  const Type stored = stored_type(*instr.variable, access);
+  const Space space = space_of(*instr.variable, stored.bits);
   Term guard = terms_.both(lanes_.path, in_bounds);
   if (space.is_shared()) guard = terms_.both(guard, terms_.negate(is_helper()));
   const Words value = read(instr.srcs().back());
   for (int c = 0; c < access.type.components; ++c) {
     Place cell = place;
     cell.offset += c * access.component_stride;
-    out_.memory.write(space, guard, std::move(cell), relax(value[c].id, access.type, narrowing(instr)));
+    out_.memory.write(space, guard, std::move(cell),
+                      relax(resize(value[c], stored, access.is_unsigned).id, access.type, narrowing(instr)));
   }
 }
 

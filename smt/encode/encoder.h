@@ -93,6 +93,7 @@ class Encoder {
 
   // accesses.cc
   void survey_memory();
+  Access local_access(const Instr& instr);
   void run_access(const Instr& instr);
   void run_load(const Instr& instr, const Access& access, const Place& place, Term in_bounds);
   void run_store(const Instr& instr, const Access& access, const Place& place, Term in_bounds);
@@ -128,7 +129,8 @@ class Encoder {
   std::unordered_map<const Instr*, std::vector<const Instr*>> escaping_;
 
   std::map<const Variable*, std::string> private_names_;  // Of the locals and shared variables that are ever read.
-  std::vector<Space> shared_spaces_;                      // Those that the shader writes and other lanes can see.
+  std::map<const Variable*, Variable> local_layouts_;
+  std::vector<Space> shared_spaces_;  // Those that the shader writes and other lanes can see.
 };
 
 }  // namespace lockstep::smt

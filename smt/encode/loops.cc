@@ -138,8 +138,9 @@ void Encoder::summarise(const Instr& loop, uint64_t key) {
   const std::vector<Term> first = incoming(phis, &loop);
   for (const Instr* phi : phis) {
     for (int c = 0; c < phi->type.components; ++c) {
-      summary.slots.push_back(
-          {.type = phi->type.scalar(), .name = cat(phi->name, '.', c), .first = first[summary.slots.size()]});
+      summary.slots.push_back({.type = phi->type.scalar(),
+                               .name = phi->name.empty() ? "" : cat(phi->name, '.', c),
+                               .first = first[summary.slots.size()]});
     }
   }
   LoopPlan& plan = subject_.plans[key];

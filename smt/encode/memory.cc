@@ -137,6 +137,16 @@ std::vector<const Memory::Entry*> Memory::visible(const Space& space, Term path,
   return entries;
 }
 
+void Memory::add_terms_to(Cone& cone) const {
+  for (const auto& [space, log] : logs_) {
+    for (const Entry& entry : log) {
+      cone.add(entry.guard);
+      if (entry.value != kNoTerm) cone.add(entry.value);
+      for (const Place::Index& index : entry.place.indices) cone.add(index.value);
+    }
+  }
+}
+
 std::vector<Space> Memory::touched_since(Time time) const {
   std::vector<Space> spaces;
   for (const auto& [space, log] : logs_) {

@@ -79,6 +79,7 @@ class Memory {
 
   // The entries that a lane on `path` may see the effect of, oldest first.
   std::vector<const Entry*> visible(const Space& space, Term path, Time time) const;
+  void add_terms_to(Cone& cone) const;
   // The spaces with an entry from `time` on.
   std::vector<Space> touched_since(Time time) const;
 

@@ -45,20 +45,6 @@ bool walk(const Terms& terms, Term root, Expand expand) {
   return seen.size() < kMaxRegion;
 }
 
-// The operands of a chain of sums or of products, with an fma taken apart. `usable` says which links count.
-template <typename Usable>
-void flatten(Terms& terms, Term term, Prim prim, Usable usable, std::vector<Term>& out) {
-  const Node node = terms[term];
-  if (out.size() < kMaxRegion && node.is(prim) && usable(node)) {
-    for (const Term arg : node.args) flatten(terms, arg, prim, usable, out);
-  } else if (out.size() < kMaxRegion && prim == Prim::kFAdd && node.is(Prim::kFFma) && usable(node)) {
-    out.push_back(terms.apply(Prim::kFMul, node.width, node.args[0], node.args[1], kNoTerm, node.permissions));
-    flatten(terms, node.args[2], prim, usable, out);
-  } else {
-    out.push_back(term);
-  }
-}
-
 }  // namespace
 
 bool Matcher::by_algebra(Term before, Term after) {
@@ -68,38 +54,7 @@ bool Matcher::by_algebra(Term before, Term after) {
   if (!simulation_.resemble(before, after)) return false;
   if (by_regrouping(before, after)) return true;
   if (!selects && !is_fast(top)) return false;
-  const Term merged = selects ? before : merge_constants(terms_, before, after_);
-  if (merged != before && admits(merged, after, kTrue, Leeway::kNone)) return true;
   return equal_as_reals(before, after, true) || equal_as_reals(before, after, false);
-}
-
-// Regrouping and fusing keep Inf, NaN and the sign of zero, overflow aside, so they are allowed where those count too.
-bool Matcher::by_regrouping(Term before, Term after) {
-  const Node b = terms_[before];
-  const Node a = terms_[after];
-  if (!b.is(Prim::kFAdd) && !b.is(Prim::kFMul) && !b.is(Prim::kFFma)) return false;
-  const Prim prim = b.prim == Prim::kFMul ? Prim::kFMul : Prim::kFAdd;
-  std::vector<Term> ours;
-  std::vector<Term> theirs;
-  flatten(terms_, before, prim, [&](const Node& node) { return node.permissions == b.permissions; }, ours);
-  bool fuses = false;
-  const auto within_permissions = [&](const Node& node) {
-    fuses = fuses || node.prim == Prim::kFFma;
-    return (node.permissions & ~b.permissions) == 0;
-  };
-  flatten(terms_, after, prim, within_permissions, theirs);
-  if (a.width != b.width || ours.size() != theirs.size() || ours.size() > 32) return false;
-  for (const Term operand : ours) {
-    // A product is fused only if it permits that itself.
-    const Node product = unsigned_top(terms_, operand);
-    if (fuses && product.is(Prim::kFMul) && (product.permissions & kMayRewrite) == 0) return false;
-    const auto match = std::ranges::find_if(theirs, [&](Term other) {
-      return operand == other || (candidates_.alike(operand, other) && admits(operand, other, kTrue, Leeway::kNone));
-    });
-    if (match == theirs.end()) return false;
-    theirs.erase(match);
-  }
-  return true;
 }
 
 // With `cut`, a part of BEFORE that AFTER still has is an atom, which keeps the question small.

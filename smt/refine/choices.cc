@@ -42,43 +42,6 @@ class Ground {
   std::unordered_map<Term, uint64_t> values_;
 };
 
-// One step of merge_constants(), on a term whose operands have been through it.
-Term merge_step(Terms& terms, Term term) {
-  const Node node = terms[term];
-  if (!is_fast(node) || node.args.size() != 2) return term;
-  const auto constant = [&](Term t) { return terms[t].is_constant(); };
-  const auto make = [&](Prim prim, Term a, Term b) {
-    return terms.apply(prim, node.width, a, b, kNoTerm, node.permissions);
-  };
-  const auto with = [&](Prim outer, Term x, Prim inner, Term a, Term b, bool constant_first) {
-    const Term merged = terms.op(inner, a, b);
-    if (!constant(merged) || !std::isfinite(to_double(terms[merged].value, node.width))) return term;
-    return constant_first ? make(outer, merged, x) : make(outer, x, merged);
-  };
-  const Term left = node.args[0];
-  const Term right = node.args[1];
-  if (node.prim == Prim::kFDiv && constant(right)) {
-    const Term product = with(Prim::kFMul, left, Prim::kFDiv, terms.real(node.width, 1), right, false);
-    return product == term ? term : merge_step(terms, product);
-  }
-  const bool negated = node.prim == Prim::kFAdd && terms[left].is(Prim::kFNeg);
-  const Node inner = terms[negated ? terms[left].args[0] : (constant(left) ? right : left)];
-  if (!is_fast(inner) || inner.permissions != node.permissions || inner.args.size() != 2) return term;
-  const bool scales = inner.prim == Prim::kFMul && constant(inner.args[1]);
-  const bool divides = inner.prim == Prim::kFDiv && constant(inner.args[0]);
-  if (node.prim == Prim::kFMul && constant(right)) {
-    if (scales) return with(Prim::kFMul, inner.args[0], Prim::kFMul, inner.args[1], right, false);
-    if (divides) return with(Prim::kFDiv, inner.args[1], Prim::kFMul, inner.args[0], right, true);
-  } else if (node.prim == Prim::kFDiv && constant(left)) {
-    if (scales) return with(Prim::kFDiv, inner.args[0], Prim::kFDiv, left, inner.args[1], true);
-    if (divides) return with(Prim::kFMul, inner.args[1], Prim::kFDiv, left, inner.args[0], false);
-  } else if (node.prim == Prim::kFAdd && constant(right) && inner.prim == Prim::kFAdd && constant(inner.args[1])) {
-    const auto sign = [&](Term t) { return negated ? terms.op(Prim::kFNeg, t) : t; };
-    return with(Prim::kFAdd, sign(inner.args[0]), Prim::kFAdd, sign(inner.args[1]), right, false);
-  }
-  return term;
-}
-
 // Where the arm that a term's outer selections lead to has some property.
 template <typename Test>
 Term where_arm(Terms& terms, Term term, Test test) {
@@ -126,18 +89,6 @@ Term without_identity(Terms& terms, Term term) {
 
 std::optional<uint64_t> ground_value(const Terms& terms, Term term, bool narrowed) {
   return terms[term].has(kHasSymbol) ? std::nullopt : std::optional(Ground(terms, narrowed)(term));
-}
-
-Term merge_constants(Terms& terms, Term term, const Cone& kept) {
-  return Rewriter(terms, [&](Rewriter& self, Term at) {
-    const Node node = terms[at];
-    const bool in_chain =
-        node.is(Prim::kFNeg) || (is_fast(node) && node.prim >= Prim::kFAdd && node.prim <= Prim::kFFma);
-    if (!in_chain || (kept.contains(at) && at != term)) return at;
-    const Term rebuilt = self.descend(at);
-    if (!terms[rebuilt].is(Prim::kFNeg)) return merge_step(terms, rebuilt);
-    return terms.op(Prim::kFNeg, merge_step(terms, terms[rebuilt].args[0]));
-  })(term);
 }
 
 Term is_undefined(Terms& terms, Term term) {

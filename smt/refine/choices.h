@@ -17,9 +17,6 @@ Term without_identity(Terms& terms, Term term);
 // The value of a term without unknowns, evaluated as written or in 16 bits wherever that is permitted.
 std::optional<uint64_t> ground_value(const Terms& terms, Term term, bool narrowed);
 
-// Gathers and rounds the constants of a chain of fast operations, as in (x * a) * b or x / a. Spares `kept`.
-Term merge_constants(Terms& terms, Term term, const Cone& kept);
-
 // Where `term` is an undefined value outright, and where it is computed from one.
 Term is_undefined(Terms& terms, Term term);
 Rewriter make_taint(Terms& terms);

@@ -50,8 +50,11 @@ class Matcher {
 
   // algebra.cc
   bool by_algebra(Term before, Term after);
-  bool by_regrouping(Term before, Term after);
   bool equal_as_reals(Term before, Term after, bool cut);
+
+  // regrouping.cc
+  bool by_regrouping(Term before, Term after);
+  bool same_chain(Term before, Term after, Prim prim, uint8_t permissions);
 
   Terms& terms_;
   Solver& solver_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ir/support/random.h"
 #include "smt/refine/simulation.h"
 
 namespace lockstep::smt {
@@ -119,8 +120,52 @@ uint8_t saturation_permissions(const Terms& terms, Term term, int depth = 8) {
          saturation_permissions(terms, node.args[2], depth - 1);
 }
 
+// A hash of a term that leaves out which parts of a loop's state it reads. It tells slots apart that a trace does not.
+class Outline {
+ public:
+  explicit Outline(const Terms& terms) : terms_(terms) {}
+
+  uint64_t operator()(Term term) {
+    const Node node = terms_[term];
+    if (!node.has(kHasState)) return term;
+    const auto [entry, added] = hashes_.try_emplace(term, 0);
+    if (!added) return entry->second;
+    uint64_t hash = mix(static_cast<uint64_t>(node.form), static_cast<uint64_t>(node.prim));
+    for (const Term arg : node.args) hash += mix((*this)(arg));
+    return hashes_[term] = hash;
+  }
+
+ private:
+  const Terms& terms_;
+  std::unordered_map<Term, uint64_t> hashes_;
+};
+
+// Everything that can make a difference to what the shader does. The slots outside it need no relation.
+Cone relevant_terms(const Terms& terms, const Encoding& encoding) {
+  Cone cone(terms);
+  encoding.memory.add_terms_to(cone);
+  cone.add(encoding.discarded);
+  for (const Hazard& hazard : encoding.hazards) cone.add(hazard.condition);
+  for (const Effect& effect : encoding.effects) {
+    for (const Term arg : effect.args) cone.add(arg);
+    cone.add(effect.guard);
+  }
+  for (size_t known = 0; known != cone.members().size();) {
+    known = cone.members().size();
+    for (const LoopSummary& loop : encoding.loops) {
+      for (const Term term : {loop.entered, loop.repeats}) cone.add(term);
+      for (const LoopSlot& slot : loop.slots) {
+        if (!cone.contains(slot.symbol)) continue;
+        for (const Term term : {slot.first, slot.next}) cone.add(term);
+      }
+    }
+  }
+  return cone;
+}
+
 // Plainest first.
 std::vector<Relation> possible_relations(const Terms& terms, const LoopSlot& before, const LoopSlot& after) {
+  if (terms[after.first].form == Form::kChoice && !terms[before.first].has(kHasChoice)) return {};
   if (before.type.bits == 32 && after.type == before.type.with_bits(16)) {
     if (before.type.is_float()) return {{Kind::kWidened, 0, true}};
     return {{Kind::kSignExtended, 0, true}, {Kind::kZeroExtended, 0, true}};
@@ -143,6 +188,8 @@ PairingGuesser::PairingGuesser(Terms& terms, const Encoding& before, const Encod
   Simulation simulation(terms);
   const std::vector<Trace> ours = Tracer(simulation, before).run();
   const std::vector<Trace> theirs = Tracer(simulation, after).run();
+  const Cone relevant = relevant_terms(terms, after);
+  Outline outline(terms);
 
   const auto make_pair = [&](size_t b, size_t a, int& total) {
     const LoopSummary& left = before.loops[b];
@@ -150,12 +197,15 @@ PairingGuesser::PairingGuesser(Terms& terms, const Encoding& before, const Encod
     LoopPair pair{left.key, right.key, {}, {}};
     total = score({}, kBool, 1, ours[b].repeats, theirs[a].repeats, ours[b].live);
     for (size_t k = 0; k < right.slots.size(); ++k) {
-      if (right.slots[k].symbol == kNoTerm) continue;
+      if (!relevant.contains(right.slots[k].symbol)) continue;
       int best = 0;
       for (size_t j = 0; j < left.slots.size(); ++j) {
         terms.budget().tick();
         const LoopSlot& slot = left.slots[j];
-        int bias = (slot.name == right.slots[k].name ? 6 : 0) + (j == k ? 2 : 0) + (slot.symbol != kNoTerm ? 8 : 0);
+        const LoopSlot& other = right.slots[k];
+        const bool same_name = !slot.name.empty() && slot.name == other.name;
+        int bias = (same_name ? 6 : 0) + (j == k ? 2 : 0) + (slot.symbol != kNoTerm ? 8 : 0) +
+                   (outline(slot.next) == outline(other.next) && outline(slot.first) == outline(other.first) ? 12 : 0);
         for (const Relation& relation : possible_relations(terms, slot, right.slots[k])) {
           const int points =
               score(relation, slot.type, right.slots[k].type.bits, ours[b].slots[j], theirs[a].slots[k], ours[b].live);

@@ -1,0 +1,169 @@
+// Chains of sums or of products that AFTER has regrouped, fused, or folded the constants of.
+//
+// This needs no solver, and it covers what an identity of the reals does not: a folded constant is rounded. AFTER's
+// constant must be exactly what folding BEFORE's gives in some order. Regrouping and fusing keep Inf, NaN and the sign
+// of zero, overflow aside, so they are allowed even where those count.
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "smt/refine/matcher.h"
+
+namespace lockstep::smt {
+namespace {
+
+constexpr size_t kMaxOperands = 48;
+constexpr size_t kMaxConstants = 6;
+
+struct Chain {
+  struct Link {
+    Term term;
+    bool inverted;  // Subtracted, or divided by.
+    bool operator==(const Link&) const = default;
+  };
+  std::vector<Link> operands;
+  std::vector<Link> constants;
+  bool negative = false;  // Of a product.
+  bool fuses = false;
+};
+
+class Flattener {
+ public:
+  // BEFORE's links must have all of `permissions`, and AFTER's no others.
+  Flattener(Terms& terms, Prim prim, uint8_t permissions, bool is_before)
+      : terms_(terms), prim_(prim), permissions_(permissions), is_before_(is_before) {}
+
+  Chain run(Term term) {
+    add(term, false);
+    return std::move(chain_);
+  }
+
+ private:
+  void add(Term term, bool inverted) {
+    const Node node = terms_[term];
+    const bool sums = prim_ == Prim::kFAdd;
+    const bool may_invert = (permissions_ & kMayIgnoreSpecials) != 0;
+    const bool usable = chain_.operands.size() + chain_.constants.size() < kMaxOperands &&
+                        (is_before_ ? permissions_ & ~node.permissions : node.permissions & ~permissions_) == 0;
+    if (node.is(Prim::kFNeg) && (may_invert || !sums)) {
+      chain_.negative = chain_.negative != !sums;
+      add(node.args[0], inverted != sums);
+    } else if (usable && (node.is(prim_) || (!sums && may_invert && node.is(Prim::kFDiv)))) {
+      add(node.args[0], inverted);
+      add(node.args[1], inverted != node.is(Prim::kFDiv));
+    } else if (usable && sums && node.is(Prim::kFFma)) {
+      chain_.fuses = true;
+      add(terms_.apply(Prim::kFMul, node.width, node.args[0], node.args[1], kNoTerm, node.permissions), inverted);
+      add(node.args[2], inverted);
+    } else {
+      (node.is_constant() ? chain_.constants : chain_.operands).push_back({term, inverted});
+    }
+  }
+
+  Terms& terms_;
+  Prim prim_;
+  uint8_t permissions_;
+  bool is_before_;
+  Chain chain_;
+};
+
+// Whether folding `constants` in some order, rounding at each step, gives `wanted`.
+bool folds_to(const Terms& terms, Prim prim, int width, std::span<const Chain::Link> constants,
+              std::optional<Chain::Link> wanted) {
+  if (constants.size() > kMaxConstants) return false;
+  const bool sums = prim == Prim::kFAdd;
+  const uint64_t identity = from_double(sums ? 0 : 1, width);
+  if (constants.empty()) return !wanted;
+  // For each subset, the values that stand for it, and those that stand for its inverse.
+  std::vector<std::array<std::set<uint64_t>, 2>> folded(size_t{1} << constants.size());
+  const auto note = [&](size_t subset, bool inverted, uint64_t bits) {
+    const double value = to_double(bits, width);
+    if (std::isfinite(value) && (sums || value != 0)) folded[subset][inverted].insert(sums && value == 0 ? 0 : bits);
+  };
+  const auto undo = [&](uint64_t a, uint64_t b) {
+    return compute(sums ? prim : Prim::kFDiv, width, width, a, sums ? b ^ sign_bit(width) : b);
+  };
+  for (size_t i = 0; i < constants.size(); ++i)
+    note(size_t{1} << i, constants[i].inverted, terms[constants[i].term].value);
+  for (size_t subset = 1; subset < folded.size(); ++subset) {
+    for (size_t part = (subset - 1) & subset; part != 0; part = (part - 1) & subset) {
+      for (const bool inverted : {false, true}) {
+        for (const uint64_t a : folded[part][inverted]) {
+          for (const uint64_t b : folded[subset ^ part][inverted])
+            note(subset, inverted, compute(prim, width, width, a, b));
+          for (const uint64_t b : folded[subset ^ part][!inverted]) note(subset, inverted, undo(a, b));
+        }
+      }
+    }
+    // A divisor may become a reciprocal, but a factor is never turned over and back.
+    for (const uint64_t bits : folded[subset][1]) note(subset, false, undo(identity, bits));
+    if (sums) {
+      for (const uint64_t bits : folded[subset][0]) note(subset, true, undo(identity, bits));
+    }
+  }
+  return wanted ? folded.back()[wanted->inverted].contains(terms[wanted->term].value)
+                : folded.back()[0].contains(identity);
+}
+
+bool constants_agree(const Terms& terms, Prim prim, int width, Chain& ours, Chain& theirs, bool may_drop) {
+  const auto folds = [&] {
+    if (theirs.constants.empty())
+      return ours.constants.empty() || (may_drop && folds_to(terms, prim, width, ours.constants, std::nullopt));
+    return theirs.constants.size() == 1 && folds_to(terms, prim, width, ours.constants, theirs.constants[0]);
+  };
+  if (folds()) return true;
+  std::erase_if(theirs.constants, [&](Chain::Link kept) {
+    const auto same = std::ranges::find(ours.constants, kept);
+    if (same == ours.constants.end()) return false;
+    ours.constants.erase(same);
+    return true;
+  });
+  return folds();
+}
+
+}  // namespace
+
+bool Matcher::by_regrouping(Term before, Term after) {
+  const Node top = terms_[before].is(Prim::kFNeg) ? terms_[terms_[before].args[0]] : terms_[before];
+  if (top.form != Form::kPrim || top.prim < Prim::kFAdd || top.prim > Prim::kFFma || top.width != terms_.width(after))
+    return false;
+  const bool sums = top.prim == Prim::kFAdd || top.prim == Prim::kFFma;
+  if (same_chain(before, after, sums ? Prim::kFAdd : Prim::kFMul, top.permissions)) return true;
+  // x * a + x * b, with the constants added and rounded.
+  if (!terms_[before].is(Prim::kFAdd) || (top.permissions & kMayIgnoreSpecials) == 0) return false;
+  std::array<Chain, 2> sides;
+  Term factor = terms_.real(top.width, 0);
+  for (const int i : {0, 1}) {
+    sides[i] = Flattener(terms_, Prim::kFMul, top.permissions, true).run(top.args[i]);
+    if (sides[i].constants.size() != 1 || sides[i].constants[0].inverted || sides[i].operands.size() != 1) return false;
+    const Term constant = sides[i].constants[0].term;
+    factor = terms_.op(Prim::kFAdd, factor, sides[i].negative ? terms_.op(Prim::kFNeg, constant) : constant);
+  }
+  if (sides[0].operands != sides[1].operands || sides[0].operands[0].inverted) return false;
+  const Term product =
+      terms_.apply(Prim::kFMul, top.width, sides[0].operands[0].term, factor, kNoTerm, top.permissions);
+  return admits(product, after, kTrue, Leeway::kNone);
+}
+
+bool Matcher::same_chain(Term before, Term after, Prim prim, uint8_t permissions) {
+  Chain ours = Flattener(terms_, prim, permissions, true).run(before);
+  Chain theirs = Flattener(terms_, prim, permissions, false).run(after);
+  if (ours.negative != theirs.negative || ours.operands.size() != theirs.operands.size()) return false;
+  for (const Chain::Link operand : ours.operands) {
+    // A product is fused only if it permits that itself.
+    const Node node = terms_[operand.term];
+    const Node product = node.is(Prim::kFNeg) ? terms_[node.args[0]] : node;
+    if (theirs.fuses && product.is(Prim::kFMul) && (product.permissions & kMayRewrite) == 0) return false;
+    const auto matches = [&](Chain::Link other) {
+      return operand.inverted == other.inverted && candidates_.alike(operand.term, other.term) &&
+             admits(operand.term, other.term, kTrue, Leeway::kNone);
+    };
+    auto match = std::ranges::find(theirs.operands, operand);
+    if (match == theirs.operands.end()) match = std::ranges::find_if(theirs.operands, matches);
+    if (match == theirs.operands.end()) return false;
+    theirs.operands.erase(match);
+  }
+  return constants_agree(terms_, prim, terms_.width(before), ours, theirs, (permissions & kMayIgnoreSpecials) != 0);
+}
+
+}  // namespace lockstep::smt
