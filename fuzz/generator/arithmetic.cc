@@ -58,6 +58,7 @@ Instr* Writer::alu(Op op, Type type, const MakeValue& source) {
   const OpInfo& entry = info(op);
   if (entry.op_class != OpClass::kAlu || !letter_allows(entry.result_letter(), type)) return nullptr;
   if (mix.portable && is_backend_op(op)) return nullptr;
+  if (mix.portable && entry.has(kApproximate) && type.bits == 64) return nullptr;
   const std::optional<std::vector<Type>> types = source_types(*this, entry, type);
   if (!types) return nullptr;
   std::vector<Operand> sources;

@@ -166,12 +166,6 @@ constexpr auto kEdits = std::to_array<Change>(
 constexpr auto kPortableEdits =
     std::to_array<Change>({insert_statements, insert_statements, change_source, bypass, wrap_source, erase});
 
-std::vector<Instr*> all_instructions(const Shader& shader) {
-  std::vector<Instr*> all;
-  for (const auto& function : shader.functions()) collect_instructions(function->body(), all);
-  return all;
-}
-
 Shader try_changes(const Shader& shader, const Mix& mix, Random& random,
                    const std::function<bool(Writer&, Instr&)>& change) {
   for (int attempt = 0; attempt < 24; ++attempt) {
@@ -249,6 +243,12 @@ Shader cross_over(const Shader& shader, const Shader& donor, Random& random) {
                               [&](Writer& w, Instr& instr) { return !instr.is_phi() && graft(w, donor, instr); });
   remove_unused_declarations(result);
   return result;
+}
+
+std::vector<Instr*> all_instructions(const Shader& shader) {
+  std::vector<Instr*> all;
+  for (const auto& function : shader.functions()) collect_instructions(function->body(), all);
+  return all;
 }
 
 void remove_unused_declarations(Shader& shader) {

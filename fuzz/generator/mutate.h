@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string_view>
+#include <vector>
 
 #include "ir/shader.h"
 #include "ir/support/random.h"
@@ -17,6 +18,8 @@ Shader mutate(const Shader& shader, Random& random, std::string_view pass, bool 
 // Copies a run of `donor`'s instructions into `shader`, and connects them to the values there.
 Shader cross_over(const Shader& shader, const Shader& donor, Random& random);
 
+// Those of all its functions, in the order of the text.
+std::vector<Instr*> all_instructions(const Shader& shader);
 // Drops the variables and functions that nothing uses.
 void remove_unused_declarations(Shader& shader);
 

@@ -1,4 +1,5 @@
-load("//tools/bazel:cc.bzl", "lockstep_test")
+load("//tools/bazel:cc.bzl", "lockstep_binary", "lockstep_test")
+load("//tools/bazel:fuzz.bzl", "lockstep_afl_mutator", "lockstep_fuzz_target")
 
 lockstep_test(
     name = "generator_test",
@@ -6,5 +7,33 @@ lockstep_test(
     deps = [
         "//fuzz/generator",
         "//ir/text",
+    ],
+)
+
+# The tool and the engines, with the deliberately wrong passes linked in.
+lockstep_binary(
+    name = "lockstep_wrong",
+    testonly = True,
+    deps = [
+        "//tests/wrong:linked",
+        "//tools/cli:main",
+    ],
+)
+
+lockstep_fuzz_target(
+    name = "wrong",
+    testonly = True,
+    deps = [
+        "//fuzz:entry",
+        "//tests/wrong:linked",
+    ],
+)
+
+lockstep_afl_mutator(
+    name = "wrong_mutator.so",
+    testonly = True,
+    deps = [
+        "//fuzz:mutator",
+        "//tests/wrong:linked",
     ],
 )

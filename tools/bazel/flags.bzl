@@ -18,6 +18,8 @@ SANITIZE_FLAGS = SANITIZERS + [
     "-fno-omit-frame-pointer",
     "-fno-sanitize-recover=all",
     "-fsanitize=fuzzer-no-link",
+    # Only byte mutators use the operands of comparisons, and tracing them costs a third of the time.
+    "-fno-sanitize-coverage=trace-cmp,indirect-calls,stack-depth",
 ]
 
 WARNINGS = [

@@ -9,3 +9,13 @@ lockstep_binary(
         "@lockstep_toolchain//:benchmark",
     ],
 )
+
+lockstep_binary(
+    name = "proof_rate",
+    srcs = ["proof_rate.cc"],
+    deps = [
+        "//fuzz:cases",
+        "//ir/support:files",
+        "//smt",
+    ],
+)

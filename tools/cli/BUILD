@@ -63,12 +63,15 @@ lockstep_library(
     name = "main",
     srcs = [
         "commands.inc",
+        "fuzz_flags.cc",
+        "fuzz_flags.h",
         "main.cc",
     ] + glob(["*_command.cc"]),
     visibility = ["//visibility:public"],
     deps = [
         ":checking",
         ":command",
+        "//fuzz",
         "//ir/interp",
         "//ir/io",
         "//ir/text",

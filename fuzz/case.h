@@ -1,0 +1,59 @@
+// One input of a fuzzer: a shader in the text form, under comment lines that say what to do with it.
+//
+//   ; mode: passes
+//   ; passes: opt_fsat(through_phis=false),dce
+//   ; target: xe2
+//   ; seed: 7
+//   lockstep 1
+//   ...
+//
+// All are optional, so any .ssa file is a case. It keeps its meaning when the generator changes.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "ir/shader.h"
+#include "ir/support/result.h"
+#include "ir/target.h"
+
+namespace lockstep::fuzz {
+
+// What is under test.
+enum class Mode : uint8_t {
+  kPasses,     // One pass at a time, and now and then a pipeline.
+  kPipelines,  // Several in a row.
+  kProver,     // Like kPasses, but every change is given to the checker.
+  kChecker,    // The checker itself, on a shader and a twin that is probably wrong.
+  kExport,     // SPIR-V export, and import of the result.
+  kCompiler,   // Someone else's SPIR-V compiler.
+  kText,       // The parser, on any bytes.
+  kImport,     // SPIR-V import, on any bytes.
+};
+inline constexpr auto kModeNames = std::to_array<std::string_view>(
+    {"passes", "pipelines", "prover", "checker", "export", "compiler", "text", "import"});
+
+inline std::string_view to_string(Mode mode) { return kModeNames[static_cast<size_t>(mode)]; }
+Result<Mode> parse_mode(std::string_view name);
+// Whether the mode's inputs are any bytes rather than cases.
+constexpr bool takes_bytes(Mode mode) { return mode >= Mode::kText; }
+constexpr bool runs_passes(Mode mode) { return mode <= Mode::kProver; }
+
+struct Case {
+  std::optional<Mode> mode;
+  std::string passes;  // As after `lockstep opt -p`. Empty: each pass by itself.
+  Target target;
+  uint64_t seed = 0;  // Picks the inputs, and which of the dearer oracles run.
+  Shader shader;
+  std::optional<Shader> twin;  // For Mode::kChecker. It follows the line "; twin".
+
+  Case clone() const;
+};
+
+Result<Case> parse_case(std::string_view text, std::string_view file_name = "<case>");
+std::string print_case(const Case& input);
+
+}  // namespace lockstep::fuzz

@@ -1,0 +1,25 @@
+// The one fuzz target, under libFuzzer and AFL++ alike. The environment says what it tests: see fuzz/settings.h.
+#include <cstdio>
+#include <cstdlib>
+
+#include "fuzz/worker.h"
+
+namespace {
+
+lockstep::fuzz::Worker start_worker() {
+  auto worker = lockstep::fuzz::settings_from_environment().and_then(lockstep::fuzz::Worker::start);
+  if (worker) return std::move(*worker);
+  std::fprintf(stderr, "%s\n", worker.error().message.c_str());
+  std::_Exit(2);
+}
+
+}  // namespace
+
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+  static lockstep::fuzz::Worker worker = start_worker();
+  worker.test({reinterpret_cast<const char*>(data), size});
+  return 0;
+}
+
+// Recording fewer frames for each allocation makes the target several times faster; a report's own stack is whole.
+extern "C" const char* __asan_default_options() { return "malloc_context_size=2:quarantine_size_mb=16:handle_abort=1"; }

@@ -1,0 +1,315 @@
+// The cheap oracles run on every case. The dear ones run on the share that the case's seed picks, so that a case
+// always gets the same ones, and a thorough run is a superset of an ordinary one.
+#include "fuzz/oracles.h"
+
+#include <algorithm>
+
+#include "fuzz/process.h"
+#include "ir/interp/inputs_file.h"
+#include "ir/spirv/export.h"
+#include "ir/spirv/import.h"
+#include "ir/support/files.h"
+#include "ir/support/random.h"
+#include "ir/support/text.h"
+#include "ir/text/text.h"
+#include "ir/validate/validate.h"
+#include "passes/registry.h"
+#include "smt/check.h"
+#include "smt/precision.h"
+
+namespace lockstep::fuzz {
+namespace {
+
+using Verdict = std::optional<Failure>;
+
+// Of search_difference()'s sequence, every case gets the first trials and a window of the rest.
+constexpr int kFirstTrials = 2;
+constexpr int kWindow = 3;
+constexpr int kAllTrials = 48;
+constexpr uint64_t kFuel = 4000;
+constexpr double kCheckSeconds = 1;
+constexpr double kCompilerSeconds = 10;
+
+std::string describe(const Counterexample& counterexample) {
+  constexpr size_t kShown = 8;
+  std::string text = counterexample.summary;
+  for (const Observation& at :
+       std::span(counterexample.differences).first(std::min(kShown, counterexample.differences.size()))) {
+    const auto side = [&](const Scalar& value) {
+      return value.type.is_void() ? at.note : print_scalar(value.type, value.bits);
+    };
+    text += cat("\n  ", at.name, at.lane == kAllLanes ? "" : cat(" in lane ", at.lane), ": ", side(at.before),
+                " before, ", side(at.after), " after");
+  }
+  return text;
+}
+
+// Two shaders, and what AFTER may do.
+struct Pair {
+  const Shader& before;
+  const Shader& after;
+  Contract contract;
+  Target target;
+
+  CompareOptions compare_options() const {
+    return {.contract = contract,
+            .target = target,
+            .narrowing = contract.precision ? smt::permitted_narrowing(before) : NarrowingMap(),
+            .max_subgroup_size = target.max_subgroup_size,
+            .fuel = kFuel};
+  }
+};
+
+class Judge {
+ public:
+  Judge(const Settings& settings, Tally& tally, const StageObserver& on_stage)
+      : settings_(settings), tally_(tally), on_stage_(on_stage) {}
+
+  Verdict run(std::string_view bytes) {
+    tally_.add(kInputsRow, Count::kRuns);
+    if (takes_bytes(settings_.mode)) return on_bytes(bytes);
+    const Result<Case> input = parse_case(bytes);
+    if (!input) return std::nullopt;
+    tally_.add(kInputsRow, Count::kChanged);
+    seed_ = input->seed;
+    if (runs_passes(settings_.mode)) return on_passes(*input);
+    begin(to_string(settings_.mode));
+    if (settings_.mode == Mode::kChecker) return on_twins(*input);
+    return on_module(input->shader);
+  }
+
+ private:
+  void begin(std::string_view subject) {
+    subject_ = subject;
+    if (on_stage_) on_stage_(subject);
+    count(Count::kRuns);
+  }
+  void count(Count what) { tally_.add(subject_, what); }
+  bool one_in(uint64_t many, uint64_t salt) const { return settings_.thorough || mix(seed_, salt) % many == 0; }
+
+  Failure failure(std::string cause, std::string oracle, std::string details) const {
+    return {std::string(subject_), std::move(cause), std::move(oracle), std::move(details)};
+  }
+
+  Failure difference(std::string cause, std::string oracle, const Pair& pair, Counterexample found) const {
+    if (settings_.thorough && found.given.empty())
+      found = explain(pair.before, pair.after, found, pair.compare_options());
+    Failure result = failure(std::move(cause), std::move(oracle),
+                             cat(describe(found), "\nunder the contract: ", pair.contract.name()));
+    result.before = print_shader(pair.before);
+    result.after = print_shader(pair.after);
+    result.inputs = print_inputs(found.inputs, pair.before, &pair.after);
+    return result;
+  }
+
+  std::optional<Counterexample> search(const Pair& pair, bool all_trials) {
+    const CompareOptions options = pair.compare_options();
+    Search result =
+        search_difference(pair.before, pair.after, options, seed_, 0, all_trials ? kAllTrials : kFirstTrials);
+    if (result.answered != 0) count(Count::kCompared);
+    if (result.found || all_trials) return std::move(result.found);
+    const int first = kFirstTrials + static_cast<int>(seed_ % (kAllTrials - kFirstTrials - kWindow + 1));
+    return search_difference(pair.before, pair.after, options, seed_, first, kWindow).found;
+  }
+
+  Result<smt::CheckResult> check(const Pair& pair, bool solver_only) {
+    Result<smt::CheckResult> result = smt::check(pair.before, pair.after,
+                                                 {.contract = pair.contract,
+                                                  .target = pair.target,
+                                                  .timeout_seconds = kCheckSeconds * (settings_.thorough ? 4 : 1),
+                                                  .solver_only = solver_only});
+    if (result) count(static_cast<Count>(static_cast<int>(Count::kProved) + static_cast<int>(result->verdict)));
+    return result;
+  }
+
+  Verdict same_meaning(const Pair& pair, bool prove) {
+    if (auto found = search(pair, settings_.thorough))
+      return difference("wrong-result", "interpreter", pair, std::move(*found));
+    if (!prove || !settings_.proves) return std::nullopt;
+    const Result<smt::CheckResult> result = check(pair, false);
+    if (!result) return failure("interface", "checker", result.error().message);
+    if (result->verdict != smt::Verdict::kRefuted) return std::nullopt;
+    return difference("wrong-result", "checker", pair, *result->counterexample);
+  }
+
+  // Gives the shader that the text parses to.
+  std::expected<Shader, Failure> round_trip(const std::string& text) const {
+    Result<Shader> parsed = parse_shader(text);
+    if (parsed && print_shader(*parsed) == text) return std::move(*parsed);
+    Failure result = failure("round-trip", "text",
+                             parsed ? "the text changes when it is read and printed again" : parsed.error().message);
+    result.after = text;
+    return std::unexpected(std::move(result));
+  }
+
+  Verdict on_passes(const Case& input) {
+    const Result<std::vector<passes::Step>> steps = passes::parse_steps(input.passes);
+    const auto is_tested = [&](const passes::Step& step) {
+      return std::ranges::count(settings_.passes, step.pass) != 0;
+    };
+    if (steps && std::ranges::any_of(*steps, is_tested)) return on_steps(input, *steps);
+    for (const passes::Pass* pass : settings_.passes) {
+      if (Verdict verdict = on_steps(input, {passes::Step(*pass)})) return verdict;
+    }
+    return std::nullopt;
+  }
+
+  Verdict on_steps(const Case& input, const std::vector<passes::Step>& steps) {
+    std::optional<Shader> current;
+    std::string before_text = print_shader(input.shader);
+    for (const passes::Step& step : steps) {
+      begin(step.pass->name);
+      const Shader& before = current ? *current : input.shader;
+      std::string after_text;
+      if (Verdict verdict = on_step(before, before_text, step, input.target, after_text)) {
+        verdict->before = before_text;
+        verdict->after = after_text;
+        return verdict;
+      }
+      if (after_text == before_text || (&step == &steps.back() && !one_in(4, 1))) continue;
+      std::expected<Shader, Failure> next = round_trip(after_text);
+      if (!next) return next.error();
+      current = std::move(*next);
+      before_text = std::move(after_text);
+    }
+    return std::nullopt;
+  }
+
+  Verdict on_step(const Shader& before, const std::string& before_text, const passes::Step& step, const Target& target,
+                  std::string& after_text) {
+    Shader after = before.clone();
+    std::vector<std::string> notes;
+    const bool progress = passes::run_pass(after, step, target, one_in(8, 2) ? &notes : nullptr);
+    if (const Result<> valid = validate(after); !valid) return failure("invalid", "validator", valid.error().message);
+    after_text = print_shader(after);
+    if (progress != (after_text != before_text)) {
+      return failure(
+          "progress", "progress",
+          progress ? "it reports progress, but changed nothing" : "it changed the shader, but reports no progress");
+    }
+    if (!progress) return std::nullopt;
+    count(Count::kChanged);
+    // The second run comes first: a pass that undoes its own work is better told so than that its result is wrong.
+    Shader again = after.clone();
+    if (passes::run_pass(again, step, target) || (one_in(2, 3) && print_shader(again) != after_text)) {
+      return failure("second-run", "second run",
+                     "a second run reports progress, or changes the shader, which is then:\n" + print_shader(again));
+    }
+    if (one_in(4, 4)) {
+      again = before.clone();
+      passes::run_pass(again, step, target);
+      if (print_shader(again) != after_text)
+        return failure("nondeterministic", "determinism", "another run gives:\n" + print_shader(again));
+    }
+    return same_meaning({before, after, step.pass->contract, step.target(target)},
+                        settings_.mode == Mode::kProver || one_in(24, 5));
+  }
+
+  Verdict on_twins(const Case& input) {
+    constexpr std::array kContracts = {Contract::float_exact(),     Contract::float_shader(),
+                                       Contract::float_shader(),    Contract{},
+                                       Contract{.algebraic = true}, Contract{.precision = true}};
+    if (!input.twin) return std::nullopt;
+    const Pair pair{input.shader, *input.twin, kContracts[seed_ % kContracts.size()], input.target};
+    std::optional<Counterexample> found = search(pair, true);
+    if (found) count(Count::kChanged);
+    // Where the interpreter sees no difference, a proof is probably right, and so tests less.
+    if (!found && !one_in(4, 6)) return std::nullopt;
+    const Result<smt::CheckResult> result = check(pair, mix(seed_, 7) % 8 != 0);
+    if (!result) return std::nullopt;
+    if (found && result->verdict == smt::Verdict::kProved) {
+      Failure proof = difference("false-proof", "interpreter", pair, std::move(*found));
+      proof.details += cat("\nbut the checker's stage '", result->stage, "' says: proved, ", result->reason);
+      return proof;
+    }
+    if (result->verdict != smt::Verdict::kRefuted) return std::nullopt;
+    CompareOptions options = pair.compare_options();
+    options.fuel = 10'000'000;
+    const bool replays = compare(pair.before, pair.after, result->counterexample->inputs, options).outcome ==
+                         Comparison::Outcome::kDifferent;
+    if (replays && print_shader(pair.before) != print_shader(pair.after)) return std::nullopt;
+    return difference("false-refutation", "interpreter", pair, *result->counterexample);
+  }
+
+  Verdict on_module(const Shader& shader) {
+    const Result<spirv::Words> words = spirv::export_module(shader, {.like_front_end = seed_ % 2 == 1});
+    const Result<Shader> imported =
+        words.and_then([](const spirv::Words& module) { return spirv::import_module(module); });
+    if (!imported && imported.error().unsupported) {
+      count(Count::kUnsupported);
+      return std::nullopt;
+    }
+    if (!imported) {
+      subject_ = to_string(Mode::kExport);
+      return failure("invalid", "validator", imported.error().message);
+    }
+    if (settings_.mode == Mode::kCompiler) return on_compiler(*words, *imported);
+    count(Count::kChanged);
+    if (auto found = search({shader, *imported, Contract::float_shader(), {}}, settings_.thorough)) {
+      return difference("wrong-result", "interpreter", {shader, *imported, Contract::float_shader(), {}},
+                        std::move(*found));
+    }
+    return std::nullopt;
+  }
+
+  Verdict on_compiler(const spirv::Words& words, const Shader& before) {
+    const Scratch scratch;
+    const std::string bytes = spirv::to_bytes(words);
+    if (!write_file_atomically(scratch / "in.spv", bytes)) return std::nullopt;
+    const std::string command =
+        substitute(substitute(settings_.compiler, "{in}", scratch / "in.spv"), "{out}", scratch / "out.spv");
+    const Exit exit = run_shell(command, kCompilerSeconds);
+    if (exit.timed_out)
+      return failure("hang", "compiler", cat("the compiler ran for more than ", kCompilerSeconds, " s"));
+    if (exit.code != 0)
+      return failure(exit.code > 128 ? "crash" : "error", "compiler", cat("exit code ", exit.code, ": ", exit.output));
+    const Result<std::string> output = read_file(scratch / "out.spv");
+    if (output && *output == bytes) return std::nullopt;
+    const Result<Shader> after =
+        output.and_then([](const std::string& raw) { return spirv::from_bytes(raw, "the output"); })
+            .and_then([](const spirv::Words& module) { return spirv::import_module(module, {.name = "the output"}); });
+    if (!after && !after.error().unsupported) return failure("invalid", "validator", after.error().message);
+    count(after ? Count::kChanged : Count::kUnsupported);
+    return after ? same_meaning({before, *after, Contract::float_shader(), {}}, one_in(8, 5)) : std::nullopt;
+  }
+
+  // A parser may refuse anything. What it accepts must be valid, and survive the text form.
+  Verdict on_bytes(std::string_view bytes) {
+    begin(to_string(settings_.mode));
+    const Result<Shader> shader = settings_.mode == Mode::kText
+                                      ? parse_shader(bytes)
+                                      : spirv::from_bytes(bytes, "module").and_then([](const spirv::Words& words) {
+                                          return spirv::import_module(words);
+                                        });
+    if (!shader)
+      return shader.error().message.empty() ? Verdict(failure("silent", "diagnostics", "an error has no message"))
+                                            : std::nullopt;
+    tally_.add(kInputsRow, Count::kChanged);
+    count(Count::kChanged);
+    if (const Result<> valid = validate(*shader); !valid) return failure("invalid", "validator", valid.error().message);
+    const std::expected<Shader, Failure> again = round_trip(print_shader(*shader));
+    return again ? std::nullopt : Verdict(again.error());
+  }
+
+  const Settings& settings_;
+  Tally& tally_;
+  const StageObserver& on_stage_;
+  std::string_view subject_;
+  uint64_t seed_ = 0;
+};
+
+}  // namespace
+
+std::string Failure::signature() const {
+  std::string name = cat(subject, '-', cause).substr(0, 120);
+  std::ranges::replace_if(
+      name, [](char letter) { return std::isalnum(static_cast<unsigned char>(letter)) == 0 && letter != '-'; }, '_');
+  return name;
+}
+
+std::optional<Failure> judge(std::string_view input, const Settings& settings, Tally& tally,
+                             const StageObserver& on_stage) {
+  return Judge(settings, tally, on_stage).run(input);
+}
+
+}  // namespace lockstep::fuzz
