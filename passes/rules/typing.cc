@@ -48,8 +48,8 @@ class Inference {
   int find(int node) const { return parent_[node] == node ? node : find(parent_[node]); }
 
   void restrict(int node, TypeSet set, std::string_view message) {
-    if ((allowed_[find(node)] &= set) == 0 && !error_)
-      error_ = rule_.error_at(rule_.nodes[node].column, message).error();
+    allowed_[find(node)] &= set;
+    if (allowed_[find(node)] == 0 && !error_) error_ = rule_.error_at(rule_.nodes[node].column, message).error();
   }
 
   void merge(int node, int other, std::string_view message) {

@@ -19,7 +19,7 @@ expect() {
 
 # has FILE PATTERN, lacks FILE PATTERN: extended regular expressions.
 has() { grep -qE -- "$2" "$1" || complain "$1 has no line like: $2"; }
-lacks() { [[ -f $1 ]] && ! grep -qE -- "$2" "$1" || complain "$1 is missing or has a line like: $2"; }
+lacks() { if [[ ! -f $1 ]] || grep -qE -- "$2" "$1"; then complain "$1 is missing or has a line like: $2"; fi; }
 must() { "$@" || complain "not true: $*"; }
 
 # run_tests FILE...: each test starts with a copy of the files.
