@@ -27,11 +27,13 @@ lockstep_library(
 lockstep_library(
     name = "common",
     srcs = [
+        "demote.cc",
         "promote.cc",
         "tidy.cc",
         "vocabulary.cc",
     ],
     hdrs = [
+        "demote.h",
         "promote.h",
         "tidy.h",
         "vocabulary.h",

@@ -5,6 +5,7 @@
 #include "ir/access.h"
 #include "ir/spirv/binary.h"
 #include "ir/spirv/import/context.h"
+#include "ir/spirv/import/threading.h"
 #include "ir/spirv/promote.h"
 #include "ir/spirv/tidy.h"
 #include "ir/support/text.h"
@@ -44,6 +45,7 @@ Result<Shader> translate(std::span<const uint32_t> words, const ImportOptions& o
   for (int round = 0; round < kRounds && promote_locals(shader, Promote::kAll); ++round)
     look_through_vectors(shader.entry());
   c.settle_guards();
+  thread_jumps(shader);
   recognise_idioms(shader.entry());
   drop_needless_resets(shader.entry());
   remove_unused(shader.entry());

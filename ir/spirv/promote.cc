@@ -59,7 +59,7 @@ class Promoter {
 
   void run() {
     walk(function_.body());
-    remove_trivial_phis();
+    remove_trivial_phis(function_);
   }
 
  private:
@@ -120,7 +120,7 @@ class Promoter {
     Instr* phi = at_header ? b.header_phi(&construct, type) : b.exit_phi(&construct, type);
     phi->flags = b.flags;
     phi->name = slot.variable->name;
-    return phis_.emplace_back(phi);
+    return phi;
   }
 
   void load(Instr& access) {
@@ -224,35 +224,38 @@ class Promoter {
     }
   }
 
-  void remove_trivial_phis() {
-    while (!phis_.empty()) {
-      Instr* phi = phis_.back();
-      phis_.pop_back();
-      if (phi->region() == nullptr) continue;
-      const auto is_other = [&](const Operand& source) { return source != Operand(phi); };
-      const Operand only = *std::ranges::find_if(phi->srcs(), is_other);
-      if (only.def == phi) continue;
-      if (std::ranges::any_of(phi->srcs(), [&](const Operand& s) { return is_other(s) && s != only; })) continue;
-      for (const Use& use : phi->uses()) {
-        if (use.user->is_phi()) phis_.push_back(use.user);
-      }
-      phi->replace_uses(only);
-      function_.erase(phi);
-    }
-  }
-
   Function& function_;
   const std::vector<bool>& chosen_;
   std::map<std::pair<uint32_t, uint64_t>, size_t> numbers_;
   std::vector<Slot> slots_;
   std::vector<Change> trail_;
   std::unordered_map<const Instr*, Frame> frames_;
-  std::vector<Instr*> phis_;
   uint32_t scope_ = 0;
   uint32_t scopes_ = 0;
 };
 
 }  // namespace
+
+void remove_trivial_phis(Function& function) {
+  std::vector<Instr*> phis = function.instructions();
+  std::erase_if(phis, [](const Instr* instr) { return !instr->is_phi(); });
+  while (!phis.empty()) {
+    Instr* phi = phis.back();
+    phis.pop_back();
+    if (phi->region() == nullptr) continue;
+    const auto is_other = [&](const Operand& source) { return source != Operand(phi); };
+    const auto other = std::ranges::find_if(phi->srcs(), is_other);
+    if (other == phi->srcs().end()) continue;
+    const Operand only = *other;
+    if (only.def == phi) continue;
+    if (std::ranges::any_of(phi->srcs(), [&](const Operand& s) { return is_other(s) && s != only; })) continue;
+    for (const Use& use : phi->uses()) {
+      if (use.user->is_phi()) phis.push_back(use.user);
+    }
+    phi->replace_uses(only);
+    function.erase(phi);
+  }
+}
 
 bool promote_locals(Shader& shader, Promote which) {
   std::vector<bool> chosen;

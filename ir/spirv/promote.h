@@ -17,4 +17,7 @@ enum class Promote : uint8_t {
 // unused ones. Returns whether it promoted any.
 bool promote_locals(Shader& shader, Promote which);
 
+// Those whose sources are one value, and perhaps the phi itself.
+void remove_trivial_phis(Function& function);
+
 }  // namespace lockstep::spirv

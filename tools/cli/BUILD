@@ -77,6 +77,7 @@ lockstep_library(
         "//ir/text",
         "//ir/validate",
         "//passes",
+        "//tools/audit",
         "//tools/prove",
     ],
 )

@@ -8,6 +8,7 @@ COMMAND(run, "Run one subgroup of a shader", "lockstep run shader.ssa --inputs c
 COMMAND(gen, "Write one random shader, for any pass or aimed at one", "lockstep gen --seed 7 --pass opt_fsat -o shader.ssa")
 COMMAND(fuzz, "Generate shaders, run the passes on them, compare and prove", "lockstep fuzz --time 8h --jobs 4 --engine both --out campaign")
 COMMAND(reduce, "Shrink a failing shader", "lockstep reduce shader.spv --test './still-fails.sh {in}' -o small.spv")
+COMMAND(audit, "Run a compiler on every shader of a directory, and check each result", "lockstep audit shaders --compiler 'spirv-opt -O {in} -o {out}'")
 COMMAND(prove, "Prove a peephole rule at every width, or a file of rules", "lockstep prove 'iand(inot(a), inot(b)) => inot(ior(a, b))'")
 COMMAND(passes, "List the passes, their options and their contracts", "lockstep passes --json")
 // clang-format on

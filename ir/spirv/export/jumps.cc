@@ -4,22 +4,12 @@
 #include <tuple>
 
 #include "ir/builder.h"
+#include "ir/spirv/demote.h"
 #include "ir/spirv/export/legalize.h"
 #include "ir/spirv/promote.h"
-#include "ir/spirv/vocabulary.h"
 
 namespace lockstep::spirv {
 namespace {
-
-Variable* add_temporary(Shader& shader, Type type, const Instr* like = nullptr) {
-  Variable variable{.type = DataType::of(type), .attributes = {{std::string(kTemporaryAttribute)}}};
-  if (like != nullptr) {
-    variable.name = like->name;
-    variable.precision = like->is_phi() ? like->precision : Precision::kNone;
-    variable.type.is_unsigned = type.is_int() && (like->has(kUnsigned) || !is_relaxed(variable.precision));
-  }
-  return shader.add_variable(std::move(variable));
-}
 
 Instr* enclosing(const Instr& jump, bool only_loops) {
   Instr* at = jump.parent();
@@ -31,38 +21,6 @@ bool is_illegal(const Instr* jump) {
   if (jump->op != Op::kBreak && jump->op != Op::kContinue) return false;
   const Instr* target = jump->target();
   return target != (target->op == Op::kIf ? jump->parent() : enclosing(*jump, target->op == Op::kLoop));
-}
-
-void demote_phis(Shader& shader, Function& function) {
-  std::vector<std::pair<Instr*, Variable*>> phis;
-  for (Instr* phi : function.instructions()) {
-    if (!phi->is_phi()) continue;
-    phis.emplace_back(phi, add_temporary(shader, phi->type, phi));
-    phi->replace_uses(Builder::after(phi).load(phis.back().second));
-  }
-  for (const auto& [phi, temporary] : phis) {
-    for (size_t i = 0; i < phi->num_srcs(); ++i) Builder::before(phi->edge(i)).store(temporary, {}, phi->src(i));
-  }
-  for (const auto& [phi, temporary] : phis) function.erase(phi);
-}
-
-bool is_within(const Instr* instr, const Region* region) {
-  while (instr != nullptr && instr->region() != region) instr = instr->parent();
-  return instr != nullptr;
-}
-
-// The values that are used after the region that defines them.
-void demote_escaping_values(Shader& shader, Function& function) {
-  for (Instr* value : function.instructions()) {
-    std::vector<Use> outside(value->uses().begin(), value->uses().end());
-    std::erase_if(outside, [&](const Use& use) { return is_within(use.user, value->region()); });
-    if (outside.empty()) continue;
-    Variable* temporary = add_temporary(shader, value->type, value);
-    Builder::after(value).store(temporary, {}, value);
-    for (const Use& use : outside) {
-      use.user->set_src(use.index, use.operand().through(Builder::before(use.user).load(temporary)));
-    }
-  }
 }
 
 void retarget(Instr* jump, Instr* target) {

@@ -1,0 +1,30 @@
+// What an audit found out about one shader, in a form that crosses a pipe and keeps in the cache.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace lockstep::audit {
+
+struct Record {
+  // One of the checker's; how the compiler failed: "crash", "hang", "failed" or "invalid"; or "unreadable".
+  std::string verdict;
+  std::string reason;
+  std::string culprit;  // The guilty flag or pass, if one is known.
+  std::string details;  // The counterexample, as text.
+  double check_seconds = 0;
+  double compiler_seconds = 0;
+  bool changed = false;  // The compiler's output differs from its input.
+  bool cached = false;
+
+  // Whether the compiler is at fault.
+  bool is_finding() const;
+  bool is_proved() const { return verdict == "proved"; }
+};
+
+std::string encode(const Record& record);
+// The last of the records that `bytes` holds in a row. One that is cut short does not count.
+std::optional<Record> decode(std::string_view bytes);
+
+}  // namespace lockstep::audit
