@@ -75,6 +75,8 @@ class FloatStep {
     if (nan_source_ && permits(kMayPickEither) && prim_ >= Prim::kFMin && prim_ <= Prim::kFSat)
       return anything(doubt_, Choice::kEitherOperand);
 
+    if (prim_ == Prim::kFLdexp && ldexp_is_open()) return anything(doubt_, Choice::kUnspecified);
+
     if (prim_ <= Prim::kFFlush) {
       move(sources[0].doubt);
     } else if (is_float_comparison(prim_)) {
@@ -98,8 +100,12 @@ class FloatStep {
   bool permits(Permission permission) const { return (permissions_ & permission) != 0; }
   bool may_rewrite() const { return leeway_.algebraic && permits(kMayRewrite) && prim_ != Prim::kFConvert; }
   bool may_widen() const { return leeway_.precision && permits(kMayRewrite) && width_ == 16 && rounds(prim_); }
+  // The exponent, or the result, is beyond the range of the type.
+  bool ldexp_is_open() const {
+    return std::abs(values_[1]) >= std::ilogb(format_of(width_).max) || (finite_sources_ && std::isinf(result_));
+  }
   bool is_loose_in_vulkan() const {
-    const bool converts = prim_ >= Prim::kFConvert && prim_ <= Prim::kFFromUnsigned;
+    const bool converts = (prim_ == Prim::kFConvert && result_ != values_[0]) || !takes_float(prim_);
     return leeway_.vulkan_accuracy && (converts || (prim_ >= Prim::kFDiv && prim_ <= Prim::kFSqrt));
   }
   bool may_round() const {
@@ -182,8 +188,8 @@ class FloatStep {
   void compute_special() {
     doubt_.any_nan = std::isnan(result_);
     note_rewriting();
-    if (nan_source_ || illegal_overflow()) return;
     if (is_approximate(prim_)) doubt_.raise(Level::kAnything, Choice::kApproximation);
+    if (nan_source_ || illegal_overflow()) return;
     if (inexact_sources() || any_sign_) doubt_.raise(Level::kAnything, doubt_.why);
     if (finite_sources_ && may_round()) doubt_.raise(Level::kAnything, Choice::kRounding);
   }
@@ -202,6 +208,8 @@ class FloatStep {
       const bool underflows = values_[0] != 0 && std::abs(result_) < format.min_normal && prim_ != Prim::kFAdd;
       error +=
           (format.ulp * magnitude()) + (underflows || is_denormal(result_, effective_width()) ? format.min_normal : 0);
+      // Vulkan asks no more of a double than of a float.
+      if (width_ == 64 && is_loose_in_vulkan()) error += format_of(32).ulp * magnitude();
       if (effective_width() == 16) doubt_.raise(Level::kNarrowed, Choice::kNarrowing);
       doubt_.raise(Level::kTouched, Choice::kRounding);
     }
@@ -322,7 +330,7 @@ double lowest_bit(double value) {
 }  // namespace
 
 std::string_view describe(Choice choice) {
-  constexpr std::array<std::string_view, 12> kWords = {
+  constexpr std::array<std::string_view, 13> kWords = {
       "rounding",
       "rounding that BEFORE permits",
       "the accuracy of an approximate operation",
@@ -335,6 +343,7 @@ std::string_view describe(Choice choice) {
       "the choice between fine and coarse derivatives",
       "the order of atomics",
       "reconvergence that BEFORE does not ask for",
+      "a result that SPIR-V leaves open",
   };
   return kWords[static_cast<size_t>(choice)];
 }
@@ -373,12 +382,17 @@ Doubt Tracker::of_primitive(Prim prim, int width, int source_width, uint8_t perm
 
 void Tracker::reorder(Op reduction, int width, uint8_t permissions, std::span<const Tracked> terms,
                       Tracked& result) const {
-  if (reduction != Op::kFadd && reduction != Op::kFmul) return;
+  const bool picks = reduction == Op::kFmin || reduction == Op::kFmax;
+  if (reduction != Op::kFadd && reduction != Op::kFmul && !picks) return;
   if (!leeway.reduction_order && (permissions & kMayRewrite) == 0 && !leeway.all_round) return;
   const double value = to_double(result.bits, width);
-  // An implementation may start from the identity, +0.
-  if (value == 0 && leeway.reduction_order) result.doubt.any_sign = true;
-  if (terms.size() < 3) return;
+  // SPIR-V may start from the identity, does not order the two zeros, and has no minimum of nothing but NaNs.
+  if (value == 0 && leeway.reduction_order) {
+    result.doubt.any_sign = true;
+    result.doubt.raise(Level::kTouched, Choice::kReductionOrder);
+  }
+  if (picks && std::isnan(value) && leeway.reduction_order) result.doubt.raise(Level::kAnything, Choice::kUnspecified);
+  if (picks || terms.size() < 3) return;
 
   const Format format = format_of(width);
   double total = 0;         // No partial sum is larger.

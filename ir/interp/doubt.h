@@ -34,6 +34,7 @@ enum class Choice : uint8_t {
   kDerivative,
   kAtomicOrder,
   kReconvergence,
+  kUnspecified,
 };
 // Completes "the difference rests on ...".
 std::string_view describe(Choice choice);

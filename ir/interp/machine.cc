@@ -178,16 +178,28 @@ void Machine::compute(const Instr& instr) {
   } else {
     result = evaluate_across_lanes(domain_, instr, sources);
   }
-  // SPIR-V does not say whether helper lanes take part in subgroup operations either.
-  if (tracker_.leeway.reconvergence && op.op_class == OpClass::kSubgroup &&
-      (loosely_joined_ || (outcome_.discarded & domain_.active) != 0)) {
-    for (int c = 0; c < instr.type.components; ++c) {
-      result[c] = domain_.copy(result[c]);
-      for (const int lane : Each(domain_.active))
-        domain_.doubts(result[c])[lane].raise(Level::kAnything, Choice::kReconvergence);
+  if (settings_.leeway) add_open_choices(instr, result);
+  define(instr, instr.srcs(), result);
+}
+
+// What SPIR-V leaves open about a whole instruction, and no primitive can see.
+void Machine::add_open_choices(const Instr& instr, Words& result) {
+  // It does not say whether helper lanes take part in subgroup operations either.
+  const bool unsure_lanes = tracker_.leeway.reconvergence && instr.is(OpClass::kSubgroup) &&
+                            (loosely_joined_ || (outcome_.discarded & domain_.active) != 0);
+  if (!unsure_lanes && instr.op != Op::kFsign) return;
+  for (int c = 0; c < instr.type.components; ++c) {
+    result[c] = domain_.copy(result[c]);
+    for (const int lane : Each(domain_.active)) {
+      Doubt& doubt = domain_.doubts(result[c])[lane];
+      if (unsure_lanes) {
+        doubt.raise(Level::kAnything, Choice::kReconvergence);
+      } else if (domain_.bits(result[c])[lane] == sign_bit(instr.type.bits)) {
+        doubt.any_sign = true;
+        doubt.raise(Level::kTouched, Choice::kUnspecified);
+      }
     }
   }
-  define(instr, instr.srcs(), result);
 }
 
 void Machine::run_construct(const Instr& construct) {

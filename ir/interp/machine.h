@@ -118,6 +118,7 @@ class Machine {
   void return_value(const Instr& instr);
   void signal(const Instr& instr);
   void compute(const Instr& instr);
+  void add_open_choices(const Instr& instr, Words& result);
 
   // machine_memory.cc
   void access_memory(const Instr& instr);

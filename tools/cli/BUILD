@@ -63,6 +63,8 @@ lockstep_library(
     name = "main",
     srcs = [
         "commands.inc",
+        "device_report.cc",
+        "device_report.h",
         "fuzz_flags.cc",
         "fuzz_flags.h",
         "main.cc",
@@ -78,6 +80,7 @@ lockstep_library(
         "//ir/validate",
         "//passes",
         "//tools/audit",
+        "//tools/device",
         "//tools/prove",
     ],
 )

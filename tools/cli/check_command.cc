@@ -5,6 +5,7 @@
 #include "ir/support/text.h"
 #include "tools/cli/check_flags.h"
 #include "tools/cli/command.h"
+#include "tools/cli/device_report.h"
 #include "tools/cli/report_files.h"
 
 namespace lockstep::cli {
@@ -18,6 +19,7 @@ class CheckCommand : public Command {
     declare_check(options, check_);
     declare_loading(options, loading_);
     options.text("--save-inputs", "FILE", inputs_path_, "Save a counterexample's inputs for `lockstep run --inputs`");
+    options.flag("--device", on_device_, "Confirm a counterexample to a compute pair on a Vulkan driver");
     reports_.declare(options);
   }
 
@@ -35,6 +37,11 @@ class CheckCommand : public Command {
     print(describe(*result, {before->source_name, after->source_name}));
     add_verdict(json, *result);
     json.set("contract", check_.contract.name());
+    if (on_device_ && result->counterexample) {
+      const DeviceReport device = report_confirmation(*before, *after, *result->counterexample, check_);
+      print(device.text);
+      json.set("device", device.json);
+    }
 
     report::Case entry = to_case(title(), *result);
     if (!reports_.html.empty()) report::attach_shaders(entry, *before, *after);
@@ -68,6 +75,7 @@ class CheckCommand : public Command {
   std::string before_path_;
   std::string after_path_;
   std::string inputs_path_;
+  bool on_device_ = false;
   smt::CheckOptions check_;
   LoadOptions loading_;
   ReportFiles reports_;

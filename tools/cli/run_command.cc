@@ -6,6 +6,7 @@
 #include "ir/support/text.h"
 #include "tools/cli/check_flags.h"
 #include "tools/cli/command.h"
+#include "tools/cli/device_report.h"
 
 namespace lockstep::cli {
 namespace {
@@ -33,6 +34,8 @@ class RunCommand : public Command {
     options.text("--inputs", "FILE", inputs_path_, "Its inputs and active lanes; without this, all inputs are 0");
     declare_subgroup_size(options, subgroup_size_, "Lanes in the subgroup (default: as in the inputs file, or 8)");
     options.integer("--fuel", run_.fuel, cat("Instructions that it may run (default: ", run_.fuel, ")"));
+    options.flag("--device", on_device_,
+                 "Run a compute shader on a Vulkan driver, and compare it with the interpreter");
     declare_target(options, run_.target);
     declare_assumptions(options, run_.assumptions);
     declare_loading(options, loading_);
@@ -44,13 +47,16 @@ class RunCommand : public Command {
     const Result<Inputs> inputs = load_inputs(*shader);
     if (!inputs) return std::unexpected(inputs.error());
 
-    const RunResult result = lockstep::run(*shader, *inputs, run_);
-    print(to_string(result));
+    const Result<DeviceReport> device = on_device_ ? report_device_run(*shader, *inputs, run_) : DeviceReport{};
+    if (!device) return std::unexpected(device.error());
+    const RunResult result = on_device_ ? device->result : lockstep::run(*shader, *inputs, run_);
+    print(to_string(result) + device->text);
+    if (on_device_) json.set("device", device->json);
     json.set("ending", to_string(result.ending)).set("reason", result.reason).set("steps", result.steps);
     json.set("subgroup_size", inputs->subgroup_size).set("active_lanes", report::lanes_to_json(inputs->active));
     json.set("discarded_lanes", report::lanes_to_json(result.discarded));
     json.set("reads", report::to_json(result.reads)).set("writes", report::to_json(result.writes));
-    return exit_code(result.ending);
+    return device->disagrees ? kExitFinding : exit_code(result.ending);
   }
 
  private:
@@ -72,6 +78,7 @@ class RunCommand : public Command {
   std::string path_;
   std::string inputs_path_;
   int subgroup_size_ = 0;
+  bool on_device_ = false;
   RunOptions run_;
   LoadOptions loading_;
 };

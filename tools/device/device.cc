@@ -1,162 +1,177 @@
+// Keeps the driver in a child process, which serves dispatches over a socket. A driver that crashes or hangs then
+// costs one answer, and the next dispatch starts a new child.
 #include "tools/device/device.h"
 
-#include <algorithm>
-#include <cstdlib>
+#include <poll.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <csignal>
+#include <cstring>
 
 #include "ir/support/text.h"
-#include "tools/device/dispatch.h"
+#include "tools/device/vulkan_device.h"
 
 namespace lockstep::device {
 namespace {
 
-// The two-step listing that Vulkan uses everywhere.
-template <typename T, typename Query>
-std::vector<T> list(Query query) {
-  uint32_t count = 0;
-  query(&count, nullptr);
-  std::vector<T> items(count);
-  query(&count, items.data());
-  items.resize(count);
-  return items;
-}
+constexpr int kPatienceSeconds = 60;
 
-// Every feature that a module might need. Those that the device has are all switched on.
-struct Features {
-  VkPhysicalDeviceFeatures2 core{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2};
-  VkPhysicalDeviceVulkan11Features v11{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_FEATURES};
-  VkPhysicalDeviceVulkan12Features v12{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES};
-  VkPhysicalDeviceVulkan13Features v13{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_FEATURES};
-  VkPhysicalDeviceShaderMaximalReconvergenceFeaturesKHR reconvergence{
-      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_MAXIMAL_RECONVERGENCE_FEATURES_KHR};
-  VkPhysicalDeviceShaderSubgroupRotateFeaturesKHR rotate{
-      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_SUBGROUP_ROTATE_FEATURES_KHR};
-  VkPhysicalDeviceShaderFloatControls2FeaturesKHR float_controls{
-      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_FLOAT_CONTROLS_2_FEATURES_KHR};
-  VkPhysicalDeviceShaderAtomicFloatFeaturesEXT atomic_add{
-      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_ATOMIC_FLOAT_FEATURES_EXT};
-  VkPhysicalDeviceShaderAtomicFloat2FeaturesEXT atomic_min{
-      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_ATOMIC_FLOAT_2_FEATURES_EXT};
-  std::vector<const char*> extensions;
-
-  explicit Features(std::span<const VkExtensionProperties> offered) {
-    const auto chain = [&](auto& features) { features.pNext = std::exchange(core.pNext, &features); };
-    const auto extend = [&](const char* name, auto& features) {
-      if (std::ranges::none_of(offered,
-                               [&](const auto& entry) { return std::string_view(entry.extensionName) == name; }))
-        return;
-      extensions.push_back(name);
-      chain(features);
-    };
-    chain(v11);
-    chain(v12);
-    chain(v13);
-    extend(VK_KHR_SHADER_MAXIMAL_RECONVERGENCE_EXTENSION_NAME, reconvergence);
-    extend(VK_KHR_SHADER_SUBGROUP_ROTATE_EXTENSION_NAME, rotate);
-    extend(VK_KHR_SHADER_FLOAT_CONTROLS_2_EXTENSION_NAME, float_controls);
-    extend(VK_EXT_SHADER_ATOMIC_FLOAT_EXTENSION_NAME, atomic_add);
-    extend(VK_EXT_SHADER_ATOMIC_FLOAT_2_EXTENSION_NAME, atomic_min);
-  }
-};
-
-class VulkanDevice final : public Device {
+// One end of the socket. After a failure it does nothing more, and gives empty values.
+class Channel {
  public:
-  explicit VulkanDevice(const Api& vk) : context_{vk} {}
-  ~VulkanDevice() override {
-    if (context_.hung) return;
-    if (context_.device != VK_NULL_HANDLE) context_.vk.DestroyDevice(context_.device, nullptr);
-    context_.vk.DestroyInstance(context_.vk.instance, nullptr);
+  Channel(int socket, int patience_milliseconds) : socket_(socket), patience_(patience_milliseconds) {}
+  Channel(const Channel&) = delete;
+  Channel& operator=(const Channel&) = delete;
+  ~Channel() { close(socket_); }
+
+  bool ok() const { return ok_; }
+  bool timed_out() const { return timed_out_; }
+
+  void put(uint64_t number) { put_bytes(&number, sizeof number); }
+  template <typename List>
+  void put_list(const List& list) {
+    put(list.size());
+    put_bytes(list.data(), list.size() * sizeof(*list.data()));
   }
 
-  Result<> connect() {
-    return choose().and_then([&](VkPhysicalDevice physical) { return create(physical); });
+  uint64_t get() {
+    uint64_t number = 0;
+    get_bytes(&number, sizeof number);
+    return ok_ ? number : 0;
   }
-
-  const Properties& properties() const override { return properties_; }
-  Result<> dispatch(std::span<const uint32_t> module, int subgroup_size, std::span<const size_t> bindings,
-                    std::vector<Bytes>& buffers) override {
-    return run_dispatch(context_, module, subgroup_size, bindings, buffers);
+  template <typename List>
+  List get_list() {
+    List list;
+    list.resize(get());
+    get_bytes(list.data(), list.size() * sizeof(*list.data()));
+    return list;
   }
 
  private:
-  Result<VkPhysicalDevice> choose() const {
-    const Api& vk = context_.vk;
-    const char* variable = std::getenv("LOCKSTEP_DEVICE");
-    const std::string_view wanted = variable != nullptr ? variable : "";
-    VkPhysicalDevice best = VK_NULL_HANDLE;
-    int best_rank = 0;
-    std::vector<std::string> names;
-    for (VkPhysicalDevice physical :
-         list<VkPhysicalDevice>(std::bind_front(vk.EnumeratePhysicalDevices, vk.instance))) {
-      VkPhysicalDeviceProperties2 query{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2};
-      vk.GetPhysicalDeviceProperties2(physical, &query);
-      const VkPhysicalDeviceProperties& found = query.properties;
-      names.emplace_back(found.deviceName);
-      if (found.apiVersion < VK_API_VERSION_1_3 || !names.back().contains(wanted)) continue;
-      const int rank = found.deviceType == VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU
-                           ? 3
-                           : (found.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU ? 1 : 2);
-      if (rank <= best_rank) continue;
-      best = physical;
-      best_rank = rank;
+  void put_bytes(const void* data, size_t size) {
+    for (size_t done = 0; ok_ && done < size;)
+      done += count(send(socket_, static_cast<const char*>(data) + done, size - done, MSG_NOSIGNAL));
+  }
+
+  void get_bytes(void* data, size_t size) {
+    for (size_t done = 0; ok_ && done < size;) {
+      pollfd waiting{socket_, POLLIN, 0};
+      const int ready = poll(&waiting, 1, patience_);
+      timed_out_ = ready == 0;
+      done += count(ready <= 0 ? ready : recv(socket_, static_cast<char*>(data) + done, size - done, 0));
     }
-    if (best != VK_NULL_HANDLE) return best;
-    return unsupported(cat("no device has Vulkan 1.3", wanted.empty() ? "" : cat(" and '", wanted, "' in its name"),
-                           "; there is: ", names.empty() ? "none" : join(names, ", ")));
   }
 
-  void describe(VkPhysicalDevice physical) {
-    VkPhysicalDeviceVulkan11Properties v11{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_PROPERTIES};
-    VkPhysicalDeviceVulkan13Properties v13{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_PROPERTIES, &v11};
-    VkPhysicalDeviceProperties2 core{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2, &v13};
-    context_.vk.GetPhysicalDeviceProperties2(physical, &core);
-    context_.vk.GetPhysicalDeviceMemoryProperties(physical, &context_.memory);
-    context_.sizes_subgroups = (v13.requiredSubgroupSizeStages & VK_SHADER_STAGE_COMPUTE_BIT) != 0;
-    properties_ = {core.properties.deviceName,
-                   static_cast<int>(context_.sizes_subgroups ? v13.minSubgroupSize : v11.subgroupSize),
-                   static_cast<int>(context_.sizes_subgroups ? v13.maxSubgroupSize : v11.subgroupSize)};
+  size_t count(ssize_t moved) {
+    ok_ = moved > 0 || (moved < 0 && errno == EINTR);
+    return moved > 0 ? moved : 0;
   }
 
-  Result<> create(VkPhysicalDevice physical) {
-    const Api& vk = context_.vk;
-    describe(physical);
-    const auto families =
-        list<VkQueueFamilyProperties>(std::bind_front(vk.GetPhysicalDeviceQueueFamilyProperties, physical));
-    const auto family = std::ranges::find_if(
-        families, [](const auto& entry) { return (entry.queueFlags & VK_QUEUE_COMPUTE_BIT) != 0; });
-    if (family == families.end()) return unsupported(cat(properties_.name, " cannot run compute shaders"));
-    context_.queue_family = static_cast<uint32_t>(family - families.begin());
+  int socket_;
+  int patience_;
+  bool ok_ = true;
+  bool timed_out_ = false;
+};
 
-    Features features(
-        list<VkExtensionProperties>(std::bind_front(vk.EnumerateDeviceExtensionProperties, physical, nullptr)));
-    vk.GetPhysicalDeviceFeatures2(physical, &features.core);
-    properties_.maximal_reconvergence = features.reconvergence.shaderMaximalReconvergence == VK_TRUE;
-    const float priority = 1;
-    const VkDeviceQueueCreateInfo queue{.sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
-                                        .queueFamilyIndex = context_.queue_family,
-                                        .queueCount = 1,
-                                        .pQueuePriorities = &priority};
-    const VkDeviceCreateInfo info{.sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
-                                  .pNext = &features.core,
-                                  .queueCreateInfoCount = 1,
-                                  .pQueueCreateInfos = &queue,
-                                  .enabledExtensionCount = static_cast<uint32_t>(features.extensions.size()),
-                                  .ppEnabledExtensionNames = features.extensions.data()};
-    return checked(vk.CreateDevice(physical, &info, nullptr, &context_.device), "open the device");
+// Each answer starts with an error message, which is empty after success.
+void serve(Channel& channel, int wanted_size) {
+  const Result<std::unique_ptr<Device>> device = open_vulkan_device(wanted_size);
+  channel.put_list(device ? "" : device.error().message);
+  if (!device) return;
+  const Properties& properties = (*device)->properties();
+  channel.put_list(properties.name);
+  channel.put(properties.min_subgroup_size);
+  channel.put(properties.max_subgroup_size);
+  channel.put(properties.maximal_reconvergence ? 1 : 0);
+  while (true) {
+    const auto module = channel.get_list<std::vector<uint32_t>>();
+    const auto subgroup_size = static_cast<int>(channel.get());
+    const auto bindings = channel.get_list<std::vector<size_t>>();
+    std::vector<Bytes> buffers(channel.get());
+    for (Bytes& bytes : buffers) bytes = channel.get_list<Bytes>();
+    if (!channel.ok()) return;
+    const Result<> done = (*device)->dispatch(module, subgroup_size, bindings, buffers);
+    channel.put_list(done ? "" : done.error().message);
+    for (size_t i = 0; done && i < buffers.size(); ++i) channel.put_list(buffers[i]);
+  }
+}
+
+class ChildDevice final : public Device {
+ public:
+  explicit ChildDevice(int wanted_size) : wanted_size_(wanted_size) {}
+  ~ChildDevice() override { stop(); }
+
+  Result<> start() {
+    std::array<int, 2> ends{};
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
+      return unsupported(cat("no socket for the Vulkan driver's process: ", std::strerror(errno)));
+    child_ = fork();
+    if (child_ == 0) {
+      prctl(PR_SET_PDEATHSIG, SIGKILL);
+      close(ends[0]);
+      dup2(STDERR_FILENO, STDOUT_FILENO);
+      Channel channel(ends[1], -1);
+      serve(channel, wanted_size_);
+      _exit(0);
+    }
+    close(ends[1]);
+    channel_ = std::make_unique<Channel>(ends[0], kPatienceSeconds * 1000);
+    return answer([&] {
+      properties_ = {channel_->get_list<std::string>(), static_cast<int>(channel_->get()),
+                     static_cast<int>(channel_->get()), channel_->get() != 0};
+    });
   }
 
-  Context context_;
+  const Properties& properties() const override { return properties_; }
+
+  Result<> dispatch(std::span<const uint32_t> module, int subgroup_size, std::span<const size_t> bindings,
+                    std::vector<Bytes>& buffers) override {
+    if (Result<> started = channel_ ? Result<>() : start(); !started) return started;
+    channel_->put_list(module);
+    channel_->put(subgroup_size);
+    channel_->put_list(bindings);
+    channel_->put(buffers.size());
+    for (const Bytes& bytes : buffers) channel_->put_list(bytes);
+    return answer([&] {
+      for (Bytes& bytes : buffers) bytes = channel_->get_list<Bytes>();
+    });
+  }
+
+ private:
+  template <typename ReadRest>
+  Result<> answer(ReadRest read_rest) {
+    std::string error = channel_->get_list<std::string>();
+    if (error.empty()) read_rest();
+    if (!channel_->ok())
+      error = channel_->timed_out() ? cat("the Vulkan driver gave no answer in ", kPatienceSeconds, " s")
+                                    : std::string(kCrashed);
+    if (error.empty()) return {};
+    stop();
+    return unsupported(error);
+  }
+
+  void stop() {
+    channel_.reset();
+    if (child_ <= 0) return;
+    kill(child_, SIGKILL);
+    waitpid(std::exchange(child_, 0), nullptr, 0);
+  }
+
+  int wanted_size_;
+  pid_t child_ = 0;
+  std::unique_ptr<Channel> channel_;
   Properties properties_;
 };
 
 }  // namespace
 
 Result<std::unique_ptr<Device>> Device::open(int wanted_size) {
-  // Beyond 512 bits lavapipe reports a size that it does not honour, so a value from outside is replaced too.
-  setenv("LP_NATIVE_VECTOR_WIDTH", cat(32 * std::clamp(wanted_size, 4, 16)).c_str(), 1);
-  const Result<Api> vk = load_vulkan();
-  if (!vk) return std::unexpected(vk.error());
-  auto device = std::make_unique<VulkanDevice>(*vk);
-  if (const Result<> connected = device->connect(); !connected) return std::unexpected(connected.error());
+  auto device = std::make_unique<ChildDevice>(wanted_size);
+  if (const Result<> started = device->start(); !started) return std::unexpected(started.error());
   return device;
 }
 

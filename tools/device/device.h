@@ -1,10 +1,12 @@
 // A Vulkan device that runs one compute workgroup. The loader is opened at run time, so nothing else needs Vulkan.
+// The driver runs in a process of its own.
 #pragma once
 
 #include <cstdint>
 #include <memory>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "ir/support/result.h"
@@ -18,12 +20,14 @@ struct Properties {
   bool maximal_reconvergence = false;
 };
 
+inline constexpr std::string_view kCrashed = "the Vulkan driver crashed";
+
 using Bytes = std::vector<uint8_t>;
 
 class Device {
  public:
   // Takes the first device whose name contains $LOCKSTEP_DEVICE, or else a GPU if there is one. lavapipe is asked for
-  // subgroups of `wanted_size`, which it can give from 4 to 16, once in each process.
+  // subgroups of `wanted_size`, which it can give from 4 to 16.
   static Result<std::unique_ptr<Device>> open(int wanted_size);
   virtual ~Device() = default;
 

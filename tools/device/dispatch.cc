@@ -5,12 +5,10 @@
 namespace lockstep::device {
 namespace {
 
-constexpr uint64_t kPatienceNanoseconds = 30'000'000'000;
-
 // Each step does nothing once one has failed.
 class Dispatch {
  public:
-  explicit Dispatch(Context& context) : context_(context), vk_(context.vk), device_(context.device) {}
+  explicit Dispatch(const Context& context) : context_(context), vk_(context.vk), device_(context.device) {}
 
   void upload(const Bytes& bytes) {
     const VkBufferCreateInfo info{.sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
@@ -101,11 +99,7 @@ class Dispatch {
     const VkSubmitInfo info{
         .sType = VK_STRUCTURE_TYPE_SUBMIT_INFO, .commandBufferCount = 1, .pCommandBuffers = &commands};
     status_ = checked(vk_.QueueSubmit(queue, 1, &info, fence), "start the shader");
-    if (!status_) return;
-    const VkResult waited = vk_.WaitForFences(device_, 1, &fence, VK_TRUE, kPatienceNanoseconds);
-    status_ = checked(waited, "finish the shader");
-    context_.hung = waited == VK_TIMEOUT;
-    if (context_.hung) cleanup_.abandon();
+    if (status_) status_ = checked(vk_.WaitForFences(device_, 1, &fence, VK_TRUE, UINT64_MAX), "finish the shader");
   }
 
   Result<> download(std::vector<Bytes>& buffers) const {
@@ -160,7 +154,7 @@ class Dispatch {
     return commands;
   }
 
-  Context& context_;
+  const Context& context_;
   const Api& vk_;
   VkDevice device_;
   Result<> status_;
@@ -175,9 +169,8 @@ class Dispatch {
 
 }  // namespace
 
-Result<> run_dispatch(Context& context, std::span<const uint32_t> module, int subgroup_size,
+Result<> run_dispatch(const Context& context, std::span<const uint32_t> module, int subgroup_size,
                       std::span<const size_t> bindings, std::vector<Bytes>& buffers) {
-  if (context.hung) return unsupported("the Vulkan driver is still busy with a shader that did not finish");
   Dispatch dispatch(context);
   for (const Bytes& bytes : buffers) dispatch.upload(bytes);
   dispatch.bind(bindings);

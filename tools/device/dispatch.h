@@ -14,11 +14,10 @@ struct Context {
   uint32_t queue_family = 0;
   VkPhysicalDeviceMemoryProperties memory{};
   bool sizes_subgroups = false;  // A pipeline may ask for its subgroup size.
-  bool hung = false;             // Work is still pending, so the device cannot be destroyed.
 };
 
 // See Device::dispatch().
-Result<> run_dispatch(Context& context, std::span<const uint32_t> module, int subgroup_size,
+Result<> run_dispatch(const Context& context, std::span<const uint32_t> module, int subgroup_size,
                       std::span<const size_t> bindings, std::vector<Bytes>& buffers);
 
 }  // namespace lockstep::device

@@ -49,8 +49,6 @@ class Cleanup {
   }
 
   void add(std::function<void()> step) { steps_.push_back(std::move(step)); }
-  // For objects that a device which does not answer may still be using.
-  void abandon() { steps_.clear(); }
 
  private:
   std::vector<std::function<void()>> steps_;
