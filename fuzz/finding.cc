@@ -104,11 +104,10 @@ std::optional<Finding> triage(std::string_view input, const Replayer& replayer, 
   Replayer quick = replayer;
   quick.timeout_seconds = failure->cause == "hang" ? 0.5 : sanitized || mode == Mode::kCompiler ? 15 : 2;
   quick.settings.proves = failure->oracle != "interpreter" || mode == Mode::kChecker;
+  quick.settings.explains = false;
   const auto fails = [&](std::string_view candidate) {
     const std::optional<Failure> again = quick(candidate, sanitized);
-    if (!again || again->signature() != signature) return false;
-    finding.failure = *again;
-    return true;
+    return again && again->signature() == signature;
   };
   const double start = now();
   const Result<Case> original = takes_bytes(mode) ? fail("") : parse_case(input);
@@ -123,6 +122,9 @@ std::optional<Finding> triage(std::string_view input, const Replayer& replayer, 
     finding.reduced = reduce_bytes(finding.original, fails, [&] {
       return now() > start + options.seconds || (options.cancelled && options.cancelled());
     });
+  }
+  if (finding.reduced != finding.original && failure->cause != "hang") {
+    finding.failure = replayer(finding.reduced, sanitized).value_or(*failure);
   }
   finding.reduce_seconds = now() - start;
   return finding;

@@ -92,7 +92,7 @@ class Judge {
   }
 
   Failure difference(std::string cause, std::string oracle, const Pair& pair, Counterexample found) const {
-    if (settings_.thorough && found.given.empty())
+    if (settings_.thorough && settings_.explains && found.given.empty())
       found = explain(pair.before, pair.after, found, pair.compare_options());
     Failure result = failure(std::move(cause), std::move(oracle),
                              cat(describe(found), "\nunder the contract: ", pair.contract.name()));
@@ -116,7 +116,9 @@ class Judge {
     Result<smt::CheckResult> result = smt::check(pair.before, pair.after,
                                                  {.contract = pair.contract,
                                                   .target = pair.target,
-                                                  .timeout_seconds = kCheckSeconds * (settings_.thorough ? 4 : 1),
+                                                  .timeout_seconds = settings_.thorough ? 4 * kCheckSeconds
+                                                                     : solver_only      ? kCheckSeconds / 4
+                                                                                        : kCheckSeconds,
                                                   .solver_only = solver_only});
     if (result) count(static_cast<Count>(static_cast<int>(Count::kProved) + static_cast<int>(result->verdict)));
     return result;
@@ -191,9 +193,11 @@ class Judge {
     count(Count::kChanged);
     // The second run comes first: a pass that undoes its own work is better told so than that its result is wrong.
     Shader again = after.clone();
-    if (passes::run_pass(again, step, target) || (one_in(2, 3) && print_shader(again) != after_text)) {
-      return failure("second-run", "second run",
-                     "a second run reports progress, or changes the shader, which is then:\n" + print_shader(again));
+    const bool goes_on = passes::run_pass(again, step, target);
+    if (goes_on && print_shader(again) == after_text)
+      return failure("progress", "progress", "a second run reports progress, but changed nothing");
+    if (goes_on || (one_in(2, 3) && print_shader(again) != after_text)) {
+      return failure("second-run", "second run", "a second run changes the shader again, to:\n" + print_shader(again));
     }
     if (one_in(4, 4)) {
       again = before.clone();

@@ -263,6 +263,7 @@ class Reducer {
 
   Case run() {
     simplify_header();
+    drop_effects();
     while (try_everywhere(kCoarseEdits, true)) {
     }
     while (try_everywhere(kAllEdits, true) || try_everywhere(kCoarseEdits, false)) {
@@ -308,6 +309,32 @@ class Reducer {
       remove_unused_declarations(candidate.shader);
       if (candidate.twin) remove_unused_declarations(*candidate.twin);
     });
+  }
+
+  // Most of a shader serves stores that do not matter, so try half of them at once, then a quarter, and so on.
+  void drop_effects() {
+    for (size_t length = stores_of(best_.shader).size() / 2; length > 0; length /= 2) {
+      for (size_t first = 0; first < stores_of(best_.shader).size() && !is_over_();) {
+        const auto drop = [&](Shader& shader) {
+          const std::vector<Instr*> stores = stores_of(shader);
+          for (size_t i = first; i < std::min(first + length, stores.size()); ++i)
+            stores[i]->region()->function().erase(stores[i]);
+          tidy(shader, true, best_.twin.has_value());
+        };
+        const bool dropped = accept_with([&](Case& candidate) {
+          drop(candidate.shader);
+          if (candidate.twin) drop(*candidate.twin);
+        });
+        if (!dropped) first += length;
+      }
+    }
+  }
+
+  static std::vector<Instr*> stores_of(const Shader& shader) {
+    std::vector<Instr*> all = all_instructions(shader);
+    std::erase_if(
+        all, [](const Instr* instr) { return instr->op != Op::kStore || instr->variable->storage == Storage::kLocal; });
+    return all;
   }
 
   static void tidy(Shader& shader, bool sweeps, bool has_twin) {

@@ -15,6 +15,7 @@ struct Settings {
   std::string compiler;                     // A shell command with {in} and {out}.
   std::string directory;                    // A campaign's. Without one, the first failure ends the process.
   bool thorough = false;                    // Runs every oracle on every case, with many more inputs.
+  bool explains = true;                     // Whether a thorough run simplifies the inputs that show a difference.
   bool proves = true;                       // Whether passes and compilers are also given to the checker.
 };
 

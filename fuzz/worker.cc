@@ -65,8 +65,9 @@ void Worker::test(std::string_view input) {
   }
   tally_.add(failure->subject, Count::kHits);
   if (tally_.add(failure->signature(), Count::kHits) > (splits_by_shader(settings_.mode) ? 200 : 3)) return;
-  // On a full disk this fails, and the campaign stops by itself.
-  std::ignore = write_file_atomically(cat(settings_.directory, kInbox, "failure-", hex(hash_text(input), 16)), input);
+  // Names sort by size, so that the smallest is reduced. On a full disk this fails, and the campaign stops by itself.
+  std::ignore = write_file_atomically(
+      cat(settings_.directory, kInbox, "failure-", hex(input.size(), 6), hex(hash_text(input), 16)), input);
 }
 
 Failure read_failure(std::string_view output, bool timed_out) {

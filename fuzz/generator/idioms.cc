@@ -31,7 +31,12 @@ Instr* alu_on(Writer& w, Operand operand, Type result) {
 
 // Any use at all: what forbids most rewrites.
 void use_otherwise(Writer& w, Operand operand) {
-  if (w.chance(45)) return w.observe(operand);
+  if (w.chance(35)) return w.observe(operand);
+  if (operand.type().is_float() && w.may_nest() && w.chance(30)) {
+    const Operand limit = w.b.real(operand.type().scalar(), w.one_of({-1.0, 0.0, 1.0, 1.5}));
+    Instr* test = w.b.op(w.one_of({kFlt, kFge, kFeq}), {w.swizzled(operand, 1), limit});
+    return w.construct(kIf, {.inside = [&] { w.observe(w.constant(kI32)); }, .condition = test});
+  }
   if (!w.may_nest() || w.chance(70)) return w.publish(alu_on(w, operand, w.chance(70) ? operand.type() : w.type()));
   w.construct(kIf, {.phis = {operand.type()},
                     .feed = [&](Type type) { return w.chance(65) ? operand : w.value(type); },
