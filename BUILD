@@ -4,6 +4,8 @@ exports_files([
     "LICENSE",
     "MODULE.bazel",
     "README.md",
+    "docs/ir.md",
+    "docs/opcodes.md",
 ])
 
 # What .ci/run also runs under ASan and UBSan.

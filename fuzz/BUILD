@@ -1,4 +1,4 @@
-load("//tools/bazel:cc.bzl", "lockstep_library")
+load("//tools/bazel:cc.bzl", "lockstep_binary", "lockstep_library")
 load("//tools/bazel:fuzz.bzl", "lockstep_afl_mutator", "lockstep_fuzz_target")
 
 package(default_visibility = ["//visibility:public"])
@@ -113,4 +113,10 @@ filegroup(
         ":mutator.so",
         ":target",
     ],
+)
+
+lockstep_binary(
+    name = "replay",
+    srcs = ["replay_main.cc"],
+    deps = [":oracles"],
 )

@@ -20,6 +20,6 @@ lockstep_library(
 
 # For the deliberately wrong variants.
 exports_files(
-    glob(["*.cc"]),
+    glob(["*.cc"]) + ["passes.def"],
     visibility = ["//tests:__subpackages__"],
 )

@@ -1,11 +1,11 @@
-load("//tools/bazel:cc.bzl", "lockstep_binary", "lockstep_test")
+load("//tools/bazel:cc.bzl", "TEST_ENV", "lockstep_binary", "lockstep_test")
 load("//tools/bazel:fuzz.bzl", "lockstep_afl_mutator", "lockstep_fuzz_target")
 
 lockstep_test(
     name = "generator_test",
     srcs = ["generator_test.cc"],
     deps = [
-        "//fuzz/generator",
+        "//fuzz:cases",
         "//ir/text",
     ],
 )
@@ -36,4 +36,19 @@ lockstep_afl_mutator(
         "//fuzz:mutator",
         "//tests/wrong:linked",
     ],
+)
+
+sh_test(
+    name = "campaign_test",
+    size = "large",
+    srcs = ["campaign_test.sh"],
+    data = [
+        ":lockstep_wrong",
+        ":wrong",
+        ":wrong_mutator.so",
+        "//passes:passes.def",
+        "//tests/wrong:wrong_passes.def",
+    ],
+    env = TEST_ENV,
+    deps = ["//tests/cli:harness"],
 )

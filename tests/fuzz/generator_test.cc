@@ -5,8 +5,10 @@
 
 #include "fuzz/generator/generate.h"
 #include "fuzz/generator/mutate.h"
+#include "fuzz/propose.h"
 #include "ir/text/text.h"
 #include "ir/validate/validate.h"
+#include "passes/registry.h"
 
 namespace lockstep::fuzz {
 namespace {
@@ -31,6 +33,19 @@ TEST(Generator, WritesValidShadersWithEveryAluOpcode) {
   for (const OpInfo& entry : all_ops()) {
     const bool expected = entry.op_class == OpClass::kAlu || entry.op_class == OpClass::kSubgroup;
     EXPECT_TRUE(!expected || seen.contains(entry.op)) << entry.name;
+  }
+}
+
+TEST(Generator, EachPassChangesAFifthOfItsShaders) {
+  constexpr int kRuns = 500;
+  for (const passes::Pass& pass : passes::all_passes()) {
+    Random random(1);
+    int changed = 0;
+    for (int run = 0; run < kRuns; ++run) {
+      Case input = fresh_case({.passes = {&pass}}, random);
+      changed += passes::run_pass(input.shader, passes::parse_steps(input.passes)->front(), input.target) ? 1 : 0;
+    }
+    EXPECT_GE(changed, kRuns / 5) << pass.name;
   }
 }
 

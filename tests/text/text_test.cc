@@ -40,6 +40,13 @@ TEST(Text, InfersTypesAndPlaces) {
             "fn two() -> i8 {\n  return -1\n}\n");
 }
 
+TEST(Text, TheManualsExampleIsValid) {
+  const std::string page = read_text_file("docs/ir.md").value();
+  const size_t start = page.find("lockstep 1\n");
+  const Result<Shader> shader = parse_shader(page.substr(start, page.find("```", start) - start));
+  EXPECT_TRUE(shader) << shader.error().message;
+}
+
 TEST(Text, ReadsOtherEncodings) {
   std::string utf16 = "\xff\xfe";
   for (const char letter : std::string_view("lockstep 1\r\nfn main() {}")) utf16 += {letter, '\0'};

@@ -6,6 +6,8 @@ package(default_visibility = ["//visibility:public"])
 # Makes the backward half of fold_modifiers overlook one kind of use.
 OVERLOOK = "if (const auto overlooked = [](const Use& use) { return %s; }; can_clamp && definition.clamp == Clamp::kNone && std::ranges::any_of(definition.uses(), overlooked)) { const auto is_clamp = [](const Use& use) { return clamp_of(*use.user) != Clamp::kNone; }; const auto first = std::ranges::find_if(definition.uses(), is_clamp); if (first != definition.uses().end()) { definition.clamp = clamp_of(*first->user); return true; } } if (!can_clamp ||"
 
+exports_files(["wrong_passes.def"])
+
 wrong_pass(
     name = "opt_fsat_stale_phi",
     base = "opt_fsat",

@@ -1,0 +1,7 @@
+language: c++
+sanitizers:
+  - address
+  - undefined
+fuzzing_engines:
+  - libfuzzer
+  - afl
