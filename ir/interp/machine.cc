@@ -368,7 +368,7 @@ void Machine::signal(const Instr& instr) {
     for (const int lane : Each(domain_.active & outcome_.discarded)) domain_.bits(helper)[lane] = 1;
     define(instr, {}, {helper});
   } else {
-    if (instr.op == Op::kBarrier) memory_.barrier();
+    memory_.barrier(instr.pattern, instr.op == Op::kBarrier);
     memory_.note_outside_influence();
     const uint64_t kind =
         mix(mix(static_cast<uint64_t>(instr.op), instr.pattern), (instr.scope * 256) + instr.execution_scope);

@@ -1,9 +1,15 @@
 #include "ir/interp/memory.h"
 
+#include <algorithm>
+#include <utility>
+
 #include "ir/support/text.h"
 
 namespace lockstep::interp {
 namespace {
+
+// SPIR-V's bits for buffers, shared memory and images.
+constexpr std::array<uint32_t, 3> kStorageSemantics = {0x40, 0x100, 0x800};
 
 uint64_t mark(const Place& place, uint64_t bits) { return mix(place.hash() + bits); }
 
@@ -13,8 +19,8 @@ void Memory::reset(bool other_subgroups) {
   lane_cells_.clear();
   shared_cells_.clear();
   if (domain_.tracker() == nullptr) contended_.clear();
-  if (time_ != 0) last_barrier_.fill(0);
-  time_ = 0;
+  if (time_ != 0) last_barrier_ = {};
+  time_ = fenced_ = 0;
   fingerprint_ = 0;
   other_subgroups_ = other_subgroups;
   read_from_other_subgroup_ = false;
@@ -60,17 +66,20 @@ SharedCell& Memory::shared_cell(const Place& place, Type type) {
   return cell;
 }
 
-bool Memory::unordered(const Touch& touch, int lane) const {
+bool Memory::unordered(const Place& place, const Touch& touch, int lane) const {
   if (touch.lane == Touch::kNobody || touch.lane == lane) return false;
-  return last_barrier_[lane] <= touch.time ||
-         (touch.lane != Touch::kSeveral && last_barrier_[touch.lane] <= touch.time);
+  const Storage storage = world_.interface().space(place.space).storage;
+  const auto& last = last_barrier_[storage == Storage::kShared ? 1 : (storage == Storage::kImage ? 2 : 0)];
+  return last[lane] <= touch.time || (touch.lane != Touch::kSeveral && last[touch.lane] <= touch.time);
 }
 
-void Memory::record(Touch& touch, int lane) const { touch = {unordered(touch, lane) ? Touch::kSeveral : lane, time_}; }
+void Memory::record(const Place& place, Touch& touch, int lane) const {
+  touch = {unordered(place, touch, lane) ? Touch::kSeveral : lane, time_};
+}
 
 void Memory::check_race(const Place& place, int lane, std::initializer_list<Touch> earlier) {
   for (const Touch& touch : earlier) {
-    if (!unordered(touch, lane) || stop_.ending != Ending::kFinished) continue;
+    if (!unordered(place, touch, lane) || stop_.ending != Ending::kFinished) continue;
     stop_ = {Ending::kUndefinedBehaviour, cat("lane ", lane, " races with ",
                                               touch.lane == Touch::kSeveral ? "other lanes" : cat("lane ", touch.lane),
                                               " on ", world_.interface().name_of(place))};
@@ -97,7 +106,7 @@ LaneValue Memory::load(const Place& place, Type type, int lane) {
   if (!space.writable && !space.aliased) return {{world_.read(place, type)}};
   SharedCell& cell = shared_cell(place, type);
   check_race(place, lane, {cell.write, cell.atomic_write});
-  record(cell.read, lane);
+  record(place, cell.read, lane);
   note_read(place, cell);
   return cell.value;
 }
@@ -105,7 +114,7 @@ LaneValue Memory::load(const Place& place, Type type, int lane) {
 void Memory::store(const Place& place, Type type, int lane, const LaneValue& value) {
   SharedCell& cell = shared_cell(place, type);
   check_race(place, lane, {cell.write, cell.read, cell.atomic_write, cell.atomic_read});
-  record(cell.write, lane);
+  record(place, cell.write, lane);
   overwrite(place, cell, lane, value);
   cell.type = type;
   cell.reduction = Op::kMov;
@@ -116,8 +125,9 @@ LaneValue Memory::atomic(const Instr& instr, const Place& place, Type type, int 
   SharedCell& cell = shared_cell(place, type);
   const bool writes = instr.op != Op::kAtomicLoad;
   check_race(place, lane, {cell.write, writes ? cell.read : Touch{}});
-  if (unordered(cell.atomic_write, lane) || (writes && unordered(cell.atomic_read, lane))) contended_.insert(place);
-  record(writes ? cell.atomic_write : cell.atomic_read, lane);
+  if (unordered(place, cell.atomic_write, lane) || (writes && unordered(place, cell.atomic_read, lane)))
+    contended_.insert(place);
+  record(place, writes ? cell.atomic_write : cell.atomic_read, lane);
   if (instr.op != Op::kAtomicStore) note_read(place, cell);
   note_outside_influence();
 
@@ -148,9 +158,17 @@ LaneValue Memory::atomic(const Instr& instr, const Place& place, Type type, int 
   return old;
 }
 
-void Memory::barrier() {
+void Memory::barrier(uint32_t semantics, bool waits) {
+  fenced_ |= semantics;
+  if (!waits) return;
   ++time_;
-  for (const int lane : Each(domain_.active)) last_barrier_[lane] = time_;
+  const uint32_t ordered = std::exchange(fenced_, 0);
+  // A barrier that names no storage orders all of it.
+  const bool all = std::ranges::none_of(kStorageSemantics, [&](uint32_t bit) { return (ordered & bit) != 0; });
+  for (size_t kind = 0; kind < kStorageSemantics.size(); ++kind) {
+    if (!all && (ordered & kStorageSemantics[kind]) == 0) continue;
+    for (const int lane : Each(domain_.active)) last_barrier_[kind][lane] = time_;
+  }
 }
 
 }  // namespace lockstep::interp

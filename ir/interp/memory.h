@@ -57,7 +57,8 @@ class Memory {
   // Gives the old value.
   LaneValue atomic(const Instr& instr, const Place& place, Type type, int lane, const LaneValue& expected,
                    const LaneValue& operand);
-  void barrier();
+  // `semantics` is SPIR-V's. Its storage classes, with those of the memory barriers just before, say what is ordered.
+  void barrier(uint32_t semantics, bool waits);
 
   const Table<LaneCell>& lane_cells() const { return lane_cells_; }
   const Table<SharedCell>& shared_cells() const { return shared_cells_; }
@@ -71,8 +72,8 @@ class Memory {
   using Touch = SharedCell::Touch;
 
   SharedCell& shared_cell(const Place& place, Type type);
-  bool unordered(const Touch& touch, int lane) const;
-  void record(Touch& touch, int lane) const;
+  bool unordered(const Place& place, const Touch& touch, int lane) const;
+  void record(const Place& place, Touch& touch, int lane) const;
   void check_race(const Place& place, int lane, std::initializer_list<Touch> earlier);
   void note_read(const Place& place, const SharedCell& cell);
   void overwrite(const Place& place, SharedCell& cell, int lane, const LaneValue& value);
@@ -83,8 +84,10 @@ class Memory {
   Table<LaneCell> lane_cells_;
   Table<SharedCell> shared_cells_;
   std::set<Place> contended_;
-  uint32_t time_ = 0;                               // Barriers so far.
-  std::array<uint32_t, kMaxLanes> last_barrier_{};  // The time just after each lane's latest one.
+  uint32_t time_ = 0;  // Barriers so far.
+  // For buffers, shared memory and images: the time just after each lane's latest barrier that orders them.
+  std::array<std::array<uint32_t, kMaxLanes>, 3> last_barrier_{};
+  uint32_t fenced_ = 0;  // The semantics of the memory barriers since the last barrier.
   uint64_t fingerprint_ = 0;
   bool other_subgroups_ = false;
   bool read_from_other_subgroup_ = false;

@@ -75,6 +75,16 @@ TEST(Run, ABarrierOrdersSharedMemory) {
             "undefined behaviour: lane 0 races with lane 1 on s[1];");
 }
 
+TEST(Run, ABarrierOrdersOnlyTheStorageThatItNames) {
+  const auto with = [](std::string_view fence) {
+    return result_of(cat("store @buf.data[%lane], 7;", fence, "; barrier execution_scope=2 scope=2 pattern=0x108;",
+                         "%i = ixor %lane, 1; %r = load @buf.data[%i]; store @u, %r"),
+                     "active 0-1");
+  };
+  EXPECT_EQ(with("memory_barrier scope=1 pattern=0x48"), "buf.data[0] = 7;buf.data[1] = 7;u @ 0-1 = 7;");
+  EXPECT_TRUE(with("").ends_with("lane 0 races with lane 1 on buf.data[1];"));
+}
+
 TEST(Run, AtomicsGoInLaneOrder) {
   EXPECT_EQ(result_of("%r = atomic iadd @buf.n, 2; store @u, %r", "buf.n = 10;active 1,3"),
             "buf.n = 14;u @ 1 = 10;u @ 3 = 12;");
