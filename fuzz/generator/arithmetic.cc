@@ -43,7 +43,7 @@ std::optional<std::vector<Type>> source_types(Writer& w, const OpInfo& entry, Ty
     Type type = is_own_type(letter) && !own.is_void() ? own : w.scalar_type(letter);
     if (is_own_type(letter)) own = type;
     if (letter == 'A') type = {result.is_int() ? Kind::kFloat : Kind::kInt, result.bits, 1};
-    const bool in_mix = std::ranges::count(w.mix.scalars, type.scalar()) != 0;
+    const bool in_mix = type.scalar() == result.scalar() || std::ranges::count(w.mix.scalars, type.scalar()) != 0;
     if (type == kF32.with_bits(8) || (letter == 'A' && result.is_bool())) return std::nullopt;
     if (!in_mix && (w.mix.portable || w.chance(60))) return std::nullopt;
     if (entry.has(kConversion) && type.scalar() == result.scalar()) return std::nullopt;

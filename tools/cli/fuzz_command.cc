@@ -176,6 +176,7 @@ class FuzzCommand : public Command {
     const std::string& directory = campaign_.settings.directory;
     if (state.unconfirmed != 0)
       print(cat(state.unconfirmed, " failures did not happen again: see ", directory, "/unconfirmed\n"));
+    if (state.restarts != 0) print(cat("workers were restarted ", state.restarts, " times\n"));
     if (state.waiting != 0)
       print(cat(state.waiting, " failures are not yet looked at: resume with --out ", fuzz::shell_quoted(directory),
                 '\n'));
