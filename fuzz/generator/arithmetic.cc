@@ -97,7 +97,7 @@ Instr* Writer::decorate(Instr* instr) {
     instr->flags |= mix.base_flags;
     if (chance(mix.float_controls))
       instr->flags |= mix.portable ? kExact : one_of<int>({kExact, kPreserve, kExact | kPreserve});
-    if (!mix.portable && chance(mix.float_controls / 6)) instr->flags ^= kFlush;
+    if (!mix.portable && chance(mix.float_controls / 3)) instr->flags ^= kFlush;
     const bool has_open_nan = instr->op == kFmin || instr->op == kFmax || instr->op == kFsat;
     if (has_open_nan && !mix.portable && chance(mix.float_controls / 3)) instr->flags |= kOpenNan;
   }

@@ -82,10 +82,33 @@ void initialize(Writer& w, Builder& b, Variable* local, const DataType& type, st
   }
 }
 
+// An element for each lane, written at the start.
+Variable* declare_shared(Writer& w) {
+  const Type type = w.type('A');
+  Variable* shared =
+      w.declare({.name = "data", .storage = Storage::kShared, .type = DataType::array(leaf_type(w, type), kMaxLanes)});
+  Region& start = w.b.function().body();
+  Builder b(start, start.first());
+  b.store(shared, {guard(b.op(Op::kLaneId, {}))}, b.integer(type, 0));
+  return shared;
+}
+
 Variable* declare_scratch(Writer& w) {
-  if (w.chance(30)) {
-    Variable* buffer = declare_lane_buffer(w, "data", w.type('A'));
+  if (!w.mix.portable && w.chance(15)) {
+    if (w.shader.stage == Stage::kCompute && w.chance(50)) return declare_shared(w);
+    const Type texel = w.one_of({kF32, kI32}).with_components(4);
+    return w.declare({.name = "data",
+                      .storage = Storage::kImage,
+                      .type = DataType::of(texel),
+                      .precision = w.variable_precision(texel)});
+  }
+  if (w.chance(35)) {
+    // Aliased buffers have elements of one size, so that where they overlap each lane still keeps to its own.
+    const bool aliased = !w.mix.portable && w.chance(30);
+    Variable* buffer = declare_lane_buffer(w, "data", aliased ? w.one_of({kF32, kI32}) : w.type('A'));
+    buffer->aliased = aliased;
     buffer->is_volatile = !w.mix.portable && w.chance(8);
+    if (aliased) w.declare(*buffer);
     return buffer;
   }
   const Type type = w.type();
@@ -178,11 +201,13 @@ Operand Writer::index_below(uint32_t bound) {
 
 std::vector<Operand> Writer::path(const Variable& variable, Type& reached) {
   std::vector<Operand> indices;
+  if (variable.storage == Storage::kImage) indices = {b.i32(0), lane_index(), index_below(2), b.i32(0), b.i32(0)};
   const DataType* type = &variable.type;
   while (!type->parts.empty()) {
     const uint32_t field = type->shape == Shape::kStruct ? random.below(type->parts.size()) : 0;
+    const bool by_lane = type->length == 0 || variable.storage == Storage::kShared;
     indices.push_back(type->shape == Shape::kStruct ? b.i32(field)
-                      : type->length == 0           ? lane_index()
+                      : by_lane                     ? lane_index()
                                                     : index_below(type->length));
     type = &type->parts[field];
   }
@@ -224,7 +249,7 @@ void write_output(Writer& w) {
 void write_memory(Writer& w) {
   const auto is_scratch = [&](const Variable& at) {
     const bool usable = at.storage == Storage::kLocal ? w.in_entry() && !w.mix.portable
-                                                      : at.storage == Storage::kBuffer && at.name.starts_with("data");
+                                                      : at.is_writable() && at.name.starts_with("data");
     return (usable || (at.storage == Storage::kLocal && at.name.starts_with("tmp"))) && !element_of(at.type).is_void();
   };
   Variable* variable = w.chance(75) ? find_variable(w, is_scratch) : nullptr;
@@ -232,7 +257,7 @@ void write_memory(Writer& w) {
   for (uint32_t count = 1 + w.random.below(3); count > 0; --count) {
     Type type;
     std::vector<Operand> path = w.path(*variable, type);
-    if (type.components > 1 && w.chance(25)) {
+    if (type.components > 1 && variable->storage != Storage::kImage && w.chance(25)) {
       path.push_back(w.index_below(type.components));
       type = type.scalar();
     }
@@ -246,8 +271,13 @@ void write_memory(Writer& w) {
 
 void write_effect(Writer& w) {
   if (w.chance(55)) return write_atomic(w);
-  if (w.shader.stage == Stage::kFragment) {
+  if (w.chance(20)) {
+    Variable* buffer = declare_lane_buffer(w, "data", w.type('A'));
+    w.add(w.b.emit({.op = Op::kArrayLength, .type = kI32, .variable = buffer}, {w.b.i32(0)}), kLooksUniform);
+  } else if (w.shader.stage == Stage::kFragment) {
     w.add(w.chance(50) ? w.b.op(Op::kIsHelper, {}) : w.b.emit({.op = Op::kDemote}), kLooksUniform);
+  } else if (w.in_entry() && w.b.region().construct() == nullptr && w.mix.jumps == 0) {
+    w.b.emit({.op = Op::kBarrier, .scope = 2, .execution_scope = 2, .pattern = 0x108});
   } else {
     w.b.emit({.op = Op::kMemoryBarrier, .scope = 1, .pattern = 0x48});
   }

@@ -127,4 +127,4 @@ test_a_campaign_survives_a_killed_worker_and_an_interrupt() {
   ! has_more_files out/corpus ${#files[@]} || complain "the corpus did not shrink"
 }
 
-run_tests
+run_tests "$@"
