@@ -1,5 +1,6 @@
 // Parses the declarations of a text, then the bodies of its functions, so that their order does not matter.
 #include <algorithm>
+#include <deque>
 
 #include "ir/support/files.h"
 #include "ir/support/text.h"
@@ -15,14 +16,8 @@ using namespace text;
 using enum Token::Kind;
 using Shape = DataType::Shape;
 
-// Stands for a stride or an offset that the text leaves out.
-constexpr uint32_t kUnset = UINT32_MAX;
-
-void fill_layout(DataType& type, const DataType& usual) {
-  if (type.stride == kUnset) type.stride = type.shape == Shape::kValue && type.value.is_void() ? 0 : usual.stride;
-  if (type.offset == kUnset) type.offset = usual.offset;
-  for (size_t i = 0; i < type.parts.size(); ++i) fill_layout(type.parts[i], usual.parts[i]);
-}
+// Stands for a stride that the text leaves out.
+constexpr uint64_t kUnset = UINT64_MAX;
 
 template <typename Owner, size_t kCount>
 bool accept_switch(Tokens& tokens, const std::array<Field<Owner, bool>, kCount>& switches, Owner& owner) {
@@ -119,14 +114,16 @@ class Parser {
       tokens_.expect(":");
       DataType& field = type.parts.emplace_back(parse_data_type(depth + 1));
       field.name = std::move(name);
-      field.offset = kUnset;
+      bool has_offset = false;
       while (true) {
         if (tokens_.accept_key("offset")) {
-          field.offset = tokens_.expect_number(kUnset - 1);
+          field.offset = tokens_.expect_number(UINT32_MAX);
+          has_offset = true;
         } else if (!tokens_.accept_precision(field.precision) && !accept_attribute(field.attributes)) {
           break;
         }
       }
+      has_offset_.push_back(has_offset);
       if (!tokens_.accept(",") && !tokens_.at_statement_end()) tokens_.expected("',' or '}'", kPrecisionWords);
     }
   }
@@ -155,14 +152,25 @@ class Parser {
     } else {
       type.value = tokens_.expect_type();
     }
-    if (tokens_.accept_key("stride")) type.stride = tokens_.expect_number(kUnset - 1);
+    if (tokens_.accept_key("stride")) type.stride = tokens_.expect_number(kDescriptorStride - 1);
     return type;
+  }
+
+  // Fills in what the text left out from `usual`, the same type in the default layout.
+  void fill_layout(DataType& type, const DataType& usual) {
+    if (type.stride == kUnset) type.stride = type.shape == Shape::kValue && type.value.is_void() ? 0 : usual.stride;
+    for (size_t i = 0; i < type.parts.size(); ++i) {
+      fill_layout(type.parts[i], usual.parts[i]);
+      if (type.shape != Shape::kStruct) continue;
+      if (!has_offset_.front()) type.parts[i].offset = usual.parts[i].offset;
+      has_offset_.pop_front();
+    }
   }
 
   bool accept_variable_option(Variable& variable) {
     for (const auto& [word, member] : kVariableNumbers) {
       if (!tokens_.accept_key(word)) continue;
-      variable.*member = tokens_.expect_number(kUnset - 1);
+      variable.*member = tokens_.expect_number(UINT32_MAX);
       return true;
     }
     if (tokens_.accept_key("builtin")) {
@@ -183,24 +191,29 @@ class Parser {
   }
 
   // A location or binding that is left out follows the highest so far.
-  static void place(uint32_t& number, bool matters, uint64_t& next, uint64_t count) {
-    if (number == kUnset) number = matters ? std::min<uint64_t>(next, kUnset - 1) : 0;
-    if (matters) next = std::max(next, number + count);
+  static void place(uint32_t& number, bool given, uint64_t& next, uint64_t count) {
+    if (!given) number = std::min<uint64_t>(next, UINT32_MAX);
+    next = std::max(next, number + count);
   }
 
   void parse_variable(Storage storage) {
     const Token& name = tokens_.expect(kGlobal, "a name such as @x");
-    Variable variable{.name = std::string(name.text), .storage = storage, .location = kUnset, .binding = kUnset};
+    Variable variable{.name = std::string(name.text), .storage = storage};
     if (tokens_.accept(":")) variable.type = parse_data_type(0);
-    while (accept_variable_option(variable)) {
-    }
+    bool located = false;
+    bool bound = false;
+    do {
+      located |= tokens_.peek().is("location");
+      bound |= tokens_.peek().is("binding");
+    } while (accept_variable_option(variable));
     constexpr auto kCommon = std::to_array<std::string_view>({"location", "binding", "builtin", "mediump", "arrayed"});
     tokens_.expect_statement_end(kCommon);
     DataType usual = variable.type;
     const uint64_t locations = (lay_out(usual, storage) + kLocationBytes - 1) / kLocationBytes;
     fill_layout(variable.type, usual);
-    place(variable.location, has_location(variable), next_location_[static_cast<size_t>(storage)], locations);
-    place(variable.binding, has_binding(variable), next_binding_, 1);
+    if (has_location(variable))
+      place(variable.location, located, next_location_[static_cast<size_t>(storage)], locations);
+    if (has_binding(variable)) place(variable.binding, bound, next_binding_, 1);
     Variable* added = shader_.add_variable(std::move(variable));
     if (!declarations_.variables.emplace(name.text, added).second)
       reject(name, cat("'@", name.text, "' is declared twice"));
@@ -286,6 +299,7 @@ class Parser {
   Declarations declarations_;
   std::vector<Head> heads_;
   std::vector<Location> variable_locations_;
+  std::deque<bool> has_offset_;  // For each field of the variable at hand, inner ones first.
   Location info_location_{1, 1};
   std::array<uint64_t, kStorageWords.size()> next_location_{};
   uint64_t next_binding_ = 0;

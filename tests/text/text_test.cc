@@ -28,7 +28,7 @@ TEST(Text, EveryFieldRoundTrips) {
   EXPECT_EQ(reprint(text), text);
   EXPECT_EQ(print_shader(parse_shader(text)->clone()), text);
   const std::string located = reprint(text, {.locations = true});
-  EXPECT_TRUE(located.contains("source=\"t.ssa\"") && located.contains("load @x !20:3")) << located;
+  EXPECT_TRUE(located.contains("source=\"t.ssa\"") && located.contains("load @x !21:3")) << located;
   EXPECT_EQ(reprint(located, {.locations = true}), located);
 }
 

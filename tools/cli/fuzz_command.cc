@@ -149,8 +149,9 @@ class FuzzCommand : public Command {
     const std::string_view gist = split(trim(finding.failure.details), '\n').front();
     print(cat('\n', finding.name, ": ",
               found.is_new ? cat("found after ", fixed(found.seconds, 1), " s") : "from an earlier run",
-              " by the oracle '", finding.failure.oracle, "', ", found.hits, " hits, ", finding.instructions,
-              " instructions\n  ", gist, "\n  ", command, '\n'));
+              " by the oracle '", finding.failure.oracle, "', ", found.hits, " hits",
+              takes_bytes(campaign_.settings.mode) ? "" : cat(", ", finding.instructions, " instructions"), "\n  ",
+              gist, "\n  ", command, '\n'));
     list.push(to_json(finding.failure)
                   .set("name", finding.name)
                   .set("directory", found.directory)
