@@ -8,6 +8,7 @@ lockstep_library(
     hdrs = glob(["*.h"]),
     deps = [
         "//ir",
+        "//ir/builtins",
         "//ir/support:files",
         "//ir/validate",
     ],

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <deque>
 
+#include "ir/builtins/builtins.h"
 #include "ir/support/files.h"
 #include "ir/support/text.h"
 #include "ir/text/parse_body.h"
@@ -78,9 +79,23 @@ class Parser {
       tokens_.expect_statement_end(kStageWords);
     } else if (const std::optional<size_t> storage = tokens_.accept_one_of(kStorageWords)) {
       parse_variable(static_cast<Storage>(*storage));
+    } else if (tokens_.accept("use")) {
+      parse_library_builtin();
     } else {
       skip_function();
     }
+  }
+
+  void parse_library_builtin() {
+    const std::vector<std::string_view> names = builtin_names();
+    const std::optional<size_t> index = tokens_.accept_one_of(names);
+    if (!index) tokens_.expected("a builtin such as mix", names);
+    tokens_.expect(":");
+    const Token& type = tokens_.peek();
+    Function* builtin = define_builtin(shader_, names[*index], tokens_.expect_type());
+    if (builtin == nullptr) reject(type, "a builtin takes floats");
+    declarations_.functions.emplace(builtin->name, builtin);
+    tokens_.expect_statement_end();
   }
 
   bool accept_attribute(std::vector<Attribute>& attributes) {

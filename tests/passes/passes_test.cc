@@ -154,6 +154,16 @@ TEST(Builtins, ComputeWhatGlslSays) {
   }
 }
 
+TEST(Builtins, AreDeclaredByNameAndFloatType) {
+  const auto error_of = [](std::string_view lines) {
+    return parse_shader(cat("lockstep 1\n", lines, "\nfn main() {}")).error_or(Error{}).message;
+  };
+  EXPECT_EQ(error_of("use mix: f16x2\nuse mix: f16x2"), "");
+  EXPECT_TRUE(error_of("use smothstep: f32").contains("smoothstep"));
+  EXPECT_TRUE(error_of("use mix: i32").contains("a builtin takes floats"));
+  EXPECT_TRUE(error_of("use mix: f32\nfn mix_f32() {}").contains("defined twice"));
+}
+
 TEST(Builtins, AreLoweredAndProved) {
   const Pass& lower = *find_pass("lower_precision");
   for (const BuiltinCase& entry : kBuiltinCases) {
