@@ -56,6 +56,15 @@ class Trial {
   void encode_both(const Pairing& pairing) {
     ours_.emplace(encode(shop_.terms, before_, options_, pairing));
     theirs_.emplace(encode(shop_.terms, after_, options_, pairing, &*ours_));
+    if (options_.take_shortcuts && before_.kept == nullptr) {
+      // Now that AFTER is known, take only the shortcuts that it seems to have taken.
+      const Cone kept = relevant_terms(shop_.terms, *theirs_);
+      before_.kept = &kept;
+      before_.plans.clear();
+      after_.plans.clear();
+      encode_both(pairing);
+      before_.kept = nullptr;
+    }
     result_.facts = ours_->facts;
   }
 

@@ -99,6 +99,8 @@ class Checker {
       last.closed_forms = true;
       last.unroll_constant = 1;
       ways.push_back(last);
+      last.closed_forms = last.guess_constants = false;
+      ways.push_back(last);
     }
     return ways;
   }

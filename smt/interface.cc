@@ -71,6 +71,15 @@ bool has_instruction(const Shader& shader, Test test) {
 }
 
 std::string newly_open(const Shader& before, const Shader& after, const Contract& contract) {
+  // For a sample mask, a layer and the like, not being written has a meaning of its own.
+  for (const auto& variable : after.variables()) {
+    const auto writes = [&](const Instr* instr) {
+      return instr->op == Op::kStore && instr->variable->builtin == variable->builtin;
+    };
+    if (!variable->builtin.empty() && has_instruction(after, writes) && !has_instruction(before, writes)) {
+      return cat("only AFTER writes ", variable->builtin);
+    }
+  }
   if (after.open_denormals && !before.open_denormals && !contract.as_written &&
       has_instruction(after,
                       [](const Instr* instr) { return instr->info().has(kArithmetic) && !instr->has(kFlush); })) {

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "ir/semantics/formula.h"
+#include "ir/support/random.h"
 #include "ir/support/text.h"
 #include "smt/encode/encoder.h"
 #include "smt/encode/ranges.h"
@@ -110,6 +111,7 @@ Place Encoder::locate(const Instr& instr, const Access& access, Term& in_bounds)
     } else {
       add_hazard(terms_.negate(fits), instr);
     }
+    if (step.stride == kDescriptorStride) check_uniform_descriptor(instr, index);
     if (terms_[index].is_constant()) {
       place.offset += terms_[index].value * step.stride;
     } else {
@@ -205,9 +207,14 @@ void Encoder::run_load(const Instr& instr, const Access& access, const Place& pl
       throw Unmodelled{cat("a dynamic index into ", instr.variable->builtin)};
     }
     const std::optional<Term> known = known_value(*instr.variable, cell.offset);
-    const Term value = known ? *known : out_.memory.read(space, cell, lanes_.path, out_.memory.now(), stored);
+    const bool starts_undefined = space.start == Space::Start::kUndefined;
+    const Term unwritten =
+        starts_undefined ? lanes_.undefined(terms_.constant(stored.bits, 0), mix(hash_text(space.name), cell.offset))
+                         : kNoTerm;
+    const Term value =
+        known ? *known : out_.memory.read(space, cell, lanes_.path, out_.memory.now(), stored, unwritten);
     words[c] = resize(lanes_.word(terms_.ite(in_bounds, value, terms_.constant(stored.bits, 0))), instr.type, false);
-    if (options_.assumptions.ranges.empty() || space.start == Space::Start::kUndefined) continue;
+    if (options_.assumptions.ranges.empty() || starts_undefined) continue;
     std::vector<Term> indices;
     for (const Words& index : read_sources(instr)) indices.push_back(index[0].id);
     const Term start = known ? *known : out_.memory.initial(space, cell, instr.type.scalar());

@@ -7,18 +7,6 @@
 
 namespace lockstep::smt {
 
-Encoding encode(Terms& terms, Subject& subject, const EncodeOptions& options, const Pairing& pairing,
-                const Encoding* before) {
-  return Encoder(terms, subject, options, pairing, before).run();
-}
-
-Term is_launched(Terms& terms, Term lane) { return terms.call({"active", Symbol::Role::kActive}, 1, {&lane, 1}); }
-
-const LoopSummary* Encoding::find_loop(uint64_t id) const {
-  const auto found = std::ranges::find(loops, id, &LoopSummary::id);
-  return found == loops.end() ? nullptr : &*found;
-}
-
 Encoder::Encoder(Terms& terms, Subject& subject, const EncodeOptions& options, const Pairing& pairing,
                  const Encoding* before)
     : terms_(terms),

@@ -42,7 +42,7 @@ class Encoder {
   // Enough to undo an attempt at a loop.
   struct Mark {
     Memory::Time time;
-    size_t loops, effects, hazards, facts, jumps;
+    size_t loops, effects, hazards, facts, jumps, undefined;
     Term path, cut_short;
   };
 
@@ -82,6 +82,7 @@ class Encoder {
   void run_alu(const Instr& instr);
   Words narrow_integer_alu(const Instr& instr, std::vector<Words> sources, const Words& full);
   void run_across_lanes(const Instr& instr);
+  void combine_lanes(const Instr& instr);
   std::optional<Words> shortcut(const Instr& instr, std::span<const Words> sources);
   Word sum_of_uniform(const Instr& instr, Word condition, Word value);
   std::optional<Words> sum_of_choice(const Instr& instr, const Words& operand);
@@ -111,6 +112,7 @@ class Encoder {
   // textures.cc
   void run_texture(const Instr& tex);
   void run_image_access(const Instr& instr);
+  void check_uniform_descriptor(const Instr& instr, Term index);
   void check_descriptor(const Instr& instr, const Variable* variable, Term index);
 
   Terms& terms_;

@@ -139,9 +139,10 @@ struct EncodeOptions {
   SubgroupSizes sizes;
   bool relates_invocation_ids = false;  // Derive the global id and the local index from the other ids.
 
-  int unroll_constant = 1;    // Unroll the loops that plainly end within this many iterations.
-  int unroll_all = 0;         // If not 0, unroll every other loop this far and cut it short.
-  bool closed_forms = false;  // Write a slot that grows by a fixed step as a function of the iteration's number.
+  bool guess_constants = true;  // Find the slots that never change, or are always saturated.
+  int unroll_constant = 1;      // Unroll the loops that plainly end within this many iterations.
+  int unroll_all = 0;           // If not 0, unroll every other loop this far and cut it short.
+  bool closed_forms = false;    // Write a slot that grows by a fixed step as a function of the iteration's number.
   bool take_shortcuts =
       false;  // Rewrite operations on uniform values as an optimiser may; BEFORE's choices go with it.
 };
@@ -150,11 +151,15 @@ struct Subject {
   const Shader& shader;
   NarrowingMap narrowing;
   LoopPlans plans;
+  const Cone* kept = nullptr;  // Terms that the other shader has too, which no shortcut should replace.
 };
 
 // Encodes BEFORE, or AFTER if BEFORE's encoding is given.
 Encoding encode(Terms& terms, Subject& subject, const EncodeOptions& options, const Pairing& pairing,
                 const Encoding* before = nullptr);
+
+// Everything that can make a difference to what the shader does.
+Cone relevant_terms(const Terms& terms, const Encoding& encoding);
 
 // Whether this lane is among those that start the shader.
 Term is_launched(Terms& terms, Term lane);

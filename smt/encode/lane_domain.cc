@@ -4,6 +4,7 @@
 
 #include "ir/semantics/evaluate.h"
 #include "ir/semantics/formula.h"
+#include "ir/support/random.h"
 
 namespace lockstep::smt {
 
@@ -36,7 +37,17 @@ Word LaneDomain::apply(Prim prim, int width, Word a, Word b, Word c) {
 
 Word LaneDomain::defined_if(Word condition, Word natural) {
   const Term holds = terms_.given(condition.id, path);
-  return holds == kTrue ? natural : word(terms_.ite(holds, natural.id, terms_.choice(natural.id)));
+  return holds == kTrue ? natural : word(terms_.ite(holds, natural.id, undefined(natural.id, natural.id)));
+}
+
+Term LaneDomain::undefined(Term natural, uint64_t origin) {
+  origins_.push_back(origin);
+  const uint64_t number = ++uses_of_origin_[origin];
+  return terms_.choice(natural, origin == natural ? number : mix(origin, number));
+}
+
+void LaneDomain::forget_undefined(size_t count) {
+  for (; origins_.size() > count; origins_.pop_back()) --uses_of_origin_[origins_.back()];
 }
 
 Word LaneDomain::subgroup_size() {

@@ -39,6 +39,12 @@ class LaneDomain final : public SubgroupDomain {
   Word fold(const Fold& fold, Word value) override;
   Word derivative(Op op, Word value) override;
 
+  // An undefined value that is independent of all others. They are numbered by `origin`, so that a shader and its
+  // rewritten form tend to number theirs alike.
+  Term undefined(Term natural, uint64_t origin);
+  size_t undefined_count() const { return origins_.size(); }
+  void forget_undefined(size_t count);
+
   // `value` in the other lanes of the quad, as an implicit level of detail sees it.
   Word quad(Word value);
   // How many lanes in which `condition` holds a reduction or scan of that kind combines for this lane.
@@ -51,6 +57,8 @@ class LaneDomain final : public SubgroupDomain {
   Terms& terms_;
   Uniformity& uniformity_;
   SubgroupSizes sizes_;
+  std::vector<uint64_t> origins_;
+  std::unordered_map<uint64_t, uint64_t> uses_of_origin_;
 };
 
 // What `count` additions or exclusive-ors of `value` come to.

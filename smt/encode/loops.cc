@@ -53,8 +53,8 @@ Term Relation::apply(Terms& terms, Term value) const {
 }
 
 Encoder::Mark Encoder::mark() const {
-  return {out_.memory.now(), out_.loops.size(), out_.effects.size(), out_.hazards.size(),
-          out_.facts.size(), jumps_.size(),     lanes_.path,         out_.cut_short};
+  return {out_.memory.now(), out_.loops.size(),        out_.effects.size(), out_.hazards.size(), out_.facts.size(),
+          jumps_.size(),     lanes_.undefined_count(), lanes_.path,         out_.cut_short};
 }
 
 void Encoder::undo(const Mark& mark) {
@@ -64,6 +64,7 @@ void Encoder::undo(const Mark& mark) {
   out_.hazards.resize(mark.hazards);
   out_.facts.resize(mark.facts);
   jumps_.resize(mark.jumps);
+  lanes_.forget_undefined(mark.undefined);
   lanes_.path = mark.path;
   out_.cut_short = mark.cut_short;
 }
@@ -127,7 +128,6 @@ bool Encoder::unroll(const Instr& loop, int limit, bool may_cut_short) {
 }
 
 void Encoder::summarise(const Instr& loop, uint64_t key) {
-  const Mark start = mark();
   LoopSummary summary{.key = key, .id = key, .parent = loop_, .location = loop.location, .entered = lanes_.path};
   const auto partner = pairing_.partners.find(key);
   if (before_ != nullptr && partner != pairing_.partners.end() && before_->find_loop(partner->second) != nullptr) {
@@ -143,8 +143,9 @@ void Encoder::summarise(const Instr& loop, uint64_t key) {
                                .first = first[summary.slots.size()]});
     }
   }
+  const Mark start = mark();
   LoopPlan& plan = subject_.plans[key];
-  plan.slots.resize(first.size());
+  plan.slots.resize(first.size(), {options_.guess_constants ? Guess::kConstant : Guess::kAnything});
   for (size_t i = 0; i < first.size(); ++i) plan.slots[i].uniform &= is_uniform_state(first[i]);
 
   const uint64_t outer_loop = std::exchange(loop_, summary.id);

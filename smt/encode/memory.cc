@@ -107,10 +107,11 @@ Term Memory::look_back(const Space& space, const Place& place, Term path, Time t
   return terms_->given(result, path);
 }
 
-Term Memory::read(const Space& space, const Place& place, Term path, Time time, Type type) const {
-  return look_back(space, place, path, time, initial(space, place, type), [&](const Entry& entry) {
-    return entry.value != kNoTerm ? entry.value : contents(entry.contents, space, place, true, type);
-  });
+Term Memory::read(const Space& space, const Place& place, Term path, Time time, Type type, Term unwritten) const {
+  return look_back(space, place, path, time, unwritten != kNoTerm ? unwritten : initial(space, place, type),
+                   [&](const Entry& entry) {
+                     return entry.value != kNoTerm ? entry.value : contents(entry.contents, space, place, true, type);
+                   });
 }
 
 Term Memory::background(const Space& space, const Place& place, Term path, Time time) const {

@@ -70,7 +70,8 @@ class Memory {
   void reset(const Space& space, Term guard, const std::string& version, uint64_t loop);
 
   // What a lane on `path` finds at `time`.
-  Term read(const Space& space, const Place& place, Term path, Time time, Type type = kVoid) const;
+  Term read(const Space& space, const Place& place, Term path, Time time, Type type = kVoid,
+            Term unwritten = kNoTerm) const;
   // What it finds at an address that it has not written since the last reset.
   Term background(const Space& space, const Place& place, Term path, Time time) const;
   Term initial(const Space& space, const Place& place, Type type) const;

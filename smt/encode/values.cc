@@ -27,7 +27,7 @@ Encoder::Value Encoder::definition(const Instr& instr) {
   // Besides constants and undef, this is a value that no lane has computed, and so none will use.
   for (int c = 0; c < instr.type.components; ++c) {
     value[c] = terms_.constant(instr.type.bits, instr.bits[c]);
-    if (instr.op == Op::kUndef) value[c] = terms_.choice(value[c]);
+    if (instr.op == Op::kUndef) value[c] = lanes_.undefined(value[c], value[c]);
   }
   return value;
 }
@@ -103,14 +103,31 @@ Words Encoder::narrow_integer_alu(const Instr& instr, std::vector<Words> sources
 }
 
 void Encoder::run_across_lanes(const Instr& instr) {
+  const Term path = lanes_.path;
+  if (instr.is(OpClass::kSubgroup) && subject_.shader.open_reconvergence) {
+    // A demoted lane may or may not take part.
+    const Term lane = terms_.lane();
+    lanes_.path = terms_.both(path, terms_.ite(is_helper(), terms_.call({"helper_takes_part"}, 1, {&lane, 1}), kTrue));
+  }
+  combine_lanes(instr);
+  lanes_.path = path;
+}
+
+void Encoder::combine_lanes(const Instr& instr) {
   const std::vector<Words> sources = read_sources(instr);
   lanes_.permissions = permissions(instr);
   if (const std::optional<Word> count = count_with_own_lane(instr, sources)) return define(instr, {*count});
-  if (const std::optional<Words> rewritten = shortcut(instr, sources)) {
-    out_.has_shortcut = true;
-    if (options_.take_shortcuts) return define(instr, *rewritten);
-  }
-  define(instr, evaluate_across_lanes(lanes_, instr, sources));
+  const Words plain = evaluate_across_lanes(lanes_, instr, sources);
+  const std::optional<Words> rewritten = shortcut(instr, sources);
+  out_.has_shortcut = out_.has_shortcut || rewritten.has_value();
+  const auto is_kept = [&](Word word) {
+    const Node node = terms_[word.id];
+    return subject_.kept != nullptr && subject_.kept->contains(word.id) &&
+           (node.form == Form::kCross || node.has(kHasChoice));
+  };
+  const bool takes = rewritten && options_.take_shortcuts &&
+                     std::ranges::none_of(std::span(plain).first(instr.type.components), is_kept);
+  define(instr, takes ? *rewritten : plain);
 }
 
 // The lanes below this one in a ballot, plus one if this lane is in it, are the lanes up to this one.
@@ -133,16 +150,17 @@ std::optional<Word> Encoder::count_with_own_lane(const Instr& instr, std::span<c
 }
 
 std::optional<Words> Encoder::shortcut(const Instr& instr, std::span<const Words> sources) {
-  // Settling what a shuffle or a float sum leaves open is for BEFORE alone.
+  // Settling what a shuffle, a cluster or a float sum leaves open is for BEFORE alone.
   const bool sums_floats = instr.reduction == Op::kFadd && options_.contract.algebraic && !instr.has(kExact);
   const bool sums =
       is_fold(instr.op) && instr.cluster == 0 &&
       (instr.reduction == Op::kIadd || instr.reduction == Op::kIxor || (sums_floats && before_ == nullptr));
-  if (!sums && (!is_shuffle(instr) || before_ != nullptr)) return std::nullopt;
+  const bool is_extreme = is_fold(instr.op) && instr.op != Op::kExclusiveScan && is_idempotent(instr.reduction) &&
+                          instr.cluster > options_.sizes.least && !instr.has(kFlush);
+  if (!sums && ((!is_shuffle(instr) && !is_extreme) || before_ != nullptr)) return std::nullopt;
+  if (const std::optional<Words> sum = sums ? sum_of_choice(instr, sources[0]) : std::nullopt) return sum;
   const auto uniform = [&](Word word) { return out_.uniformity.holds(word.id); };
-  if (!std::ranges::all_of(std::span(sources[0]).first(instr.type.components), uniform)) {
-    return sums ? sum_of_choice(instr, sources[0]) : std::nullopt;
-  }
+  if (!std::ranges::all_of(std::span(sources[0]).first(instr.type.components), uniform)) return std::nullopt;
   if (!sums) return sources[0];
   if (!sums_floats) return std::nullopt;
   Words result;
@@ -172,7 +190,8 @@ std::optional<Words> Encoder::sum_of_choice(const Instr& instr, const Words& ope
     const Word condition = part(0)[c];
     const Word a = choice.op == Op::kB2i ? lanes_.constant(instr.type.bits, 1) : part(1)[c];
     const Word b = choice.op == Op::kB2i ? lanes_.constant(instr.type.bits, 0) : part(2)[c];
-    if (!out_.uniformity.holds(a.id) || !out_.uniformity.holds(b.id)) return std::nullopt;
+    if (out_.uniformity.holds(condition.id) || !out_.uniformity.holds(a.id) || !out_.uniformity.holds(b.id))
+      return std::nullopt;
     const Term chosen = formula::ite(condition, a, b).id;
     if (chosen != operand[c].id &&
         (before_ != nullptr || relax(chosen, instr.type, narrowing(choice)) != operand[c].id)) {

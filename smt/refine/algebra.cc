@@ -45,11 +45,33 @@ bool walk(const Terms& terms, Term root, Expand expand) {
   return seen.size() < kMaxRegion;
 }
 
+// Whether a selection is a minimum, a maximum, a clamp or an absolute value written by hand. Any other may be moving
+// integers, or floats whose bits count.
+bool selects_what_it_compares(Terms& terms, Term term) {
+  std::unordered_set<Term> compared;
+  std::vector<Term> arms;
+  const auto magnitude = [&](Term t) { return terms.op(Prim::kFAbs, t); };
+  const bool small = walk(terms, term, [&](Term at) {
+    const Node node = terms[at];
+    if (node.form == Form::kDecision || node.is(Prim::kIte)) {
+      for (const Term arm : node.args.subspan(1)) {
+        if (node.width != 1 && !terms[arm].is(Prim::kIte)) arms.push_back(arm);
+      }
+      return true;
+    }
+    if (node.width != 1 || !is_fast(node)) return false;
+    for (const Term arg : node.args) compared.insert(magnitude(arg));
+    return false;
+  });
+  return small && !std::ranges::all_of(arms, [&](Term arm) { return terms[arm].is_constant(); }) &&
+         std::ranges::all_of(arms, [&](Term arm) { return compared.contains(magnitude(arm)); });
+}
+
 }  // namespace
 
 bool Matcher::by_algebra(Term before, Term after) {
   const Node top = unsigned_top(terms_, before);
-  const bool selects = top.is(Prim::kIte) && terms_[top.args[0]].has(kHasPermission);
+  const bool selects = top.is(Prim::kIte) && top.width != 1 && selects_what_it_compares(terms_, before);
   if (!selects && !(is_real_operation(top) && (top.permissions & kMayRewrite) != 0)) return false;
   if (!simulation_.resemble(before, after)) return false;
   if (by_regrouping(before, after)) return true;

@@ -1,8 +1,10 @@
 #include "smt/refine/choices.h"
 
 #include <cmath>
+#include <set>
 #include <unordered_map>
 
+#include "ir/support/text.h"
 #include "smt/terms/rules.h"
 
 namespace lockstep::smt {
@@ -42,6 +44,20 @@ class Ground {
   std::unordered_map<Term, uint64_t> values_;
 };
 
+// The float operations within a few steps of `term`, and their operands.
+void add_region(const Terms& terms, Term term, int depth, std::set<Term>& region) {
+  const Node node = terms[term];
+  region.insert(term);
+  const bool on_floats =
+      node.form == Form::kDecision || node.is(Prim::kIte) || (node.form == Form::kPrim && node.prim >= Prim::kFNeg);
+  if (depth == 0 || (!on_floats && node.form != Form::kRelax)) return;
+  for (const Term arg : node.args) add_region(terms, arg, depth - 1, region);
+}
+
+bool is_arithmetic(const Node& node) {
+  return node.form == Form::kPrim && is_float_arithmetic(node.prim) && !node.is(Prim::kFConvert);
+}
+
 // Where the arm that a term's outer selections lead to has some property.
 template <typename Test>
 Term where_arm(Terms& terms, Term term, Test test) {
@@ -75,7 +91,16 @@ Term without_identity(Terms& terms, Term term) {
     case Prim::kFMax:
       return x == node.args[1] ? x : kNoTerm;
     case Prim::kFSat:
+      if (terms[x].is(Prim::kFSat))
+        return terms.with_permissions(x, terms[x].permissions & (node.permissions | kMayNarrow));
       return is_saturated(terms, x) ? x : kNoTerm;
+    case Prim::kFFloor:
+    case Prim::kFCeil:
+    case Prim::kFTrunc:
+    case Prim::kFRoundEven:
+      return terms[x].form == Form::kPrim && terms[x].prim >= Prim::kFFloor && terms[x].prim <= Prim::kFRoundEven
+                 ? x
+                 : kNoTerm;
     case Prim::kFConvert: {
       const Node inner = terms[x];
       const bool undoes =
@@ -89,6 +114,41 @@ Term without_identity(Terms& terms, Term term) {
 
 std::optional<uint64_t> ground_value(const Terms& terms, Term term, bool narrowed) {
   return terms[term].has(kHasSymbol) ? std::nullopt : std::optional(Ground(terms, narrowed)(term));
+}
+
+std::optional<std::array<Term, 2>> as_written(Terms& terms, Term before, Term after) {
+  constexpr int kDepth = 4;
+  std::array<std::set<Term>, 2> regions;
+  add_region(terms, before, kDepth, regions[0]);
+  add_region(terms, after, kDepth, regions[1]);
+  std::optional<uint8_t> common;
+  for (const Term term : regions[0]) {
+    const Node node = terms[term];
+    const uint8_t permitted =
+        node.permissions | (node.prim >= Prim::kFMin && node.prim <= Prim::kFSat ? 0 : kMayPickEither);
+    if (!regions[1].contains(term) && is_arithmetic(node)) common = common.value_or(permitted) & permitted;
+  }
+  if (!common) return std::nullopt;
+  const uint8_t erased = *common & ~kMayPickEither;
+  Rewriter plain(terms, [&](Rewriter& self, Term term) {
+    const Node node = terms[term];
+    if (node.is_constant()) return term;
+    const bool shared = regions[0].contains(term) && regions[1].contains(term);
+    const bool is_before = regions[0].contains(term) && !shared;
+    const bool rounds = node.prim >= Prim::kFAdd && node.prim <= Prim::kFSqrt;
+    const bool inside =
+        std::ranges::all_of(node.args, [&](Term arg) { return regions[0].contains(arg) || regions[1].contains(arg); });
+    if (node.form == Form::kRelax && (erased & kMayNarrow) != 0) return self(node.args[0]);
+    const bool opens = node.form == Form::kDecision || (node.form == Form::kPrim && node.prim < Prim::kFLdexp &&
+                                                        (node.prim >= Prim::kFNeg || node.prim == Prim::kIte));
+    const uint8_t left = is_before ? 0 : node.permissions & ~erased;
+    if (!opens || !inside || (left & ~kMayPickEither) != 0 || (shared && rounds))
+      return terms.call({cat("operand.", term)}, node.width);
+    std::array<Term, 3> args = {kNoTerm, kNoTerm, kNoTerm};
+    for (size_t i = 0; i < node.args.size(); ++i) args[i] = self(node.args[i]);
+    return terms.apply(node.prim, node.width, args[0], args[1], args[2], node.permissions & kMayPickEither);
+  });
+  return std::array{plain(before), plain(after)};
 }
 
 Term is_undefined(Terms& terms, Term term) {

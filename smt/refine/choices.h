@@ -11,11 +11,16 @@ namespace lockstep::smt {
 // A float primitive that may be treated as an operation on the reals.
 bool is_fast(const Node& node);
 
-// An operand that `term` equals but for which NaN it is, as in x + -0; otherwise kNoTerm.
+// `term` without a last step that changes at most which NaN it is, as in x + -0; otherwise kNoTerm.
 Term without_identity(Terms& terms, Term term);
 
 // The value of a term without unknowns, evaluated as written or in 16 bits wherever that is permitted.
 std::optional<uint64_t> ground_value(const Terms& terms, Term term, bool narrowed);
+
+// An identity of IEEE arithmetic carries its permissions along: if `after` equals `before` as written, and its own
+// operations permit nothing that any of `before`'s forbids, it is a refinement. Gives the two sides to compare, over
+// unknowns for the operands that they share, or nothing if that is not their shape.
+std::optional<std::array<Term, 2>> as_written(Terms& terms, Term before, Term after);
 
 // Where `term` is an undefined value outright, and where it is computed from one.
 Term is_undefined(Terms& terms, Term term);

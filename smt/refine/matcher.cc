@@ -1,6 +1,7 @@
 #include "smt/refine/matcher.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "ir/support/random.h"
 #include "smt/refine/choices.h"
@@ -96,6 +97,12 @@ bool Matcher::compare(Term before, Term after, Term path, Leeway leeway) {
     return std::ranges::equal(b.args, a.args, [&](Term x, Term y) { return admits(x, y, path, Leeway::kNone); });
   }
   if (a.is_constant() && as_constant(before, a, leeway)) return true;
+  if (a.is_constant() && a.width >= 16 && (b.is(Prim::kFNeg) || (b.is(Prim::kFAbs) && a.value < sign_bit(a.width)))) {
+    if (admits(b.args[0], terms_.op(Prim::kFNeg, after), path, leeway)) return true;
+    if (b.is(Prim::kFAbs) && admits(b.args[0], after, path, leeway)) return true;
+  }
+  if (b.is_constant() && a.is(Prim::kFNeg) && b.width >= 16)
+    return admits(terms_.op(Prim::kFNeg, before), a.args[0], path, leeway);
   if (is_selection(b) || is_selection(a)) {
     if (by_cases(before, after, path, leeway)) return true;
   }
@@ -143,6 +150,9 @@ bool Matcher::as_constant(Term before, const Node& after, Leeway leeway) {
   for (const bool narrowed : {false, true}) {
     const std::optional<uint64_t> value = ground_value(terms_, before, narrowed);
     if (!value || (narrowed && !contract_.precision)) return false;
+    if (width == after.width && is_arithmetic_result(terms_, before) == kTrue && std::isnan(to_double(*value, width))) {
+      return std::isnan(to_double(after.value, width));
+    }
     if (convert(*value, width, wide) == wanted || (may_round && convert(round_to_half(*value), 32, wide) == wanted))
       return true;
   }
@@ -158,9 +168,14 @@ bool Matcher::by_precision(Term before, Term after, Term path, Leeway leeway) {
     if (holds(before, a.args[0]) && holds(before, a.args[1])) return true;
   }
   if (b.form == Form::kEither) return holds(b.args[0], after) || (contract_.precision && holds(b.args[1], after));
+  if (contract_.precision && b.is(Prim::kFConvert) && may_narrow(b) && holds(b.args[0], after, Leeway::kRounded))
+    return true;
   if (a.form == Form::kRelax) return leeway == Leeway::kRounded && holds(before, a.args[0], leeway);
   if (!contract_.precision) return false;
-  if (b.is(Prim::kFConvert) && may_narrow(b) && holds(b.args[0], after, Leeway::kRounded)) return true;
+  // A widened value is never denormal.
+  if (a.is(Prim::kFFlush) && terms_.width(without_widening(terms_, a.args[0])) < a.width &&
+      holds(before, a.args[0], leeway))
+    return true;
   if (!a.is(Prim::kFConvert) || a.width != 16 || terms_.width(a.args[0]) != 32) return false;
   if (leeway == Leeway::kRounded && holds(before, a.args[0], leeway)) return true;
   const bool is_loose_half = b.width == 16 && b.form == Form::kPrim && (b.permissions & kMayRewrite) != 0;

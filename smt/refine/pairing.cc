@@ -102,7 +102,7 @@ int score(const Relation& relation, Type type, int after_width, const Column& be
     const uint64_t a = relation.gives_before ? apply(relation.kind, after_width, after[i]) : after[i];
     int agreement = a == b ? 2 : 0;
     if (a != b && type.is_float() && nearly_equal(to_double(b, type.bits), to_double(a, type.bits))) agreement = 1;
-    if (a != b && type.is_int() && after_width != type.bits && ((a ^ b) & low_bits(after_width)) == 0) agreement = 1;
+    if (a != b && type.is_int() && ((a ^ b) & low_bits(16)) == 0) agreement = 1;
     total += live[i] == 0 ? agreement : (agreement == 0 ? -12 : 3 + agreement);
   }
   return total;
@@ -139,29 +139,6 @@ class Outline {
   const Terms& terms_;
   std::unordered_map<Term, uint64_t> hashes_;
 };
-
-// Everything that can make a difference to what the shader does. The slots outside it need no relation.
-Cone relevant_terms(const Terms& terms, const Encoding& encoding) {
-  Cone cone(terms);
-  encoding.memory.add_terms_to(cone);
-  cone.add(encoding.discarded);
-  for (const Hazard& hazard : encoding.hazards) cone.add(hazard.condition);
-  for (const Effect& effect : encoding.effects) {
-    for (const Term arg : effect.args) cone.add(arg);
-    cone.add(effect.guard);
-  }
-  for (size_t known = 0; known != cone.members().size();) {
-    known = cone.members().size();
-    for (const LoopSummary& loop : encoding.loops) {
-      for (const Term term : {loop.entered, loop.repeats}) cone.add(term);
-      for (const LoopSlot& slot : loop.slots) {
-        if (!cone.contains(slot.symbol)) continue;
-        for (const Term term : {slot.first, slot.next}) cone.add(term);
-      }
-    }
-  }
-  return cone;
-}
 
 // Plainest first.
 std::vector<Relation> possible_relations(const Terms& terms, const LoopSlot& before, const LoopSlot& after) {
@@ -209,7 +186,13 @@ PairingGuesser::PairingGuesser(Terms& terms, const Encoding& before, const Encod
         for (const Relation& relation : possible_relations(terms, slot, right.slots[k])) {
           const int points =
               score(relation, slot.type, right.slots[k].type.bits, ours[b].slots[j], theirs[a].slots[k], ours[b].live);
-          if (points > 0) pair.offers.push_back({points + bias--, {left.key, right.key, j, k, relation, std::nullopt}});
+          const bool is_firm =
+              ((terms[slot.first].traits | terms[slot.next].traits) & (kHasChoice | kHasPermission)) == 0;
+          if (points > 0 || same_name) {
+            pair.offers.push_back({points + bias--,
+                                   {left.key, right.key, j, k, relation, std::nullopt},
+                                   is_firm && !relation.gives_before});
+          }
           best = std::max(best, points);
         }
       }
@@ -260,7 +243,7 @@ void PairingGuesser::choose_links(const LoopPair& pair, const std::set<Link>& re
       const int top = best.try_emplace(link.after_slot, offer.score).first->second;
       const auto taken = by_before.find(link.before_slot);
       if (!may_share && (taken != by_before.end() || offer.score < top - 10)) continue;
-      if (taken != by_before.end() && link.relation.gives_before && taken->second.relation != link.relation) continue;
+      if (taken != by_before.end() && (!offer.may_share || taken->second.relation.gives_before)) continue;
       by_after.emplace(link.after_slot, link);
       by_before.emplace(link.before_slot, link);
     }

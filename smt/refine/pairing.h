@@ -21,6 +21,8 @@ class PairingGuesser {
   struct Offer {
     int score;
     Link link;
+    // If BEFORE's slot has just one value, two of AFTER's that it admits are equal.
+    bool may_share;
   };
   struct LoopPair {
     uint64_t before;

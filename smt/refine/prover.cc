@@ -86,7 +86,15 @@ Term Prover::merge(Rewriter& self, Term term, bool with_solver) {
       return (part.form == Form::kDecision || part.is(Prim::kIte)) && part.depth + 4 > node.depth &&
              std::ranges::all_of(part.args, recurse);
     };
-    return node.args[shop_.contract.precision && is_there(node.args[1]) ? 1 : 0];
+    return node.args[shop_.contract.precision && node.has(kHasSymbol) && is_there(node.args[1]) ? 1 : 0];
+  }
+  if (node.form == Form::kChoice) {
+    for (const Term other : matcher_.candidates().by_formula(rebuilt)) {
+      if (terms_[other].form == Form::kChoice && terms_[other].args[0] == node.args[0]) return other;
+    }
+  }
+  if (node.form == Form::kPrim && (node.permissions & kMayNarrow) != 0 && node.width == 32 && !node.has(kHasSymbol)) {
+    return terms_.relax(terms_.constant(32, *ground_value(terms_, rebuilt, false)));
   }
   return with_solver ? merge_by_solver(rebuilt) : rebuilt;
 }
@@ -107,7 +115,8 @@ Term Prover::merge_by_solver(Term term) {
     offers.resize(std::min<size_t>(offers.size(), 3));
   }
   for (const Term offer : offers) {
-    if (node.form == Form::kCross ? equal_crossings(node, terms_[offer]) : solver_admits(term, offer, kTrue))
+    if (node.form == Form::kCross ? equal_crossings(node, terms_[offer])
+                                  : is_identity(term, offer) || solver_admits(term, offer, kTrue))
       return offer;
   }
   return term;
@@ -121,6 +130,13 @@ bool Prover::solver_admits(Term before, Term after, Term path) {
   Query query{.assertions = lane_facts(), .effort = kMergeEffort};
   query.assertions.push_back(fails);
   return shop_.solver.solve(query) == Answer::kUnsatisfiable;
+}
+
+bool Prover::is_identity(Term before, Term after) {
+  const std::optional<std::array<Term, 2>> sides = as_written(terms_, before, after);
+  if (!sides) return false;
+  const Term fails = violation({.before = (*sides)[0], .after = (*sides)[1]}, settlers_[0]);
+  return shop_.solver.solve({.assertions = {fails}, .all_precise = true, .effort = effort_}) == Answer::kUnsatisfiable;
 }
 
 bool Prover::equal_crossings(const Node& before, const Node& after) {

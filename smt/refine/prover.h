@@ -51,6 +51,7 @@ class Prover {
   Term merge(Rewriter& self, Term term, bool with_solver);
   Term merge_by_solver(Term term);
   bool solver_admits(Term before, Term after, Term path);
+  bool is_identity(Term before, Term after);
   bool equal_crossings(const Node& before, const Node& after);
   Goal merged(const Goal& goal, Rewriter& merger);
   // True where the goal fails. BEFORE's choices are settled by `settler`.

@@ -69,7 +69,7 @@ class Flattener {
 
 // Whether folding `constants` in some order, rounding at each step, gives `wanted`.
 bool folds_to(const Terms& terms, Prim prim, int width, std::span<const Chain::Link> constants,
-              std::optional<Chain::Link> wanted) {
+              std::optional<Chain::Link> wanted, bool ignores_sign) {
   if (constants.size() > kMaxConstants) return false;
   const bool sums = prim == Prim::kFAdd;
   const uint64_t identity = from_double(sums ? 0 : 1, width);
@@ -78,7 +78,8 @@ bool folds_to(const Terms& terms, Prim prim, int width, std::span<const Chain::L
   std::vector<std::array<std::set<uint64_t>, 2>> folded(size_t{1} << constants.size());
   const auto note = [&](size_t subset, bool inverted, uint64_t bits) {
     const double value = to_double(bits, width);
-    if (std::isfinite(value) && (sums || value != 0)) folded[subset][inverted].insert(sums && value == 0 ? 0 : bits);
+    if (std::isfinite(value) && (sums || value != 0))
+      folded[subset][inverted].insert(ignores_sign && value == 0 ? 0 : bits);
   };
   const auto undo = [&](uint64_t a, uint64_t b) {
     return compute(sums ? prim : Prim::kFDiv, width, width, a, sums ? b ^ sign_bit(width) : b);
@@ -108,8 +109,8 @@ bool folds_to(const Terms& terms, Prim prim, int width, std::span<const Chain::L
 bool constants_agree(const Terms& terms, Prim prim, int width, Chain& ours, Chain& theirs, bool may_drop) {
   const auto folds = [&] {
     if (theirs.constants.empty())
-      return ours.constants.empty() || (may_drop && folds_to(terms, prim, width, ours.constants, std::nullopt));
-    return theirs.constants.size() == 1 && folds_to(terms, prim, width, ours.constants, theirs.constants[0]);
+      return ours.constants.empty() || (may_drop && folds_to(terms, prim, width, ours.constants, std::nullopt, true));
+    return theirs.constants.size() == 1 && folds_to(terms, prim, width, ours.constants, theirs.constants[0], may_drop);
   };
   if (folds()) return true;
   std::erase_if(theirs.constants, [&](Chain::Link kept) {
@@ -140,6 +141,7 @@ bool Matcher::by_regrouping(Term before, Term after) {
     factor = terms_.op(Prim::kFAdd, factor, sides[i].negative ? terms_.op(Prim::kFNeg, constant) : constant);
   }
   if (sides[0].operands != sides[1].operands || sides[0].operands[0].inverted) return false;
+  if (!terms_[factor].is_constant() || !std::isfinite(to_double(terms_[factor].value, top.width))) return false;
   const Term product =
       terms_.apply(Prim::kFMul, top.width, sides[0].operands[0].term, factor, kNoTerm, top.permissions);
   return admits(product, after, kTrue, Leeway::kNone);

@@ -47,7 +47,7 @@ Z3_ast BitTranslator::translate(Term term, const Node& node) {
     case Form::kCall:
       return call(terms_.symbol(term).name, node.width);
     case Form::kChoice:
-      return call("undefined", node.width);
+      return call(cat("undefined.", node.value), node.width);
     case Form::kRelax:
       return call("relaxed", node.width);
     case Form::kEither:

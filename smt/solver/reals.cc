@@ -12,6 +12,20 @@ Z3_ast RealTranslator::operator()(Term term) {
   return translated_[term] = result;
 }
 
+Z3_ast RealTranslator::is_defined(Term term) {
+  Z3_ast always = Z3_mk_true(z_);
+  if (expression_.atoms.contains(term)) return always;
+  if (const auto found = defined_.find(term); found != defined_.end()) return found->second;
+  const Node node = terms_[term];
+  std::vector<Z3_ast> parts;
+  for (const Term arg : node.args) parts.push_back(is_defined(arg));
+  if (parts.size() == 3 && node.prim == Prim::kIte && parts[1] != parts[2])
+    parts = {parts[0], ite((*this)(node.args[0]), parts[1], parts[2])};
+  if (node.is(Prim::kFDiv)) parts.push_back(negate(equal((*this)(node.args[1]), real(0))));
+  std::erase(parts, always);
+  return defined_[term] = parts.empty() ? always : Z3_mk_and(z_, parts.size(), parts.data());
+}
+
 // Exactly: every double is a ratio of integers.
 Z3_ast RealTranslator::real(double value) {
   return Z3_simplify(z_, Z3_mk_fpa_to_real(z_, Z3_mk_fpa_numeral_double(z_, value, Z3_mk_fpa_sort_64(z_))));
@@ -43,9 +57,7 @@ Z3_ast RealTranslator::translate(Term term) {
     case Prim::kFMin: return least(a, b);
     case Prim::kFMax: return most(a, b);
     case Prim::kFSat: return least(most(a, real(0)), real(1));
-    case Prim::kFDiv:
-      if (!terms_[node.args[1]].is_constant()) nonzero_divisors.push_back(negate(equal(b, real(0))));
-      return Z3_mk_div(z_, a, b);
+    case Prim::kFDiv: return Z3_mk_div(z_, a, b);
     default: std::unreachable();
   }
   // clang-format on

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <unordered_map>
-#include <vector>
 
 #include "smt/solver/solver.h"
 #include "smt/solver/z3_builder.h"
@@ -16,7 +15,8 @@ class RealTranslator : Z3Builder {
 
   Z3_ast operator()(Term term);
 
-  std::vector<Z3_ast> nonzero_divisors;
+  // Where the part of `term` that is evaluated divides by no zero.
+  Z3_ast is_defined(Term term);
 
  private:
   Z3_ast translate(Term term);
@@ -25,6 +25,7 @@ class RealTranslator : Z3Builder {
   const Terms& terms_;
   const RealExpression& expression_;
   std::unordered_map<Term, Z3_ast> translated_;
+  std::unordered_map<Term, Z3_ast> defined_;
 };
 
 }  // namespace lockstep::smt

@@ -160,15 +160,16 @@ bool Solver::equal_as_reals(const RealExpression& before, const RealExpression& 
   RealTranslator translate_after(s.z, terms_, after);
   Z3_ast left = translate_before(before.root);
   Z3_ast differ = Z3_mk_not(s.z, Z3_mk_eq(s.z, left, translate_after(after.root)));
-  std::vector<Z3_ast> assertions = translate_before.nonzero_divisors;
+  const std::array failures = {differ, Z3_mk_not(s.z, translate_after.is_defined(after.root))};
+  std::vector<Z3_ast> assertions = {translate_before.is_defined(before.root)};
   const auto ask = [&] {
     s.dump(dump_directory_, ++queries_, assertions);
     s.start({"simplify", "qfnra-nlsat"});
     return s.run(assertions, effort, terms_.budget());
   };
   // A divisor that is always zero would make anything follow.
-  if (!assertions.empty() && ask() != Answer::kSatisfiable) return false;
-  assertions.push_back(differ);
+  if (assertions[0] != Z3_mk_true(s.z) && ask() != Answer::kSatisfiable) return false;
+  assertions.push_back(Z3_mk_or(s.z, failures.size(), failures.data()));
   return ask() == Answer::kUnsatisfiable;
 }
 

@@ -47,7 +47,7 @@ class Solver {
   std::span<const Term> reached() const;
   uint64_t value(Term term) const;
 
-  // Whether they agree wherever `before` divides by no zero.
+  // Whether, wherever `before` divides by no zero, `after` does not either and they agree.
   bool equal_as_reals(const RealExpression& before, const RealExpression& after, uint32_t effort);
 
   int queries() const { return queries_; }

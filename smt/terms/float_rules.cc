@@ -47,6 +47,14 @@ Term saturate(Terms& terms, const Node& node) {
 }
 
 Term compare(Terms& terms, const Node& node) {
+  const auto turns = [&](Term x, Term y) {
+    return terms[x].is(Prim::kFNeg) && (terms[y].is(Prim::kFNeg) || terms[y].is_constant());
+  };
+  if (turns(node.args[0], node.args[1]) || turns(node.args[1], node.args[0])) {
+    const Term left = terms.op(Prim::kFNeg, node.args[1]);
+    return terms.apply(node.prim, 1, left, terms.op(Prim::kFNeg, node.args[0]), kNoTerm, node.permissions);
+  }
+  if (node.prim == Prim::kFEq) return make_commuted(terms, node);
   const std::optional<FloatRange> a = float_range(terms, node.args[0]);
   const std::optional<FloatRange> b = a && !may_narrow(node) ? float_range(terms, node.args[1]) : std::nullopt;
   if (b && (node.prim == Prim::kFLt ? a->high < b->low : a->high <= b->low)) return kTrue;
@@ -55,14 +63,14 @@ Term compare(Terms& terms, const Node& node) {
 
 Term convert(Terms& terms, const Node& node) {
   const Node inner = terms[node.args[0]];
-  if (inner.is(Prim::kFNeg)) {
-    return terms.op(Prim::kFNeg, terms.apply(node.prim, node.width, inner.args[0], kNoTerm, kNoTerm, node.permissions));
+  if (Term magnitude = node.args[0]; strip_sign(terms, magnitude)) {
+    return terms.op(Prim::kFNeg, terms.apply(node.prim, node.width, magnitude, kNoTerm, kNoTerm, node.permissions));
   }
   if (inner.is(Prim::kFConvert) && terms.width(inner.args[0]) == node.width && inner.width > node.width) {
     // The round trip changes at most which NaN it is, and arithmetic has left that open already.
     const Node original = terms[inner.args[0]];
-    if (original.form == Form::kPrim && is_float_arithmetic(original.prim) && gives_float(original.prim))
-      return inner.args[0];
+    const bool is_rounded = original.form == Form::kPrim && is_float_arithmetic(original.prim) && !may_narrow(original);
+    if (is_rounded && gives_float(original.prim)) return inner.args[0];
   }
   return terms.make(node);
 }
@@ -139,7 +147,9 @@ bool is_saturated(const Terms& terms, Term term, int depth) {
   if (depth == 0) return false;
   const auto arg = [&](size_t i) { return is_saturated(terms, node.args[i], depth - 1); };
   if (node.is(Prim::kIte)) return arg(1) && arg(2);
-  return (node.form == Form::kRelax || node.is(Prim::kFFlush)) && arg(0);
+  if (node.is(Prim::kFMin) || node.is(Prim::kFMax) || node.is(Prim::kFMul)) return arg(0) && arg(1);
+  return (node.form == Form::kRelax || node.is(Prim::kFFlush) || node.is(Prim::kFAbs) || node.is(Prim::kFConvert)) &&
+         arg(0);
 }
 
 Term simplify_relax(Terms& terms, Term value) {
@@ -169,7 +179,8 @@ Term simplify_float(Terms& terms, const Node& node) {
     case Prim::kFFlush:
       if (inner.is(Prim::kFNeg) || inner.is(Prim::kFAbs))
         return terms.op(inner.prim, terms.op(node.prim, inner.args[0]));
-      if (inner.is(Prim::kFSat) && terms[inner.args[0]].is(Prim::kFFlush) && !may_narrow(inner)) return a;
+      if (inner.is(Prim::kFSat) && terms[inner.args[0]].is(Prim::kFFlush)) return a;
+      if (inner.form == Form::kRelax && terms.op(node.prim, inner.args[0]) == inner.args[0]) return a;
       return inner.is(Prim::kFFlush) ? a : terms.make(node);
     case Prim::kFMul:
     case Prim::kFDiv:
@@ -177,6 +188,7 @@ Term simplify_float(Terms& terms, const Node& node) {
       return product(terms, node);
     case Prim::kFSat:
       return saturate(terms, node);
+    case Prim::kFEq:
     case Prim::kFLt:
     case Prim::kFLe:
       return compare(terms, node);

@@ -60,6 +60,7 @@ Term take_part(Terms& terms, const Node& node) {
   const Node whole = terms[node.args[0]];
   const bool low = node.prim == Prim::kTrunc;
   const auto part = [&](size_t i) { return terms.apply(node.prim, node.width, whole.args[i]); };
+  if (whole.form == Form::kChoice) return terms.choice(part(0), whole.value);
   if (whole.form == Form::kEither) {
     const Term full = part(0);
     return terms.either(full, part(1));

@@ -181,9 +181,9 @@ Term Terms::call(const Symbol& symbol, int width, std::span<const Term> args) {
   return make({.form = Form::kCall, .width = static_cast<uint8_t>(width), .value = entry->second, .args = args});
 }
 
-Term Terms::choice(Term natural) {
-  if (nodes_[natural].form == Form::kChoice) return natural;
-  return make({.form = Form::kChoice, .width = nodes_[natural].width, .args = {&natural, 1}});
+Term Terms::choice(Term natural, uint64_t serial) {
+  if (nodes_[natural].form == Form::kChoice) natural = nodes_[natural].args[0];
+  return make({.form = Form::kChoice, .width = nodes_[natural].width, .value = serial, .args = {&natural, 1}});
 }
 
 Term Terms::relax(Term value) {
@@ -216,7 +216,7 @@ Term Terms::rebuild(Term term, std::span<const Term> args) {
     case Form::kDecision:
       return apply(node.prim, node.width, arg(0), arg(1), arg(2), node.permissions);
     case Form::kChoice:
-      return choice(args[0]);
+      return choice(args[0], node.value);
     case Form::kRelax:
       return relax(args[0]);
     case Form::kEither:

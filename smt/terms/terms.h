@@ -117,7 +117,8 @@ class Terms {
   // Truncates or zero-extends.
   Term resize(Term a, int width);
   Term call(const Symbol& symbol, int width, std::span<const Term> args = {});
-  Term choice(Term natural);
+  // Choices with different serials are independent.
+  Term choice(Term natural, uint64_t serial = 0);
   Term relax(Term value);
   Term either(Term full, Term narrow);
   Term cross(Crossing crossing, int width, const std::array<Term, 4>& args, uint8_t permissions = 0);
