@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "ir/shader.h"
+
 namespace lockstep::spirv {
 namespace {
 
@@ -168,6 +170,13 @@ const Twin* find_twin(std::span<const Twin> twins, Code code) {
 const Twin* find_twin(std::span<const Twin> twins, Op op, bool on_bools) {
   const auto found = std::ranges::find_if(twins, [&](const Twin& t) { return t.op == op && t.on_bools == on_bools; });
   return found == twins.end() ? nullptr : &*found;
+}
+
+const Interpolation* interpolation_of(const Instr& instr) {
+  if (instr.op != Op::kCall || instr.callee->has_body() || instr.num_srcs() < 2) return nullptr;
+  const auto* found = std::ranges::find_if(
+      kInterpolations, [&](const auto& each) { return instr.callee->name.starts_with(each.prefix); });
+  return found == std::end(kInterpolations) ? nullptr : found;
 }
 
 std::span<const spv::Dim> dimensions() {

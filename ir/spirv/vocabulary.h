@@ -54,6 +54,18 @@ struct ExtendedTwin {
 };
 std::span<const ExtendedTwin> extended_twins();
 
+// Interpolating an input anew is a call to a builtin without a body, named by one of these and the input's address. Its
+// arguments are the input, the fragment's position, and the instruction's own operand if it has one.
+struct Interpolation {
+  GLSLstd450 code;
+  std::string_view prefix;
+};
+inline constexpr Interpolation kInterpolations[] = {{GLSLstd450InterpolateAtCentroid, "interpolate_at_centroid_"},
+                                                    {GLSLstd450InterpolateAtSample, "interpolate_at_sample_"},
+                                                    {GLSLstd450InterpolateAtOffset, "interpolate_at_offset_"}};
+// Null unless it is such a call.
+const Interpolation* interpolation_of(const Instr& instr);
+
 // The built-in inputs that are opcodes.
 struct LaneTwin {
   spv::BuiltIn builtin;

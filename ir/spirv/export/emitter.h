@@ -53,6 +53,7 @@ bool runs_relaxed_and_signed(const Instr& instr);
 // Each gives the result, or 0 if there is none.
 Id emit_operation(Emitter& e, const Instr& instr);
 Id emit_memory(Emitter& e, const Instr& instr);
+Id emit_interpolation(Emitter& e, const Instr& call, GLSLstd450 code);
 Id emit_signal(Emitter& e, const Instr& instr);
 Id emit_texture(Emitter& e, const Instr& tex);
 Id emit_texel_access(Emitter& e, const Instr& instr);

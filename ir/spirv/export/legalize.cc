@@ -51,6 +51,7 @@ class Expander {
   Rewrite expand() {
     if (instr_.is(OpClass::kAlu)) return alu();
     if (instr_.op == Op::kTexture) return texture();
+    if (interpolation_of(instr_) != nullptr) instr_.set_src(1, b_.integer(src(1).type(), 0));  // See drop_position().
     if (instr_.is(OpClass::kDerivative) && type_.bits == 16) {
       return b_.op(Op::kF2f16, {b_.op(instr_.op, {b_.op(Op::kF2f32, {src(0)})})});
     }

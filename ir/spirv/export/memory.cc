@@ -135,6 +135,17 @@ Id emit_memory(Emitter& e, const Instr& instr) {
   return 0;
 }
 
+Id emit_interpolation(Emitter& e, const Instr& call, GLSLstd450 code) {
+  const Instr& input = *call.src(0).def;
+  if (input.op != Op::kLoad || input.variable->storage != Storage::kInput || !call.src(0).is_plain()) {
+    refuse("interpolating what is not an input");
+  }
+  e.w.require(Capability::InterpolationFunction);
+  Words operands = {e.w.glsl(), word(code), pointer_to(e, input, e.w.type(input.type), indices_of(e, input))};
+  for (const Operand& source : call.srcs().subspan(2)) operands.push_back(e.operand(source, true));
+  return e.emit(Code::OpExtInst, e.w.type(call.type), std::move(operands));
+}
+
 Id emit_signal(Emitter& e, const Instr& instr) {
   constexpr spv::Scope kUsual = spv::Scope::Workgroup;
   if (instr.op == Op::kBarrier) {

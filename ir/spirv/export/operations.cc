@@ -159,6 +159,7 @@ Id emit_operation(Emitter& e, const Instr& instr) {
     case OpClass::kLane:
       return e.emit(Code::OpLoad, e.w.type(instr.type), {e.out.variables.lane_builtin(instr.op, instr.type)});
     case OpClass::kCall:
+      if (const Interpolation* how = interpolation_of(instr)) return emit_interpolation(e, instr, how->code);
       if (!instr.callee->has_body()) refuse(cat("a call to '", instr.callee->name, "', which has no body"));
       return apply(e, instr, Code::OpFunctionCall, {e.out.functions[instr.callee]});
     default:

@@ -53,6 +53,16 @@ Operand convert_float(Context& c) {
   return c.op(bits == 16 ? Op::kF2f16 : bits == 32 ? Op::kF2f32 : Op::kF2f64, c.arguments());
 }
 
+Operand integer_dot(Context& c, const Inst& inst) {
+  const auto widened = [&](Id id, bool is_signed) {
+    const Operand given = c.leaf(id);
+    const Operand parts = given.components > 1 ? given : c.bitcast(given, kI8.with_components(4));
+    return c.op(is_signed ? Op::kI2i : Op::kU2u, {parts}, c.result_type());
+  };
+  const Leaves factors = {widened(inst[0], inst.code != Code::OpUDot), widened(inst[1], inst.code == Code::OpSDot)};
+  return c.fold(Op::kIadd, c.op(Op::kImul, factors));
+}
+
 Leaves expand(Context& c, const Inst& inst) {
   switch (inst.code) {
     case Code::OpFOrdNotEqual:
@@ -73,6 +83,10 @@ Leaves expand(Context& c, const Inst& inst) {
       return {c.op(Op::kFmul, c.arguments())};
     case Code::OpDot:
       return {c.dot(c.leaf(inst[0]), c.leaf(inst[1]))};
+    case Code::OpSDot:
+    case Code::OpUDot:
+    case Code::OpSUDot:
+      return {integer_dot(c, inst)};
     case Code::OpIAddCarry:
       return both(c, Op::kIadd, Op::kUaddCarry);
     case Code::OpISubBorrow:

@@ -8,15 +8,17 @@
 namespace lockstep::spirv {
 namespace {
 
-// Inlining can take a small module to any size.
-constexpr uint32_t kMaxInstructions = 2'000'000;
-
 Op pack_op(int bits) { return bits == 8 ? Op::kPack16 : bits == 16 ? Op::kPack32 : Op::kPack64; }
 Op high_half_op(int bits) {
   return bits == 16 ? Op::kUnpack16High : bits == 32 ? Op::kUnpack32High : Op::kUnpack64High;
 }
 
 }  // namespace
+
+void check_size(uint64_t instructions) {
+  constexpr uint64_t kMost = 2'000'000;
+  if (instructions > kMost) refuse(cat("more than ", kMost, " instructions once inlined"));
+}
 
 Leaves components_of(Operand vector) {
   Leaves scalars;
@@ -37,7 +39,7 @@ Context::Context(const Module& source, const Inst& entry, Shader& target)
 void Context::begin(const Inst& inst) {
   current_ = inst;
   first_new_id_ = b.function().id_bound();
-  if (first_new_id_ > kMaxInstructions) refuse(cat("more than ", kMaxInstructions, " instructions once inlined"));
+  check_size(first_new_id_);
   b.location = inst.location;
   b.precision = interface.has_precisions() ? Precision::kHigh : Precision::kNone;
   if (inst.result != 0 && module.has(inst.result, Decoration::RelaxedPrecision)) b.precision = Precision::kMedium;
@@ -149,6 +151,27 @@ Leaves Context::filled(Id type, bool undefined) {
   for (const Type each : types.leaves(type))
     all.emplace_back(undefined ? b.function().undef(each) : b.integer(each, 0));
   return all;
+}
+
+void Context::declare_handle() {
+  held_handles_[current_.result] = {};
+  define(Value{.pointer = {.root = current_.result}});
+}
+
+void Context::store_handle(Id variable, const Value& handle) {
+  const auto held = held_handles_.find(pointer(variable).root);
+  const auto is_fixed = [](const Pointer& to) { return to.indices.empty() || to.indices[0].def->is_const(); };
+  if (held == held_handles_.end() || !is_fixed(handle.pointer) || !is_fixed(handle.sampler) ||
+      (held->second.pointer.root != 0 &&
+       (held->second.pointer != handle.pointer || held->second.sampler != handle.sampler))) {
+    refuse("a variable that may hold several pointers, images or samplers");
+  }
+  held->second = handle;
+}
+
+Value Context::load_handle(Id from) {
+  const auto held = held_handles_.find(pointer(from).root);
+  return held != held_handles_.end() ? held->second : Value{.pointer = pointer(from)};
 }
 
 Operand Context::op(Op op, Leaves sources, Type result) {

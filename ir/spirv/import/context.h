@@ -24,6 +24,7 @@ struct Pointer {
   bool non_uniform = false;
 
   uint16_t flags() const { return non_uniform ? kNonUniform : 0; }
+  bool operator==(const Pointer&) const = default;
 };
 
 struct Value {
@@ -59,6 +60,11 @@ class Context {
   const Pointer& pointer(Id id);
   Leaves filled(Id type, bool undefined);
 
+  // A Function variable may hold an image or a sampler, as long as it is always the same one.
+  void declare_handle();
+  void store_handle(Id variable, const Value& handle);
+  Value load_handle(Id from);
+
   Instr* emit(InstrData data, Leaves sources = {}) { return finish(b.emit(data, std::move(sources))); }
   // As Builder::op(). Counts and offsets of any width are converted to i32.
   Operand op(Op op, Leaves sources, Type result = kVoid);
@@ -90,9 +96,12 @@ class Context {
   Inst current_;
   uint32_t first_new_id_ = 0;
   std::unordered_map<Id, Value> values_;
+  std::unordered_map<Id, Value> held_handles_;
   std::vector<Instr*> guards_;
 };
 
+// Refuses a shader that has grown too large.
+void check_size(uint64_t instructions);
 Leaves components_of(Operand vector);
 Operand first_components(Operand vector, int count);
 
@@ -107,6 +116,8 @@ bool import_subgroup(Context& c, const Inst& inst);
 
 Leaves load(Context& c, const Pointer& pointer);
 void store(Context& c, const Pointer& pointer, const Leaves& leaves);
+// FragCoord.xy, which tells the lanes apart where SPIR-V reads "at this fragment".
+Operand fragment_position(Context& c);
 // Undefined beyond the vector.
 Operand pick_component(Context& c, Operand vector, Operand index);
 Operand determinant(Context& c, const Leaves& columns);

@@ -15,7 +15,21 @@ namespace lockstep::spirv {
 namespace {
 
 constexpr Id kNowhere = 0;
-constexpr size_t kMaxBlocks = 2'000'000;
+
+// How many instructions a function has once its calls are inlined. That can be exponential, so it is found out first.
+uint64_t inlined_size(const Module& module, Id function, int depth, std::unordered_map<Id, uint64_t>& known) {
+  if (const auto found = known.find(function); found != known.end()) return found->second;
+  if (depth >= kMaxNesting) refuse(cat("recursion, or calls nested deeper than ", kMaxNesting));
+  uint64_t size = 0;
+  for (const Id label : module.routine(function).labels) {
+    size += module.block(label).body.size() + 1;
+    for (const Inst* inst : module.block(label).body) {
+      if (inst->code == Code::OpFunctionCall) size += inlined_size(module, (*inst)[0], depth + 1, known);
+    }
+  }
+  check_size(size);
+  return known[function] = size;
+}
 
 void translate(Context& c, const Inst& inst) {
   c.begin(inst);
@@ -29,7 +43,6 @@ void translate(Context& c, const Inst& inst) {
 struct Budget {
   int depth = 0;
   int loops = 0;
-  size_t blocks = 0;
 };
 
 // One inlined call of a function.
@@ -147,7 +160,6 @@ class Call {
       const Block& next = block(label);
       if (!visited_.insert(label).second && !only_continues(next))
         refuse("a block that several paths share without a merge");
-      if (++budget_.blocks > kMaxBlocks) refuse(cat("more than ", kMaxBlocks, " blocks once inlined"));
       label = next.merge != nullptr && next.merge->code == Code::OpLoopMerge ? run_loop(next) : run_block(next);
     }
   }
@@ -176,6 +188,7 @@ class Call {
   }
 
   void declare(const Inst& variable) {
+    if (c_.types.is_handle(c_.module.def(variable.type)[1])) return c_.declare_handle();
     const Pointer local = new_local(c_.module.def(variable.type)[1], variable.result);
     c_.define(Value{.pointer = local});
     if (variable.args.size() > 1) {
@@ -339,6 +352,8 @@ void import_global(Context& c, const Inst& inst) {
 }  // namespace
 
 void import_body(Context& c, Id entry) {
+  std::unordered_map<Id, uint64_t> sizes;
+  inlined_size(c.module, entry, 0, sizes);
   for (const Inst& inst : c.module.globals()) import_global(c, inst);
   Budget budget;
   Call(c, entry, budget).run_as_entry();

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <numbers>
 
+#include "ir/access.h"
 #include "ir/spirv/import/context.h"
 #include "ir/support/text.h"
 
@@ -215,6 +216,26 @@ std::optional<Operand> expand(Context& c, GLSLstd450 code, const Leaves& x) {
   }
 }
 
+Operand interpolate(Context& c, const Inst& inst, std::string_view prefix) {
+  Leaves arguments = {load(c, c.pointer(inst[2]))[0], fragment_position(c)};
+  const Instr& input = *arguments[0].def;
+  if (input.op != Op::kLoad || !input.variable->builtin.empty() || !resolve_access(input)->steps.empty()) {
+    refuse("interpolating a built-in, or an input that an index chooses");
+  }
+  arguments.append_range(c.arguments(3));
+  std::string name = cat(prefix, resolve_access(input)->offset);
+  for (const Operand& argument : arguments) name += cat('_', to_string(argument.type()));
+  Function* callee = c.shader.find_function(name);
+  if (callee == nullptr) {
+    callee = &c.shader.add_function(name);
+    callee->is_builtin = true;
+    callee->return_type = input.type;
+    callee->return_precision = Precision::kHigh;
+    for (const Operand& argument : arguments) callee->add_param(argument.type());
+  }
+  return c.emit({.op = Op::kCall, .type = input.type, .callee = callee}, std::move(arguments));
+}
+
 Leaves translate(Context& c, const Inst& inst) {
   const auto code = static_cast<GLSLstd450>(inst[1]);
   switch (code) {
@@ -229,11 +250,9 @@ Leaves translate(Context& c, const Inst& inst) {
     case GLSLstd450FrexpStruct:
       return split(c, inst, false, code == GLSLstd450Frexp);
     case GLSLstd450InterpolateAtCentroid:
-      refuse("InterpolateAtCentroid");
     case GLSLstd450InterpolateAtSample:
-      refuse("InterpolateAtSample");
     case GLSLstd450InterpolateAtOffset:
-      refuse("InterpolateAtOffset");
+      return {interpolate(c, inst, std::ranges::find(kInterpolations, code, &Interpolation::code)->prefix)};
     default:
       break;
   }

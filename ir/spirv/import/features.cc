@@ -35,7 +35,8 @@ bool is_known(Capability capability) {
       DenormPreserve, DenormFlushToZero, SignedZeroInfNanPreserve, RoundingModeRTE, FloatControls2,
       AtomicFloat16AddEXT, AtomicFloat32AddEXT, AtomicFloat64AddEXT, AtomicFloat16MinMaxEXT, AtomicFloat32MinMaxEXT,
       AtomicFloat64MinMaxEXT, VulkanMemoryModel, VulkanMemoryModelDeviceScope, VariablePointersStorageBuffer,
-      VariablePointers, PhysicalStorageBufferAddresses,
+      VariablePointers, PhysicalStorageBufferAddresses, DotProduct, DotProductInputAll, DotProductInput4x8Bit,
+      DotProductInput4x8BitPacked,
   };
   // clang-format on
   return std::ranges::contains(kKnown, capability);

@@ -200,9 +200,7 @@ Operand read_attachment(Context& c, const Inst& inst) {
   if (!offset.def->is_const() || offset.constant_bits() != Bits{}) refuse("an input attachment read at an offset");
   Request request(c, inst[0]);
   request.read_extras(inst, 2);
-  Instr* position = c.b.load(c.interface.frag_coord());
-  if (is_relaxed(position->precision)) position->precision = Precision::kHigh;
-  request.set(Slot::kU, c.bitcast(first_components(position, 2), kI32.with_components(2)));
+  request.set(Slot::kU, c.bitcast(fragment_position(c), kI32.with_components(2)));
   return request.send(request.has(Slot::kSampleIndex) ? Message::kLdMs : Message::kLd,
                       c.result_type().with_components(4));
 }
@@ -246,6 +244,12 @@ Leaves translate(Context& c, const Inst& inst) {
 }
 
 }  // namespace
+
+Operand fragment_position(Context& c) {
+  Instr* position = c.b.load(c.interface.frag_coord());
+  if (is_relaxed(position->precision)) position->precision = Precision::kHigh;
+  return first_components(position, 2);
+}
 
 bool import_image(Context& c, const Inst& inst) {
   if (inst.code == Code::OpSampledImage) {

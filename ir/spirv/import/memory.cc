@@ -74,8 +74,17 @@ void check_memory_operands(const Inst& inst, size_t first, const Pointer& pointe
 void import_load(Context& c, const Inst& inst) {
   const Pointer& pointer = c.pointer(inst[0]);
   check_memory_operands(inst, 1, pointer);
-  if (c.types.is_handle(inst.type)) return c.define(Value{.pointer = pointer});
+  if (c.types.is_handle(inst.type)) return c.define(c.load_handle(inst[0]));
   c.define(load(c, pointer));
+}
+
+void import_store(Context& c, const Inst& inst) {
+  const bool copies = inst.code == Code::OpCopyMemory;
+  check_memory_operands(inst, 2, c.pointer(inst[0]));
+  if (c.types.is_handle(c.module.type_of(inst[0])[1])) {
+    return c.store_handle(inst[0], copies ? c.load_handle(inst[1]) : c.value(inst[1]));
+  }
+  store(c, c.pointer(inst[0]), copies ? load(c, c.pointer(inst[1])) : c.leaves(inst[1]));
 }
 
 InstrData with_ordering(Context& c, InstrData data, Id scope, Id semantics) {
@@ -155,8 +164,7 @@ bool import_memory(Context& c, const Inst& inst) {
       return true;
     case Code::OpStore:
     case Code::OpCopyMemory:
-      check_memory_operands(inst, 2, c.pointer(inst[0]));
-      store(c, c.pointer(inst[0]), inst.code == Code::OpStore ? c.leaves(inst[1]) : load(c, c.pointer(inst[1])));
+      import_store(c, inst);
       return true;
     case Code::OpArrayLength:
       import_array_length(c, inst);

@@ -1,0 +1,9 @@
+filegroup(
+    name = "shaders",
+    srcs = glob([
+        "*.comp",
+        "*.frag",
+        "*.vert",
+    ]),
+    visibility = ["//visibility:public"],
+)
