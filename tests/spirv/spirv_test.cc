@@ -198,6 +198,7 @@ layout(binding = 0) buffer Results { dvec4 got; dvec4 wanted; };
 
 TEST(Import, FindsSaturatesAndKeepsLinesAndNames) {
   const Shader shader = must(import_module(compile("frag", R"(
+#line 7
     float limit(float x, float high) { return clamp(x, 0.0, high); }
     void main() {
       float product = at.x * at.y;
