@@ -13,6 +13,7 @@ test_suite(
     name = "sanitized_tests",
     tags = ["manual"],
     tests = [
+        "//tests/interp:interp_test_sanitized",
         "//tests/rules:rules_test_sanitized",
         "//tests/text:text_test_sanitized",
     ],

@@ -73,7 +73,11 @@ int pick_size(const Survey& survey, const CompareOptions& options, int trial, Ra
 
 Lanes pick_lanes(const Survey& survey, int count, int trial, Random& random) {
   const Lanes all = first_lanes(count);
-  const auto any = [&] { return Lanes{random.next()} << 64 | random.next(); };
+  const auto some = [&](uint32_t percent) {
+    Lanes chosen = 0;
+    for (int lane = 0; lane < count; ++lane) chosen |= random.chance(percent) ? only(lane) : 0;
+    return chosen;
+  };
   const int one = static_cast<int>(random.below(count));
   Lanes lanes = all;
   switch (trial == 0 ? 0 : random.below(survey.sees_lanes ? 10 : 7)) {
@@ -86,10 +90,10 @@ Lanes pick_lanes(const Survey& survey, int count, int trial, Random& random) {
       lanes = first_lanes(one + 1);
       break;
     case 8:
-      lanes = any() | only(one);
+      lanes = some(50) | only(one);
       break;
     case 9:
-      lanes = (any() & any() & any()) | only(one);
+      lanes = some(12) | only(one);
       break;
     default:
       break;

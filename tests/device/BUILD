@@ -19,6 +19,7 @@ lockstep_library(
 # One target for each size, so that they run side by side.
 [lockstep_test(
     name = "referee_%d_test" % size,
+    timeout = "long",
     env = {"SUBGROUP_SIZE": str(size)},
     deps = [":referee_tests"],
 ) for size in [

@@ -30,7 +30,7 @@ test_run_honours_inputs_and_active_lanes() {
 test_run_says_what_a_device_cannot_do() {
   shader plain.ssa '%r = mov %a'
   expect 3 run plain.ssa --device --subgroup-size 64
-  has stderr 'a subgroup of 64 lanes on llvmpipe.*offers 16'
+  has stderr 'a subgroup of 64 lanes on llvmpipe.*offers is 16'
   VK_DRIVER_FILES=$PWD/none.json expect 3 run plain.ssa --device
   has stderr 'no Vulkan driver'
   LOCKSTEP_DEVICE=abacus expect 3 run plain.ssa --device
@@ -63,4 +63,4 @@ test_check_keeps_its_verdict_without_a_device() {
   has stdout 'not tried on a device.*a subgroup of 64 lanes'
 }
 
-run_tests
+run_tests "$@"

@@ -51,7 +51,7 @@ Shader rewrite(const Shader& shader, double three, uint64_t seed) {
 
 int shader_count() {
   const char* count = std::getenv("GENERATED_SHADERS");
-  return count != nullptr ? std::atoi(count) : 400;
+  return count != nullptr ? std::stoi(count) : 400;
 }
 
 TEST(Rewrite, IdentitiesAreExcusedAndNearMissesAreNot) {

@@ -150,16 +150,16 @@ Result<Values> launch(Device& device, const Shader& shader, World& world) {
 }
 
 std::unexpected<Error> lacks_size(const Properties& device, int size) {
-  const int low = device.min_subgroup_size;
-  const int high = device.max_subgroup_size;
-  return unsupported(cat("a subgroup of ", size, " lanes on ", device.name, ", which offers ", low,
-                         low == high ? "" : cat(" to ", high)));
+  return unsupported(cat("a subgroup of ", size, " lanes on ", device.name, "; the nearest that it offers is ",
+                         std::clamp(size, device.min_subgroup_size, device.max_subgroup_size)));
 }
+
+bool is_nan(Scalar value) { return value.type.is_float() && std::isnan(to_double(value.bits, value.type.bits)); }
 
 // Vulkan does not promise that even a move keeps the bits of a NaN.
 bool agrees(const Machine::Written& expected, uint64_t actual) {
   interp::Tracked allowed = expected.value;
-  allowed.doubt.any_nan |= expected.type.is_float() && std::isnan(to_double(allowed.bits, expected.type.bits));
+  allowed.doubt.any_nan |= is_nan({expected.type, allowed.bits});
   return interp::allows(allowed, expected.type.bits, actual);
 }
 
@@ -245,7 +245,10 @@ Result<Confirmation> confirm_on_device(Device& device, const Shader& before, con
     });
     if (expected == differences.end()) continue;
     confirmation.results.push_back({name, expected->lane, side(*first), side(*second)});
-    confirmation.confirmed |= side(*first) != side(*second);
+    // Two NaNs confirm nothing, unless their bits are the very difference.
+    const bool only_payloads =
+        is_nan(side(*first)) && is_nan(side(*second)) && !(is_nan(expected->before) && is_nan(expected->after));
+    confirmation.confirmed |= side(*first) != side(*second) && !only_payloads;
   }
   return confirmation;
 }
