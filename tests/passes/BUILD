@@ -1,5 +1,5 @@
+load("//:defs.bzl", "lockstep_pass_test")
 load("//tools/bazel:cc.bzl", "lockstep_test")
-load("//tools/filetest:defs.bzl", "lockstep_file_test")
 
 FILES = glob(["*/*.ssa"])
 
@@ -11,9 +11,10 @@ filegroup(
 
 # One test for each folder.
 [
-    lockstep_file_test(
+    lockstep_pass_test(
         name = folder + "_test",
         srcs = glob([folder + "/*.ssa"]),
+        under_test = folder,
     )
     for folder in {file.partition("/")[0]: True for file in FILES}
 ]

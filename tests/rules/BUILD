@@ -1,4 +1,4 @@
-load("//:defs.bzl", "lockstep_rules_test")
+load("//:defs.bzl", "lockstep_fuzz_test", "lockstep_pass_test", "lockstep_rules_test")
 load("//tools/bazel:cc.bzl", "lockstep_test")
 
 lockstep_test(
@@ -16,4 +16,16 @@ lockstep_test(
 lockstep_rules_test(
     name = "algebraic_test",
     srcs = ["//passes/rules:algebraic.rules"],
+)
+
+lockstep_pass_test(
+    name = "opt_algebraic_test",
+    corpus = ["//corpus/shaders"],
+    under_test = "opt_algebraic",
+)
+
+lockstep_fuzz_test(
+    name = "matcher_fuzz_test",
+    seconds = 5,
+    under_test = "opt_algebraic",
 )

@@ -127,7 +127,9 @@ class FuzzCommand : public Command {
 
   void show_status(const CampaignState& state) {
     if (series_[0].points.empty() || state.seconds >= series_[0].points.back().first + (campaign_.seconds / 200)) {
-      series_[0].points.emplace_back(state.seconds, state.inputs);
+      const double since = state.seconds - (series_[0].points.empty() ? 0 : series_[0].points.back().first);
+      const auto inputs = static_cast<double>(state.inputs - std::exchange(plotted_inputs_, state.inputs));
+      series_[0].points.emplace_back(state.seconds, inputs / std::max(since, 0.001));
       series_[1].points.emplace_back(state.seconds, state.corpus);
     }
     if (stderr_is_terminal()) {
@@ -263,7 +265,8 @@ class FuzzCommand : public Command {
   std::vector<std::string> replay_;
   std::string keep_;
   std::string into_ = "corpus/regressions";
-  std::vector<report::Series> series_ = {{"inputs"}, {"corpus files"}};
+  std::vector<report::Series> series_ = {{"Speed: inputs per second"}, {"Coverage: inputs kept for new edges"}};
+  uint64_t plotted_inputs_ = 0;
   double next_status_ = 10;
 };
 

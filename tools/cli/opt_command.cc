@@ -1,6 +1,8 @@
 // `lockstep opt`: runs passes, validates after each, and on request proves, measures or draws the result.
 
+#include <algorithm>
 #include <optional>
+#include <utility>
 
 #include "ir/interp/error_report.h"
 #include "ir/support/files.h"
@@ -151,7 +153,12 @@ class OptCommand : public Command {
       add_verdict(row, step);
       steps.push(std::move(row));
     }
-    summary_ += report::to_text(table, "") + describe(*whole, {original.source_name, ""});
+    summary_ += report::to_text(table, "");
+    // The assumptions go first here, so that the verdict ends the summary.
+    smt::CheckResult shown = *whole;
+    for (const std::string& assumption : std::exchange(shown.assumptions, {}))
+      summary_ += cat("assuming ", assumption, "\n");
+    summary_ += describe(shown, {original.source_name, ""});
     add_verdict(json, *whole);
     json.set("pass", verifier_->worst() != nullptr ? Json(verifier_->worst()->pass) : Json()).set("steps", steps);
 

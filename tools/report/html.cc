@@ -104,9 +104,10 @@ std::string counterexample_html(const Counterexample& counterexample) {
 }
 
 std::string case_html(const Case& entry, bool open) {
+  const std::string time = entry.seconds > 0 ? cat(" (", fixed(entry.seconds, 3), " s)") : "";
   std::string html = cat("<details data-verdict=\"", escape(entry.verdict), open ? "\" open>" : "\">",
                          "<summary><b class=", tone(entry), ">", escape(entry.verdict), "</b> ", escape(entry.name),
-                         " <small>", escape(entry.reason), " (", fixed(entry.seconds, 2), " s)</small></summary>");
+                         " <small>", escape(entry.reason), time, "</small></summary>");
   std::vector<std::string> parting_in_after;
   if (entry.counterexample) {
     html += counterexample_html(*entry.counterexample);
