@@ -185,7 +185,8 @@ class Supervisor {
     if (names.empty()) return false;
     const std::string path = cat(directory_, kInbox, names[0]);
     const std::string input = read_file(path).value_or("");
-    const double seconds = options_.settings.mode == Mode::kCompiler ? 40 : 8;
+    // Only a bound: a reduction mostly ends within a second or two.
+    const double seconds = options_.settings.mode == Mode::kCompiler ? 120 : 60;
     std::optional<Finding> finding =
         triage(input, replayer_,
                {seconds, observer_.cancelled, [&](const std::string& name) { return find(name) != nullptr; }});

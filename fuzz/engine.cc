@@ -136,9 +136,10 @@ Result<> minimize_corpus(const Programs& programs, const Settings& settings, con
   if (const Exit exit = merge.finish(0); exit.code != 0) return fail("minimising the corpus failed:\n" + exit.output);
   std::unordered_set<uint64_t> wanted;
   for (const std::string& name : list_directory(kept)) wanted.insert(hash_text(read_file(kept + name).value_or("")));
+  if (wanted.empty()) return {};
   for (const std::string& name : list_directory(corpus)) {
     const Result<std::string> bytes = read_file(corpus + name);
-    if (bytes && !wanted.empty() && wanted.erase(hash_text(*bytes)) == 0) remove_tree(corpus + name);
+    if (bytes && wanted.erase(hash_text(*bytes)) == 0) remove_tree(corpus + name);
   }
   remove_tree(kept);
   return {};

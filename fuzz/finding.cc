@@ -102,7 +102,7 @@ std::optional<Finding> triage(std::string_view input, const Replayer& replayer, 
 
   // What takes the full time limit to confirm would leave no time to reduce.
   Replayer quick = replayer;
-  quick.timeout_seconds = failure->cause == "hang" ? 0.5 : sanitized || mode == Mode::kCompiler ? 15 : 2;
+  quick.timeout_seconds = sanitized || mode == Mode::kCompiler ? 15 : 4;
   quick.settings.proves = failure->oracle != "interpreter" || mode == Mode::kChecker;
   quick.settings.explains = false;
   const auto fails = [&](std::string_view candidate) {

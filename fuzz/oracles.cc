@@ -2,7 +2,11 @@
 // always gets the same ones, and a thorough run is a superset of an ordinary one.
 #include "fuzz/oracles.h"
 
+#include <sys/time.h>
+#include <unistd.h>
+
 #include <algorithm>
+#include <csignal>
 
 #include "fuzz/process.h"
 #include "ir/interp/inputs_file.h"
@@ -57,6 +61,25 @@ struct Pair {
             .narrowing = contract.precision ? smt::permitted_narrowing(before) : NarrowingMap(),
             .max_subgroup_size = target.max_subgroup_size,
             .fuel = kFuel};
+  }
+};
+
+// Aborts the process if its scope takes more processor time than that, so that a busy machine is not taken for a hang.
+class Watchdog {
+ public:
+  explicit Watchdog(double seconds) {
+    std::signal(SIGVTALRM, [](int) {
+      std::ignore = write(STDERR_FILENO, kHangMessage.data(), kHangMessage.size());
+      std::abort();
+    });
+    set(static_cast<int64_t>(seconds * 1e6));
+  }
+  ~Watchdog() { set(0); }
+
+ private:
+  static void set(int64_t microseconds) {
+    const itimerval timer{.it_value = {microseconds / 1000000, microseconds % 1000000}};
+    setitimer(ITIMER_VIRTUAL, &timer, nullptr);
   }
 };
 
@@ -144,6 +167,13 @@ class Judge {
     return std::unexpected(std::move(result));
   }
 
+  // While reducing, most candidates of a hang hang too, so they get less time.
+  bool run_pass(Shader& shader, const passes::Step& step, const Target& target,
+                std::vector<std::string>* notes = nullptr) const {
+    const Watchdog watchdog((settings_.explains ? 2 : 0.05) * (1 + (shader.entry().id_bound() / 1000.0)));
+    return passes::run_pass(shader, step, target, notes);
+  }
+
   Verdict on_passes(const Case& input) {
     const Result<std::vector<passes::Step>> steps = passes::parse_steps(input.passes);
     const auto is_tested = [&](const passes::Step& step) {
@@ -181,7 +211,7 @@ class Judge {
                   std::string& after_text) {
     Shader after = before.clone();
     std::vector<std::string> notes;
-    const bool progress = passes::run_pass(after, step, target, one_in(8, 2) ? &notes : nullptr);
+    const bool progress = run_pass(after, step, target, one_in(8, 2) ? &notes : nullptr);
     if (const Result<> valid = validate(after); !valid) return failure("invalid", "validator", valid.error().message);
     after_text = print_shader(after);
     if (progress != (after_text != before_text)) {
@@ -193,7 +223,7 @@ class Judge {
     count(Count::kChanged);
     // The second run comes first: a pass that undoes its own work is better told so than that its result is wrong.
     Shader again = after.clone();
-    const bool goes_on = passes::run_pass(again, step, target);
+    const bool goes_on = run_pass(again, step, target);
     if (goes_on && print_shader(again) == after_text)
       return failure("progress", "progress", "a second run reports progress, but changed nothing");
     if (goes_on || (one_in(2, 3) && print_shader(again) != after_text)) {
@@ -201,7 +231,7 @@ class Judge {
     }
     if (one_in(4, 4)) {
       again = before.clone();
-      passes::run_pass(again, step, target);
+      run_pass(again, step, target);
       if (print_shader(again) != after_text)
         return failure("nondeterministic", "determinism", "another run gives:\n" + print_shader(again));
     }

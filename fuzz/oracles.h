@@ -25,6 +25,9 @@ struct Failure {
   std::string signature() const;
 };
 
+// What a process writes to stderr before it aborts because a pass takes too long.
+inline constexpr std::string_view kHangMessage = "lockstep: the pass does not finish\n";
+
 // Told the subject before each step, so that a crash can be blamed on it.
 using StageObserver = std::function<void(std::string_view subject)>;
 

@@ -78,6 +78,7 @@ Failure read_failure(std::string_view output, bool timed_out) {
   const size_t last = output.rfind(kMark);
   const std::string_view log = last == std::string_view::npos ? output : output.substr(output.find('\n', last + 1) + 1);
   const std::string_view site = crash_site(log);
+  timed_out |= log.contains(kHangMessage);
   failure.cause = timed_out ? "hang" : site.empty() ? "crash" : cat("crash-", site);
   failure.oracle = timed_out                   ? "timeout"
                    : log.contains("Assertion") ? "assertion"

@@ -99,6 +99,11 @@ void backward_clamp(Writer& w) {
     here_or_nested(w, 15, [&] {
       Instr* move = w.b.mov(w.chance(80) ? def : w.swizzled(def, w.type().components));
       move->clamp = w.near_miss() ? any_clamp() : clamp;
+      if (move->clamp == Clamp::kSat && w.chance(50)) {
+        move->op = kFsat;
+        move->clamp = Clamp::kNone;
+        if (w.near_miss()) move->flags |= kFlush;
+      }
       w.publish(w.near_miss() ? w.decorate(move) : move);
     });
   } while (w.chance(35));
