@@ -126,7 +126,7 @@ Result<std::string> find_program(const std::string& name) {
   }
   const char* directories = std::getenv("PATH");
   for (const std::string_view directory : split(directories != nullptr ? directories : "/usr/bin:/bin", ':')) {
-    const std::string path = cat(directory.empty() ? "." : directory, '/', name);
+    std::string path = cat(directory.empty() ? "." : directory, '/', name);
     if (is_program(path)) return path;
   }
   return fail(cat("cannot run '", name, "': it is not on PATH"));

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # `lockstep audit` as a person uses it: on our example shaders with spirv-opt, and with compilers that go wrong.
-# shellcheck disable=SC2016,SC2317,SC2329
+# shellcheck disable=SC2016,SC2119,SC2317,SC2329
 set -uo pipefail
 lockstep=$PWD/tools/cli/lockstep
 examples=$PWD/corpus/shaders

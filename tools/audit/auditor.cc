@@ -83,12 +83,12 @@ class Examination {
 
   template <typename Judge>
   Record worst_entry(const Judge& judge) {
+    const double start = monotonic_seconds();
     if (entries_.empty()) {
       for (const auto& options : spirv::each_entry(input_, {path_, settings_.loading.entry, settings_.loading.stage})) {
         entries_.push_back({options, spirv::import_module(input_, options)});
       }
     }
-    const double start = monotonic_seconds();
     std::optional<Record> worst;
     bool changed = false;
     for (const Entry& entry : entries_) {

@@ -39,7 +39,9 @@ Operand mix(Context& c, Operand x, Operand y, Operand share) {
   return c.add(of_x, c.mul(y, share));
 }
 
-Operand length(Context& c, Operand x) { return c.op(Op::kFsqrt, {c.dot(x, x)}); }
+Operand length(Context& c, Operand x) {
+  return x.components == 1 ? c.op(Op::kFabs, {x}) : c.op(Op::kFsqrt, {c.dot(x, x)});
+}
 
 Operand cross(Context& c, Operand x, Operand y) {
   constexpr Swizzle kNext = {1, 2, 0, 3};

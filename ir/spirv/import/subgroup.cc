@@ -50,6 +50,12 @@ Operand bit_of(Context& c, Operand ballot, Operand index) {
   return c.op(Op::kI2b, {c.op(Op::kIand, {shifted, c.b.i32(1)})});
 }
 
+// Undefined unless all active lanes give the same ballot.
+Operand own_bit(Context& c, Operand ballot) {
+  const Operand bit = bit_of(c, ballot, c.op(Op::kLaneId, {}));
+  return c.select(c.op(Op::kVoteIeq, {ballot}), bit, c.b.function().undef(kBool));
+}
+
 // Undefined if no bit is set.
 Operand find_bit(Context& c, Id ballot, bool lowest) {
   const Operand words = masked(c, ballot, Op::kMaskAll);
@@ -91,7 +97,7 @@ Leaves with_scope(Context& c, const Inst& inst) {
       return {as_result(c, c.fold(Op::kIadd, counts))};
     }
     case Code::OpGroupNonUniformInverseBallot:
-      return {bit_of(c, c.leaf(inst[1]), c.op(Op::kLaneId, {}))};
+      return {own_bit(c, c.leaf(inst[1]))};
     case Code::OpGroupNonUniformBallotBitExtract:
       return {bit_of(c, c.leaf(inst[1]), c.to_i32(c.leaf(inst[2]), false))};
     case Code::OpGroupNonUniformBallotFindLSB:

@@ -182,7 +182,7 @@ DataType Types::convert(Id type, MatrixLayout layout, Walk& walk, int depth) {
 uint32_t Types::size(Id constant, std::string& formula) {
   const uint32_t value = evaluate(constant, formula, 0);
   formula = formula.contains('s') ? std::string(trim(formula)) : "";
-  if (value == 0) refuse("a size of 0");
+  if (value == 0 || value > low_bits(31)) refuse(cat("a size of ", value));
   return value;
 }
 
