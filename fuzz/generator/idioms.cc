@@ -142,6 +142,20 @@ Operand relaxed_leaf(Writer& w, Type type) {
   return w.value(type);
 }
 
+// The same load before, within and after a construct that may store there, earlier or later.
+void reload(Writer& w) {
+  const Type type = w.type();
+  Variable* cell = w.declare({.name = "cell", .type = DataType::of(type)});
+  const auto access = [&] {
+    if (w.chance(70)) w.publish(w.b.load(cell));
+    if (w.chance(50)) w.b.store(cell, {}, w.value(type));
+  };
+  w.b.store(cell, {}, w.value(type));
+  access();
+  w.construct(w.chance(60) ? kLoop : kIf, {.inside = access});
+  access();
+}
+
 // Changes one thing that makes two instructions differ, or nothing that does.
 void perturb(Writer& w, InstrData& data, std::vector<Operand>& sources) {
   if (sources.size() >= 2 && sources[0].type() == sources[1].type() && data.variable == nullptr && w.chance(30)) {
@@ -243,6 +257,7 @@ void write_constant_chain(Writer& w) {
 
 // An earlier instruction again, perhaps where other lanes are active or memory has changed.
 void write_repeat(Writer& w) {
+  if (w.may_nest() && w.chance(15)) return reload(w);
   const Idiom first = w.mix.portable ? write_arithmetic
                                      : w.one_of<Idiom>({write_arithmetic, write_arithmetic, write_lane_operation,
                                                         write_memory, write_derivative, write_sample, write_call});
