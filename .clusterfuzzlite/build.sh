@@ -18,13 +18,17 @@ gcc_directory=$(find "$prefix/lib/gcc" -name crtbegin.o -printf '%h' -quit)
 flags+=(-std=c++23 -stdlib=libstdc++ "--gcc-install-dir=$gcc_directory" -ffp-contract=off -w -I. -idirafter "$prefix/include")
 cxx_headers=$gcc_directory/include/c++
 flags+=(-nostdinc++ -isystem "$cxx_headers" -isystem "$cxx_headers/x86_64-conda-linux-gnu")
-"$CXX" "${flags[@]}" -x c++-header -c -fpch-instantiate-templates tools/toolchain/standard_pch.h -o "$work/standard.pch"
+precompile() { "$CXX" "${flags[@]}" "${@:2}" -x c++-header -c -fpch-instantiate-templates tools/toolchain/standard_pch.h -o "$1"; }
+precompile "$work/covered.pch"
+precompile "$work/uncovered.pch" -fno-sanitize=fuzzer-no-link
 
 # compile FILE: as in the Bazel build, the harness and the referees are left out of the coverage.
 compile() {
-  local extra=()
-  [[ ! $1 =~ ^(fuzz|smt|ir/interp)/ || $1 == fuzz/entry.cc ]] || extra=(-fno-sanitize=fuzzer-no-link)
-  "$CXX" "${flags[@]}" "${extra[@]}" -include-pch "$work/standard.pch" -c "$1" -o "$work/${1//\//_}.o"
+  local extra=(-include-pch "$work/covered.pch")
+  if [[ $1 =~ ^(fuzz|smt|ir/interp)/ && $1 != fuzz/entry.cc ]]; then
+    extra=(-fno-sanitize=fuzzer-no-link -include-pch "$work/uncovered.pch")
+  fi
+  "$CXX" "${flags[@]}" "${extra[@]}" -c "$1" -o "$work/${1//\//_}.o"
 }
 mapfile -t sources < <(find ir passes smt fuzz -name '*.cc' ! -path 'ir/io/*' ! -name glsl.cc ! -name '*_main.cc')
 running=0
