@@ -69,6 +69,8 @@ Comparison Comparer::compare(const Inputs& inputs) {
     const std::string other = other_difference();
     if (other.empty()) find_mismatches();
     if (!world_.broken_assumption().empty()) return {Comparison::Outcome::kNoAnswer, world_.broken_assumption()};
+    // A barrier may have been needless, which one subgroup cannot tell.
+    if (after.barriers != before_.outcome().barriers) result.reason = "the barriers differ, but no result was seen to";
     if (!other.empty() || !mismatches_.empty()) result = judge(other);
     if (result.outcome == Comparison::Outcome::kDifferent || !undefined_matters_ || foreign) break;
   }
@@ -86,10 +88,7 @@ std::string Comparer::other_difference() const {
     const int lane = lowest(before.discarded ^ after.discarded);
     return cat("only ", has(before.discarded, lane) ? "BEFORE" : "AFTER", " discards lane ", lane);
   }
-  for (size_t lane = 0; lane < std::max(before.barriers.size(), after.barriers.size()); ++lane) {
-    const auto passed = [&](const Outcome& run) { return run.barriers.empty() ? 0 : run.barriers[lane]; };
-    if (passed(before) != passed(after)) return cat("lane ", lane, " does not pass the same barriers");
-  }
+
   return "";
 }
 

@@ -72,8 +72,7 @@ class FloatStep {
     const bool finite = finite_sources_ && std::isfinite(result_);
     const bool ignores_specials = leeway_.algebraic && permits(kMayIgnoreSpecials);
     if (ignores_specials && !finite && !illegal_overflow()) return anything(doubt_, Choice::kSpecials);
-    if (nan_source_ && permits(kMayPickEither) && prim_ >= Prim::kFMin && prim_ <= Prim::kFSat)
-      return anything(doubt_, Choice::kEitherOperand);
+    if (nan_source_ && may_pick_either()) return anything(doubt_, Choice::kEitherOperand);
 
     if (prim_ == Prim::kFLdexp && ldexp_is_open()) return anything(doubt_, Choice::kUnspecified);
 
@@ -89,6 +88,10 @@ class FloatStep {
       compute_special();
     }
     if (gives_float(prim_) && result_ == 0 && prim_ > Prim::kFFlush) doubt_.any_sign = any_sign_;
+    if (may_pick_either() && values_[0] == 0 && values_[1] == 0) {
+      doubt_.any_sign = true;
+      doubt_.raise(Level::kTouched, Choice::kEitherOperand);
+    }
     if (gives_float(prim_) && result_ == 0 && ignores_specials) {
       doubt_.any_sign = true;
       doubt_.raise(Level::kTouched, Choice::kSpecials);
@@ -99,6 +102,7 @@ class FloatStep {
  private:
   bool permits(Permission permission) const { return (permissions_ & permission) != 0; }
   bool may_rewrite() const { return leeway_.algebraic && permits(kMayRewrite) && prim_ != Prim::kFConvert; }
+  bool may_pick_either() const { return permits(kMayPickEither) && prim_ >= Prim::kFMin && prim_ <= Prim::kFSat; }
   bool may_widen() const { return leeway_.precision && permits(kMayRewrite) && width_ == 16 && rounds(prim_); }
   // The exponent, or the result, is beyond the range of the type.
   bool ldexp_is_open() const {
@@ -339,7 +343,7 @@ std::string_view describe(Choice choice) {
       "a denormal, which BEFORE may flush",
       "16-bit evaluation that BEFORE permits",
       "the bits of a computed NaN",
-      "which operand a minimum or maximum picks beside a NaN",
+      "which operand a minimum or maximum picks beside a NaN, or of two zeros",
       "the choice between fine and coarse derivatives",
       "the order of atomics",
       "reconvergence that BEFORE does not ask for",

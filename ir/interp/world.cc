@@ -192,8 +192,19 @@ std::optional<uint64_t> World::pinned_value(const Space& space, Type type) const
   return std::nullopt;
 }
 
+// An id lies below the built-in that counts its kind. Values that are given may break this; those of a fill do not.
+void World::check_count(const Read& count) {
+  const std::string& name = builtin_of(interface_.space(count.place.space));
+  if (name != "NumSubgroups" && name != "NumWorkgroups") return;
+  const auto ids = interface_.find_space(name == "NumSubgroups" ? "in.SubgroupId" : "in.WorkgroupId");
+  const uint64_t id = ids ? read({*ids, kAllLanes, count.place.offset}, kI32) : 0;
+  if (id >= count.value.bits)
+    broken_ = cat(interface_.name_of(count.place), " is ", count.value.bits, ", but the id that it bounds is ", id);
+}
+
 void World::check_assumptions(const Read& read) {
   const Space& space = interface_.space(read.place.space);
+  if (space.storage == Storage::kInput) check_count(read);
   if (space.storage == Storage::kSpec &&
       pinned_value(space, read.value.type).value_or(read.value.bits) != read.value.bits) {
     broken_ = cat(interface_.name_of(read.place), " is pinned to another value");

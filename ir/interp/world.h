@@ -62,6 +62,7 @@ class World {
   std::optional<uint64_t> invocation_id(const Place& place);
   std::optional<uint64_t> pinned_value(const Space& space, Type type) const;
   void check_assumptions(const Read& read);
+  void check_count(const Read& count);
 
   const Interface& interface_;
   const Assumptions& assumptions_;

@@ -146,6 +146,24 @@ TEST(Compare, HasNoAnswerOutsideTheAssumptions) {
   EXPECT_NE(assumed.reason.find("x is 3, outside [0, 1]"), std::string::npos) << assumed.reason;
 }
 
+TEST(Compare, HasNoAnswerForAnIdBeyondItsCount) {
+  const auto storing = [](std::string_view value) {
+    return parse_shader(cat("lockstep 1\ninput @id: u32 builtin=SubgroupId\ninput @count: u32 builtin=NumSubgroups\n"
+                            "output @o: bool\nfn main() {\n%id = load @id\n%count = load @count\n%c = ult %id, %count\n"
+                            "store @o, ",
+                            value, "\n}\n"))
+        .value();
+  };
+  const Shader before = storing("%c");
+  const auto outcome = [&](std::string_view after, std::string_view given) {
+    const Inputs inputs = parse_inputs(cat("lockstep-inputs 1\n", given), "inputs", before).value();
+    return compare(before, storing(after), inputs, {}).outcome;
+  };
+  EXPECT_EQ(outcome("true", "id = 2\ncount = 2"), Comparison::Outcome::kNoAnswer);
+  EXPECT_EQ(outcome("true", "id = 1000"), Comparison::Outcome::kNoAnswer);
+  EXPECT_EQ(outcome("false", "id = 1\ncount = 2"), Comparison::Outcome::kDifferent);
+}
+
 Result<ErrorReport> cost_of_half(Assumptions::Range range) {
   const Shader before = make_shader("%r = fmul %x, %x; store @f, %r; store @u, %a");
   const Shader after = make_shader("%h = f2fmp %x; %p = fmul %h, %h; %r = f2f32 %p; store @f, %r; store @u, %a");
