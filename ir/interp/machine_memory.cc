@@ -1,4 +1,6 @@
 // The memory instructions of a Machine: from indices to addresses, and from there to the cells of its Memory.
+#include <algorithm>
+
 #include "ir/interp/machine.h"
 #include "ir/support/text.h"
 
@@ -38,7 +40,8 @@ Lanes Machine::locate(const Instr& instr, const Access& access, uint32_t space, 
     for (const int lane : Each(lanes)) {
       const uint32_t length = step.length != 0 ? step.length : world_.length(space, offsets_[lane]);
       offsets_[lane] += indices[lane] * step.stride;
-      if (indices[lane] < length) continue;
+      // An index is signed, however long the array is.
+      if (indices[lane] < std::min<uint64_t>(length, sign_bit(32))) continue;
       lanes &= ~only(lane);
       if (stopped() || (step.length == 0 && world_.assumptions().robust_buffers)) continue;
       stop(Ending::kUndefinedBehaviour, cat("lane ", lane, " uses index ", to_signed(indices[lane], 32),

@@ -96,6 +96,8 @@ TEST(Run, SaysWhyItStopped) {
             "undefined behaviour: lane 2 uses index 4 in an array of 4 in tmp;");
   EXPECT_EQ(result_of("%r = load @buf.data[%lane]", "length buf 3"),
             "undefined behaviour: lane 3 uses index 3 in an array of 3 in buf;");
+  EXPECT_EQ(result_of("%r = load @buf.data[%a]", "length buf 0xffffffff;a = 0x80000000"),
+            "undefined behaviour: lane 0 uses index -2147483648 in an array of 4294967295 in buf;");
   EXPECT_EQ(result_of("unreachable"), "undefined behaviour: lane 0 reaches `unreachable`;");
   EXPECT_EQ(result_of("%i = load @tmp[0]; store @tmp[%i], 1"),
             "undefined control: a branch or an index depends on an undefined value;");
