@@ -68,6 +68,7 @@ Operand nearly_uniform(Writer& w, Type type) {
   };
   if (w.chance(12))
     return w.b.bcsel(w.value(kBool.with_components(w.chance(70) ? 1 : type.components)), uniform(type), uniform(type));
+  if (type.is_int() && w.chance(5)) return w.b.op(kB2i, {w.swizzled(w.value(kBool), type.components)}, type);
   if (w.chance(22)) {
     Instr* inner = w.chance(70)   ? cross_lane_on(w, w.chance(65) ? w.value(type) : uniform(type))
                    : w.chance(70) ? lane_query(w)
