@@ -8,7 +8,7 @@
 namespace lockstep::smt {
 namespace {
 
-constexpr int kMaxGuesses = 8;
+constexpr int kMaxGuesses = 24;
 
 std::string describe(const Goal& goal, Failure failure) {
   const std::string start = cat("could not prove ", goal.subject, ": ");
@@ -88,26 +88,28 @@ class Trial {
     }
   }
 
-  // Links come first: if one is wrong, nothing else means anything. All wrong ones are noted for the next guess.
+  // Links come first: if one is wrong, nothing else means anything. A wrong link makes others fail too, so the blame
+  // goes to the first that fails at entry, or else to the innermost and last that fails after an iteration.
   const Goal* first_failure(const std::vector<Goal>& goals, Term assumed) {
     Prover prover(shop_, goals, ours_->facts, assumed, effort_);
-    const Goal* failed = nullptr;
-    for (const bool links : {true, false}) {
-      for (const Goal& goal : goals) {
-        if (goal.link.has_value() != links || (links && refuted_.contains(*goal.link))) continue;
-        if (holds(prover, goal)) continue;
-        if (failed == nullptr) failed = &goal;
-        if (!links) break;
-        refuted_.insert(*goal.link);
-      }
-      if (failed != nullptr) break;
+    std::vector<const Goal*> order;
+    for (const Goal& goal : goals) order.push_back(&goal);
+    std::ranges::stable_sort(order, {}, [&](const Goal* goal) -> ptrdiff_t {
+      if (!goal->link) return 1;
+      return goal->is_step ? goals.data() - goal : PTRDIFF_MIN;
+    });
+    for (const Goal* next : order) {
+      const Goal& goal = *next;
+      if (holds(prover, goal)) continue;
+      if (goal.link) refuted_.insert(*goal.link);
+      return next;
     }
-    return failed;
+    return nullptr;
   }
 
   bool holds(Prover& prover, const Goal& goal) {
     if (effort_ == kStructureOnly) return prover.prove_by_structure(goal);
-    if (goal.is_shortcut) return prover.prove_cheaply(goal);
+    if (goal.is_shortcut || (goal.link && refuted_.size() > 2)) return prover.prove_cheaply(goal);
     const std::optional<Failure> failure = prover.prove(goal);
     if (!failure) return true;
     result_.gave_up = result_.gave_up || failure->cause == Failure::Cause::kEffort;

@@ -71,6 +71,13 @@ bool has_instruction(const Shader& shader, Test test) {
 }
 
 std::string newly_open(const Shader& before, const Shader& after, const Contract& contract) {
+  // Merely reading these turns on shading per sample.
+  const auto per_sample = [](const Instr* instr) {
+    return instr->op == Op::kLoad &&
+           (instr->variable->builtin == "SampleId" || instr->variable->builtin == "SamplePosition");
+  };
+  if (has_instruction(after, per_sample) && !has_instruction(before, per_sample))
+    return "only AFTER is shaded per sample";
   // For a sample mask, a layer and the like, not being written has a meaning of its own.
   for (const auto& variable : after.variables()) {
     const auto writes = [&](const Instr* instr) {

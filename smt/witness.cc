@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "ir/variable.h"
+#include "smt/encode/encoding.h"
 
 namespace lockstep::smt {
 namespace {
@@ -27,7 +27,7 @@ std::vector<Inputs> witnesses(const Terms& terms, const Solver& solver, Subgroup
     if (symbol.role == Symbol::Role::kActive && arg(0) < static_cast<uint64_t>(inputs.subgroup_size)) {
       inputs.active.set(arg(0), solver.value(term) != 0);
     } else if (symbol.role == Symbol::Role::kLength) {
-      inputs.lengths[{symbol.space, arg(0) * kDescriptorStride}] = static_cast<uint32_t>(solver.value(term));
+      inputs.lengths[{symbol.space, arg(0) * kDescriptorStride}] = solver.value(term) & kLongestArray;
     } else if (symbol.role == Symbol::Role::kContent && (node.args.size() == 1 || arg(1) < kMaxLanes)) {
       const int lane = node.args.size() == 1 ? kAllLanes : static_cast<int>(arg(1));
       inputs.values[{symbol.space, arg(0), lane}] = {terms.type_of(term), solver.value(term)};

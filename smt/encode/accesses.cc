@@ -95,8 +95,8 @@ Term Encoder::is_helper() { return out_.memory.read(helper_space(), {}, lanes_.p
 Term Encoder::array_length(const Instr& instr, uint64_t stride) {
   const Variable& variable = *instr.variable;
   const Term descriptor = variable.is_descriptor_array() ? read(instr.src(0))[0].id : terms_.constant(32, 0);
-  return terms_.call({cat("length.", variable.space(), '.', stride), Symbol::Role::kLength, variable.space()}, 32,
-                     {&descriptor, 1});
+  const Symbol length{cat("length.", variable.space(), '.', stride), Symbol::Role::kLength, variable.space()};
+  return terms_.op(Prim::kAnd, terms_.call(length, 32, {&descriptor, 1}), terms_.constant(32, kLongestArray));
 }
 
 // Under robust access, `in_bounds` says whether the access happens; any other index out of bounds is a hazard.
@@ -119,8 +119,9 @@ Place Encoder::locate(const Instr& instr, const Access& access, Term& in_bounds)
     }
   }
   if (instr.variable->aliased) {
-    // Aliased buffers are windows on one space, each at an unknown multiple of 16 bytes.
-    place.indices.push_back({terms_.call({cat("base.", instr.variable->space())}, 32), 16, 0});
+    // Aliased buffers are windows on one space, each at an unknown multiple of the scalar's size.
+    place.indices.push_back({terms_.call({cat("base.", instr.variable->space())}, 32),
+                             static_cast<uint64_t>(access.type.scalar_bytes()), 0});
   }
   return place;
 }

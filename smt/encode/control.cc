@@ -104,15 +104,21 @@ void Encoder::run_construct(const Instr& construct) {
 }
 
 void Encoder::run_arms(const Instr& construct) {
-  const Term selector = construct.num_srcs() == 0 ? kTrue : read(construct.src(0))[0].id;
+  Term selector = construct.num_srcs() == 0 ? kTrue : read(construct.src(0))[0].id;
   if (construct.op == Op::kIf && selector <= kTrue) ++decided_exits_;
   Term remaining = lanes_.path;
-  for (const Region* arm : construct.regions()) {
+  std::vector<Region*> arms(construct.regions().begin(), construct.regions().end());
+  if (construct.op == Op::kIf && terms_.is_negative(selector)) {
+    // Loops and effects are paired in order, which inverting a branch should not change.
+    std::swap(arms[0], arms[1]);
+    selector = terms_.negate(selector);
+  }
+  for (const Region* arm : arms) {
     Term chosen = construct.op == Op::kSwitch ? kFalse : selector;
     for (const uint64_t value : arm->cases) {
       chosen = terms_.any(chosen, terms_.equal(selector, terms_.constant(terms_.width(selector), value)));
     }
-    if (arm == construct.regions().back()) chosen = kTrue;
+    if (arm == arms.back()) chosen = kTrue;
     lanes_.path = terms_.both(remaining, chosen);
     remaining = terms_.both(remaining, terms_.negate(chosen));
     run_region(*arm);

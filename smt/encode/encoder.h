@@ -69,7 +69,9 @@ class Encoder {
   bool is_uniform_state(Term value);
   bool revise(const LoopSummary& summary, LoopPlan& plan);
   std::vector<Term> fixed_steps(const LoopSummary& summary, const Mark& start);
-  void finish_loop(const LoopSummary& summary, const Mark& start);
+  bool is_invariant(Term term, const Mark& start) const;
+  void bound_counters(const LoopSummary& summary, const Mark& start);
+  void finish_loop(LoopSummary& summary, const Mark& start);
   const std::vector<const Instr*>& escaping_values(const Instr& loop);
   Mark mark() const;
   void undo(const Mark& mark);

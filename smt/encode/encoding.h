@@ -18,6 +18,9 @@
 
 namespace lockstep::smt {
 
+// A run-time array's length is its unknown under this mask, since SPIR-V's indices are signed.
+inline constexpr uint32_t kLongestArray = 0x7fffffff;
+
 // One scalar of a loop's phis.
 struct LoopSlot {
   Type type;
@@ -128,7 +131,7 @@ struct LoopPlan {
   };
   bool resists_unrolling = false;
   std::vector<Slot> slots;
-  std::set<Space> spaces;
+  std::map<Space, Footprint> writes;
 };
 using LoopPlans = std::map<uint64_t, LoopPlan>;
 
@@ -157,6 +160,9 @@ struct Subject {
 // Encodes BEFORE, or AFTER if BEFORE's encoding is given.
 Encoding encode(Terms& terms, Subject& subject, const EncodeOptions& options, const Pairing& pairing,
                 const Encoding* before = nullptr);
+
+// What holds of a counter that starts at `first`, and goes up by one only while it is `less` than `limit`.
+Term counter_bounds(Terms& terms, Prim less, Term first, Term counter, Term limit);
 
 // Everything that can make a difference to what the shader does.
 Cone relevant_terms(const Terms& terms, const Encoding& encoding);

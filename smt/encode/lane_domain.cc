@@ -22,6 +22,20 @@ bool is_idempotent(Op reduction) {
   return std::ranges::contains(kIdempotent, reduction);
 }
 
+LaneDomain::LaneDomain(Terms& terms, Uniformity& uniformity, SubgroupSizes sizes)
+    : terms_(terms),
+      uniformity_(uniformity),
+      sizes_(sizes),
+      shared_part_(terms, [&terms](Rewriter& self, Term condition) {
+        const Node node = terms[condition];
+        const auto is_shared = [&](Term term) { return (terms[term].traits & (kHasLane | kHasChoice)) == 0; };
+        if (is_shared(condition)) return condition;
+        if (node.form != Form::kDecision) return kTrue;
+        const Term high = self(node.args[1]);
+        return is_shared(node.args[0]) ? terms.ite(node.args[0], high, self(node.args[2]))
+                                       : terms.any(high, self(node.args[2]));
+      }) {}
+
 Word LaneDomain::apply(Prim prim, int width, Word a, Word b, Word c) {
   const auto term = [](Word source) { return source.domain != nullptr ? source.id : kNoTerm; };
   if (prim == Prim::kAnd) {
@@ -54,12 +68,18 @@ Word LaneDomain::subgroup_size() {
   return sizes_.least == sizes_.most ? constant(32, sizes_.most) : word(terms_.subgroup_size());
 }
 
+// What the path says about the inputs that all lanes share is true of all lanes, and so tells none apart.
+Term LaneDomain::mask() {
+  const Term shared = shared_part_(path);
+  return shared == path ? kTrue : terms_.restrict(path, shared);
+}
+
 Word LaneDomain::cross(Crossing crossing, int width, Term index, Term operand, uint8_t permitted) {
-  return word(terms_.cross(crossing, width, {index, iteration, path, operand}, permitted));
+  return word(terms_.cross(crossing, width, {index, iteration, mask(), operand}, permitted));
 }
 
 Word LaneDomain::ballot(Word condition, int index) {
-  const Term voters = terms_.both(path, condition.id);
+  const Term voters = terms_.both(mask(), condition.id);
   if (voters == kFalse || 32 * index >= sizes_.most) return constant(32, 0);
   const Crossing crossing{.kind = Kind::kBallot, .number = static_cast<uint8_t>(index)};
   return word(terms_.cross(crossing, 32, {kFalse, iteration, voters, kTrue}));
@@ -102,6 +122,7 @@ Word LaneDomain::fold_bools(const Fold& fold, Word value) {
 
 Word LaneDomain::fold(const Fold& fold, Word value) {
   const bool on_floats = info(fold.reduction).has(kArithmetic);
+  if (fold.cluster == 1 && fold.kind == Op::kReduce && !on_floats) return value;
   const Word fits = ~ult(subgroup_size(), fold.cluster);
   const auto within_size = [&](Word result) {
     return fold.cluster <= sizes_.least ? result : defined_if(fits, result);

@@ -21,8 +21,7 @@ class LaneDomain final : public SubgroupDomain {
   Term path = kTrue;
   Term iteration = kFalse;
 
-  LaneDomain(Terms& terms, Uniformity& uniformity, SubgroupSizes sizes)
-      : terms_(terms), uniformity_(uniformity), sizes_(sizes) {}
+  LaneDomain(Terms& terms, Uniformity& uniformity, SubgroupSizes sizes);
 
   Word word(Term term) { return {this, term, terms_.width(term)}; }
 
@@ -51,12 +50,14 @@ class LaneDomain final : public SubgroupDomain {
   Word count(Op kind, Word condition);
 
  private:
+  Term mask();
   Word cross(Crossing crossing, int width, Term index, Term operand, uint8_t permitted = 0);
   Word fold_bools(const Fold& fold, Word value);
 
   Terms& terms_;
   Uniformity& uniformity_;
   SubgroupSizes sizes_;
+  Rewriter shared_part_;  // What a condition implies about the values that all lanes share.
   std::vector<uint64_t> origins_;
   std::unordered_map<uint64_t, uint64_t> uses_of_origin_;
 };

@@ -52,6 +52,12 @@ Term Relation::apply(Terms& terms, Term value) const {
   std::unreachable();
 }
 
+Term counter_bounds(Terms& terms, Prim less, Term first, Term counter, Term limit) {
+  const Term has_moved = terms.apply(less, 1, first, counter);
+  return terms.any(terms.equal(counter, first),
+                   terms.both(has_moved, terms.negate(terms.apply(less, 1, limit, counter))));
+}
+
 Encoder::Mark Encoder::mark() const {
   return {out_.memory.now(), out_.loops.size(),        out_.effects.size(), out_.hazards.size(), out_.facts.size(),
           jumps_.size(),     lanes_.undefined_count(), lanes_.path,         out_.cut_short};
@@ -175,21 +181,24 @@ bool Encoder::is_uniform_state(Term value) { return !terms_[value].has(kHasChoic
 
 void Encoder::run_iteration(const Instr& loop, LoopSummary& summary, LoopPlan& plan, std::span<const Term> steps) {
   const Mark start = mark();
-  out_.loops.emplace_back();
+  out_.loops.push_back({.id = summary.id});
   std::vector<Term> state;
   for (size_t i = 0; i < summary.slots.size(); ++i) {
     bind_slot(summary, i, plan.slots[i], steps.empty() ? kNoTerm : steps[i]);
     state.push_back(summary.slots[i].value);
   }
   assign(loop.header_phis(), state);
-  for (const Space& space : plan.spaces)
-    out_.memory.reset(space, summary.entered, cat("loop.", hex(summary.id)), summary.id);
+  summary.spaces.clear();
+  for (const auto& [space, footprint] : plan.writes) {
+    out_.memory.reset(space, summary.entered, cat("loop.", hex(summary.id)), summary.id, footprint);
+    summary.spaces.insert(space);
+  }
   run_region(*loop.regions()[0]);
   const std::vector<Term> next = gather(&loop, true, start.jumps);
   summary.repeats = lanes_.path;
   for (size_t i = 0; i < state.size(); ++i)
     summary.slots[i].next = next.empty() ? state[i] : terms_.given(next[i], summary.repeats);
-  summary.spaces = plan.spaces;
+
   summary.times = {start.time, out_.memory.now()};
   summary.facts = {start.facts, out_.facts.size()};
 }
@@ -256,32 +265,54 @@ bool Encoder::revise(const LoopSummary& summary, LoopPlan& plan) {
       revised = true;
     }
   }
-  for (const Space& space : out_.memory.touched_since(summary.times[0])) revised |= plan.spaces.insert(space).second;
-  return revised;
+  return out_.memory.add_footprints(summary.times[0], plan.writes) || revised;
+}
+
+// Whether `term` is the same in every iteration of the loop that was entered at `start`.
+bool Encoder::is_invariant(Term term, const Mark& start) const {
+  if (terms_[term].has(kHasChoice) || terms_[term].has(kHasPermission)) return false;
+  Cone cone(terms_);
+  cone.add(term);
+  return std::ranges::none_of(cone.members(), [&](Term part) {
+    if (terms_[part].form != Form::kCall) return false;
+    const uint64_t loop = terms_.symbol(part).loop;
+    return loop != 0 && std::ranges::contains(std::span(out_.loops).subspan(start.loops), loop, &LoopSummary::id);
+  });
 }
 
 // For each slot, what every iteration adds to it, or kNoTerm.
 std::vector<Term> Encoder::fixed_steps(const LoopSummary& summary, const Mark& start) {
-  std::unordered_set<uint64_t> inner = {summary.id};
-  for (size_t i = start.loops + 1; i < out_.loops.size(); ++i) inner.insert(out_.loops[i].id);
   std::vector<Term> steps;
   for (const LoopSlot& slot : summary.slots) {
     Term& step = steps.emplace_back(kNoTerm);
     if (!slot.is_guessed || slot.symbol == kNoTerm || !slot.type.is_int() || slot.type.bits > 32) continue;
     const Term difference = terms_.op(Prim::kSub, slot.next, slot.value);
-    Cone cone(terms_);
-    cone.add(difference);
-    const auto varies = [&](Term term) {
-      return terms_[term].form == Form::kCall && inner.contains(terms_.symbol(term).loop);
-    };
-    const bool open = terms_[difference].has(kHasChoice) || terms_[difference].has(kHasPermission);
-    if (!open && std::ranges::none_of(cone.members(), varies)) step = difference;
+    if (is_invariant(difference, start)) step = difference;
   }
   return steps;
 }
 
+void Encoder::bound_counters(const LoopSummary& summary, const Mark& start) {
+  Cone condition(terms_);
+  condition.add(summary.repeats);
+  for (const Term atom : condition.members()) {
+    const Node test = terms_[atom];
+    if ((!test.is(Prim::kULt) && !test.is(Prim::kSLt)) || !terms_.implies(summary.repeats, atom)) continue;
+    const auto slot = std::ranges::find(summary.slots, test.args[0], &LoopSlot::value);
+    if (slot == summary.slots.end() || terms_[slot->first].has(kHasChoice) || terms_[slot->first].has(kHasPermission))
+      continue;
+    if (slot->next != terms_.op(Prim::kAdd, slot->value, terms_.constant(slot->type.bits, 1)) ||
+        !is_invariant(test.args[1], start))
+      continue;
+    add_fact(
+        terms_.ite(summary.entered, counter_bounds(terms_, test.prim, slot->first, slot->value, test.args[1]), kTrue));
+  }
+}
+
 // From here on the loop's unknowns are those of the last iteration, in which the lane took one of the ways out.
-void Encoder::finish_loop(const LoopSummary& summary, const Mark& start) {
+void Encoder::finish_loop(LoopSummary& summary, const Mark& start) {
+  if (before_ == nullptr) bound_counters(summary, start);
+  summary.facts[1] = out_.facts.size();
   out_.loops[start.loops] = summary;
   add_fact(terms_.negate(summary.repeats));
   Term leaving = kFalse;

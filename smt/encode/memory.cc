@@ -18,7 +18,41 @@ uint64_t reach(const Place& place) {
   return last;
 }
 
+// Takes the indices that two places share out of both, and says whether what is left cannot meet.
+bool surely_apart(Place& a, Place& b) {
+  std::erase_if(a.indices, [&](const Place::Index& index) {
+    const auto twin = std::ranges::find(b.indices, index);
+    if (twin == b.indices.end()) return false;
+    b.indices.erase(twin);
+    return true;
+  });
+  uint64_t common_stride = 0;
+  for (const Place* place : {&a, &b}) {
+    for (const Place::Index& index : place->indices) common_stride = std::gcd(common_stride, index.stride);
+  }
+  if (common_stride == 0) return a.offset != b.offset;
+  return a.offset % common_stride != b.offset % common_stride || reach(a) < b.offset || reach(b) < a.offset;
+}
+
+// Whether `term` has one value for the whole run.
+bool is_fixed_for_lane(const Terms& terms, Term term) {
+  if ((terms[term].traits & (kHasState | kHasChoice | kHasPermission)) != 0) return false;
+  Cone cone(terms);
+  cone.add(term);
+  return std::ranges::none_of(
+      cone.members(), [&](Term part) { return terms[part].form == Form::kCall && terms.symbol(part).loop != 0; });
+}
+
+bool may_cover(const Footprint& footprint, const Place& place) {
+  return !std::ranges::all_of(footprint, [&](Place part) {
+    Place other = place;
+    return surely_apart(part, other);
+  });
+}
+
 }  // namespace
+
+Footprint everywhere() { return {{0, {{kNoTerm, 1, 0}}}}; }
 
 Space helper_space() { return {"helper", 1, Space::Start::kZero, Space::Audience::kNextStage}; }
 
@@ -44,27 +78,15 @@ void Memory::write(const Space& space, Term guard, Place place, Term value) {
   if (guard != kFalse) logs_[space].push_back({now_++, guard, std::move(place), value, {}});
 }
 
-void Memory::reset(const Space& space, Term guard, const std::string& version, uint64_t loop) {
+void Memory::reset(const Space& space, Term guard, const std::string& version, uint64_t loop, Footprint footprint) {
   const Symbol contents{.name = cat(space.name, ':', space.width, '@', version), .space = space.name, .loop = loop};
-  logs_[space].push_back({now_++, guard, {}, kNoTerm, contents});
+  logs_[space].push_back({now_++, guard, {}, kNoTerm, contents, std::move(footprint)});
 }
 
 Term Memory::same_place(const Place& a, const Place& b) const {
   Place left = a;
   Place right = b;
-  std::erase_if(left.indices, [&](const Place::Index& index) {
-    const auto twin = std::ranges::find(right.indices, index);
-    if (twin == right.indices.end()) return false;
-    right.indices.erase(twin);
-    return true;
-  });
-  uint64_t common_stride = 0;
-  for (const Place* place : {&left, &right}) {
-    for (const Place::Index& index : place->indices) common_stride = std::gcd(common_stride, index.stride);
-  }
-  if (common_stride == 0) return a.offset == b.offset ? kTrue : kFalse;
-  if (a.offset % common_stride != b.offset % common_stride) return kFalse;
-  if (reach(left) < right.offset || reach(right) < left.offset) return kFalse;
+  if (surely_apart(left, right)) return kFalse;
   const Term address = address_of(*terms_, left);
   return terms_->equal(address, address_of(*terms_, right));
 }
@@ -94,7 +116,8 @@ Term Memory::look_back(const Space& space, const Place& place, Term path, Time t
   for (auto entry = found->second.rbegin(); entry != found->second.rend(); ++entry) {
     terms_->budget().tick();
     if (entry->time >= time) continue;
-    const Term reaches = entry->value == kNoTerm ? kTrue : same_place(entry->place, place);
+    const Term reaches = entry->value != kNoTerm ? same_place(entry->place, place)
+                                                 : static_cast<Term>(may_cover(entry->footprint, place));
     if (reaches == kFalse) continue;
     const Term hit = terms_->both(terms_->restrict(entry->guard, path), reaches);
     const Term value = hit == kFalse ? kNoTerm : pick(*entry);
@@ -146,6 +169,23 @@ void Memory::add_terms_to(Cone& cone) const {
       for (const Place::Index& index : entry.place.indices) cone.add(index.value);
     }
   }
+}
+
+bool Memory::add_footprints(Time time, std::map<Space, Footprint>& writes) const {
+  bool grew = false;
+  for (const auto& [space, log] : logs_) {
+    for (auto entry = log.rbegin(); entry != log.rend() && entry->time >= time; ++entry) {
+      for (Place place : entry->value == kNoTerm ? entry->footprint : Footprint{entry->place}) {
+        for (Place::Index& index : place.indices) {
+          if (index.value != kNoTerm && !is_fixed_for_lane(*terms_, index.value)) index.value = kNoTerm;
+        }
+        if (std::ranges::contains(writes[space], place)) continue;
+        writes[space].push_back(std::move(place));
+        grew = true;
+      }
+    }
+  }
+  return grew;
 }
 
 std::vector<Space> Memory::touched_since(Time time) const {

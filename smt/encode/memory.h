@@ -45,6 +45,10 @@ struct Place {
   bool operator==(const Place&) const = default;
 };
 
+// Places that may be written. An index whose value is kNoTerm may be any.
+using Footprint = std::vector<Place>;
+Footprint everywhere();
+
 // A 64-bit byte address.
 Term address_of(Terms& terms, const Place& place);
 
@@ -59,6 +63,7 @@ class Memory {
     Place place;
     Term value = kNoTerm;  // kNoTerm in a reset.
     Symbol contents;       // Of a reset.
+    Footprint footprint;   // Of a reset: elsewhere it leaves what was there.
   };
 
   explicit Memory(Terms& terms) : terms_(&terms) {}
@@ -67,7 +72,8 @@ class Memory {
   void rewind(Time time);
   void write(const Space& space, Term guard, Place place, Term value);
   // Resets with the same `version` leave the same contents. `loop` is the one around the reset, or that makes it.
-  void reset(const Space& space, Term guard, const std::string& version, uint64_t loop);
+  void reset(const Space& space, Term guard, const std::string& version, uint64_t loop,
+             Footprint footprint = everywhere());
 
   // What a lane on `path` finds at `time`.
   Term read(const Space& space, const Place& place, Term path, Time time, Type type = kVoid,
@@ -81,6 +87,8 @@ class Memory {
   // The entries that a lane on `path` may see the effect of, oldest first.
   std::vector<const Entry*> visible(const Space& space, Term path, Time time) const;
   void add_terms_to(Cone& cone) const;
+  // Adds what the entries from `time` on may write in any iteration. True if that is more than was there.
+  bool add_footprints(Time time, std::map<Space, Footprint>& writes) const;
   // The spaces with an entry from `time` on.
   std::vector<Space> touched_since(Time time) const;
 

@@ -115,7 +115,7 @@ bool Matcher::equal_as_reals(Term before, Term after, bool cut) {
 
   // Under a selection that only moves values, AFTER may choose differently, but not round.
   const bool only_selects = !is_fast(unsigned_top(terms_, before));
-  const bool may_narrow = (common & kMayNarrow) != 0;
+  const bool may_narrow = (common & kMayNarrow) != 0 && !only_selects;
   RealExpression theirs{after, {}};
   const bool fits = walk(terms_, after, [&](Term term) {
     const Node node = terms_[term];

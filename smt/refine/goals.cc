@@ -74,7 +74,8 @@ class Collector {
                   step == 0 ? a.first : a.next,
                   moments[step].facts,
                   cat("a relation between the phis of ", name),
-                  link};
+                  link,
+                  step == 1};
         Term& derived = link.relation.gives_before ? goal.after : goal.before;
         derived = link.relation.apply(terms_, derived);
         add(std::move(goal));
@@ -151,7 +152,7 @@ class Collector {
   void compare_memory(const Space& space, const Moment& at, bool compare_contents) {
     const auto goal = [&](Term guard, Term given, Term before, Term after, bool is_shortcut = false) {
       add({terms_.both(at.guard, guard), terms_.both(at.given, given), before, after, at.facts,
-           cat("the contents of ", space.name), std::nullopt, is_shortcut});
+           cat("the contents of ", space.name), std::nullopt, false, is_shortcut});
     };
     Entries ours = before_.memory.visible(space, at.guard, at.before);
     Entries theirs = after_.memory.visible(space, at.given, at.after);

@@ -23,6 +23,7 @@ struct Goal {
   size_t facts = 0;
   std::string subject;       // For a message: "the contents of buffer.0.1".
   std::optional<Link> link;  // The guess that it tests, if any.
+  bool is_step = false;      // It tests that guess after an iteration, and not at entry.
   bool is_shortcut = false;  // Enough, but not needed: see `pair_stores`.
 };
 

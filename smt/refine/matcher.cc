@@ -22,6 +22,15 @@ bool commutes_with_rounding(Prim prim) {
          prim == Prim::kFMax;
 }
 
+// A plain derivative may be the fine one or the coarse one.
+bool picks_derivative(const Node& before, const Node& after) {
+  if (before.form != Form::kCross) return false;
+  const Op ours = before.crossing().op;
+  const Op theirs = after.crossing().op;
+  return (ours == Op::kDdx && (theirs == Op::kDdxFine || theirs == Op::kDdxCoarse)) ||
+         (ours == Op::kDdy && (theirs == Op::kDdyFine || theirs == Op::kDdyCoarse));
+}
+
 }  // namespace
 
 Term without_widening(const Terms& terms, Term term) {
@@ -92,7 +101,7 @@ bool Matcher::compare(Term before, Term after, Term path, Leeway leeway) {
   if (b.width == 1 || a.width == 1) {
     if (b.width != a.width) return false;
     if (terms_.implies(path, terms_.equal(resolve(before), after))) return true;
-    if (b.form != Form::kDecision) return path != kTrue && compare_atom(before, after, path);
+    if (b.form != Form::kDecision) return compare_atom(before, after, path);
     if (a.form != Form::kDecision) return false;
     return std::ranges::equal(b.args, a.args, [&](Term x, Term y) { return admits(x, y, path, Leeway::kNone); });
   }
@@ -201,7 +210,7 @@ bool Matcher::same_operation(const Node& before, const Node& after, Term path, L
   if (before.form != after.form || before.prim != after.prim || before.args.empty() ||
       before.args.size() != after.args.size())
     return false;
-  if (before.form != Form::kPrim && before.value != after.value) return false;
+  if (before.form != Form::kPrim && before.value != after.value && !picks_derivative(before, after)) return false;
   if ((after.permissions & ~before.permissions) != 0 || !widths_allowed(before, after, leeway)) return false;
   if (before.form == Form::kCross) return same_crossing(before, after);
   const bool on_floats = before.form == Form::kPrim && takes_float(before.prim);
@@ -259,6 +268,7 @@ Term Matcher::find_partner(Term before) {
   // Anything would do for an undefined value, and a wrong guess here could not be taken back.
   if (node.is_constant() || (node.form == Form::kChoice && node.width != 1)) return kNoTerm;
   std::vector<Term> offers = candidates_.by_formula(before);
+  std::ranges::stable_partition(offers, [&](Term offer) { return terms_[offer].form == node.form; });
   if (node.width == 1 && contract_.algebraic && is_fast(node)) {
     for (const Term offer : candidates_.by_samples(before)) offers.push_back(offer);
     offers.insert(offers.end(), {kFalse, kTrue});

@@ -4,6 +4,7 @@
 
 #include "ir/support/random.h"
 #include "smt/refine/simulation.h"
+#include "smt/terms/rules.h"
 
 namespace lockstep::smt {
 namespace {
@@ -108,17 +109,48 @@ int score(const Relation& relation, Type type, int after_width, const Column& be
   return total;
 }
 
-// What the saturations that feed a slot permit.
-uint8_t saturation_permissions(const Terms& terms, Term term, int depth = 8) {
-  const Node node = terms[term];
-  if (node.is(Prim::kFSat)) return node.permissions;
-  if (depth == 0) return 0;
-  if (node.is(Prim::kFFlush)) return saturation_permissions(terms, node.args[0], depth - 1);
-  if (node.form == Form::kRelax) return kMayNarrow | saturation_permissions(terms, node.args[0], depth - 1);
-  if (!node.is(Prim::kIte)) return 0;
-  return saturation_permissions(terms, node.args[1], depth - 1) |
-         saturation_permissions(terms, node.args[2], depth - 1);
-}
+// The saturations that feed a slot, through selections and other slots.
+class Saturations {
+ public:
+  Saturations(const Terms& terms, const Encoding& encoding) : terms_(terms) {
+    for (const LoopSummary& loop : encoding.loops) {
+      for (const LoopSlot& slot : loop.slots) slots_[slot.value] = slot.symbol != kNoTerm ? &slot : slots_[slot.value];
+    }
+  }
+
+  struct Found {
+    uint8_t permissions = 0;
+    bool only = true;  // Nothing else feeds it.
+  };
+
+  Found feeding(const LoopSlot& slot) const {
+    Found found;
+    std::set<Term> seen;
+    for (std::vector<Term> pending = {slot.first, slot.next}; !pending.empty();) {
+      const Term term = pending.back();
+      pending.pop_back();
+      if (!seen.insert(term).second) continue;
+      const Node node = terms_[term];
+      if (const auto other = slots_.find(term); other != slots_.end() && other->second != nullptr) {
+        pending.insert(pending.end(), {other->second->first, other->second->next});
+      } else if (node.is(Prim::kIte)) {
+        pending.insert(pending.end(), {node.args[1], node.args[2]});
+      } else if (node.form == Form::kRelax || node.is(Prim::kFFlush)) {
+        found.permissions |= node.form == Form::kRelax ? kMayNarrow : 0;
+        pending.push_back(node.args[0]);
+      } else if (node.is(Prim::kFSat)) {
+        found.permissions |= node.permissions;
+      } else {
+        found.only = found.only && is_saturated(terms_, term);
+      }
+    }
+    return found;
+  }
+
+ private:
+  const Terms& terms_;
+  std::unordered_map<Term, const LoopSlot*> slots_;
+};
 
 // A hash of a term that leaves out which parts of a loop's state it reads. It tells slots apart that a trace does not.
 class Outline {
@@ -140,8 +172,9 @@ class Outline {
   std::unordered_map<Term, uint64_t> hashes_;
 };
 
-// Plainest first.
-std::vector<Relation> possible_relations(const Terms& terms, const LoopSlot& before, const LoopSlot& after) {
+// Likeliest first.
+std::vector<Relation> possible_relations(const Terms& terms, const LoopSlot& before, const LoopSlot& after,
+                                         Saturations::Found ours, Saturations::Found theirs) {
   if (terms[after.first].form == Form::kChoice && !terms[before.first].has(kHasChoice)) return {};
   if (before.type.bits == 32 && after.type == before.type.with_bits(16)) {
     if (before.type.is_float()) return {{Kind::kWidened, 0, true}};
@@ -149,14 +182,13 @@ std::vector<Relation> possible_relations(const Terms& terms, const LoopSlot& bef
   }
   if (before.type.bits != after.type.bits) return {};
   if (!before.type.is_float() || !after.type.is_float()) return {{Kind::kEqual}, {Kind::kInverted}};
-  const auto permitted = [&](const LoopSlot& slot) -> uint8_t {
-    return saturation_permissions(terms, slot.first) | saturation_permissions(terms, slot.next);
-  };
-  return {{Kind::kEqual},
-          {Kind::kSaturated, permitted(after)},
-          {Kind::kFlushSaturated, permitted(after)},
-          {Kind::kSaturated, permitted(before), true},
-          {Kind::kNegated}};
+  std::vector<Relation> relations = {{Kind::kEqual},
+                                     {Kind::kSaturated, theirs.permissions},
+                                     {Kind::kFlushSaturated, theirs.permissions},
+                                     {Kind::kSaturated, ours.permissions, true},
+                                     {Kind::kNegated}};
+  if (theirs.only && !ours.only) std::swap(relations[0], relations[1]);
+  return relations;
 }
 
 }  // namespace
@@ -167,14 +199,19 @@ PairingGuesser::PairingGuesser(Terms& terms, const Encoding& before, const Encod
   const std::vector<Trace> theirs = Tracer(simulation, after).run();
   const Cone relevant = relevant_terms(terms, after);
   Outline outline(terms);
+  const Saturations saturations_before(terms, before);
+  const Saturations saturations_after(terms, after);
 
   const auto make_pair = [&](size_t b, size_t a, int& total) {
     const LoopSummary& left = before.loops[b];
     const LoopSummary& right = after.loops[a];
     LoopPair pair{left.key, right.key, {}, {}};
     total = score({}, kBool, 1, ours[b].repeats, theirs[a].repeats, ours[b].live);
+    std::vector<Saturations::Found> ours_fed;
+    for (const LoopSlot& slot : left.slots) ours_fed.push_back(saturations_before.feeding(slot));
     for (size_t k = 0; k < right.slots.size(); ++k) {
       if (!relevant.contains(right.slots[k].symbol)) continue;
+      const Saturations::Found theirs_fed = saturations_after.feeding(right.slots[k]);
       int best = 0;
       for (size_t j = 0; j < left.slots.size(); ++j) {
         terms.budget().tick();
@@ -183,7 +220,7 @@ PairingGuesser::PairingGuesser(Terms& terms, const Encoding& before, const Encod
         const bool same_name = !slot.name.empty() && slot.name == other.name;
         int bias = (same_name ? 6 : 0) + (j == k ? 2 : 0) + (slot.symbol != kNoTerm ? 8 : 0) +
                    (outline(slot.next) == outline(other.next) && outline(slot.first) == outline(other.first) ? 12 : 0);
-        for (const Relation& relation : possible_relations(terms, slot, right.slots[k])) {
+        for (const Relation& relation : possible_relations(terms, slot, other, ours_fed[j], theirs_fed)) {
           const int points =
               score(relation, slot.type, right.slots[k].type.bits, ours[b].slots[j], theirs[a].slots[k], ours[b].live);
           const bool is_firm =

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "smt/refine/choices.h"
+#include "smt/refine/lane_axioms.h"
 #include "smt/refine/opening.h"
 
 namespace lockstep::smt {
@@ -256,10 +257,14 @@ Answer Prover::decide_at_size(const Assertions& assertions, int size) {
 
 Answer Prover::decide(const Assertions& assertions) {
   const Cone cone = cone_of(terms_, assertions);
+  if (Assertions related = lane_axioms(terms_, cone, shop_.sizes); !related.empty()) {
+    related.insert(related.end(), assertions.begin(), assertions.end());
+    if (shop_.solver.solve({.assertions = related, .effort = effort_}) == Answer::kUnsatisfiable)
+      return Answer::kUnsatisfiable;
+  }
   if (std::ranges::none_of(cone.members(), [&](Term term) { return Opening::can_open(terms_[term]); }))
     return refine(assertions, 0);
-  if (shop_.solver.solve({.assertions = assertions, .effort = kLocalEffort}) == Answer::kUnsatisfiable)
-    return Answer::kUnsatisfiable;
+
   shop_.means = Means::kRefined;
   for (int size = shop_.sizes.least; size <= shop_.sizes.most; size *= 2) {
     const Answer answer = decide_at_size(assertions, size);

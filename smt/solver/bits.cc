@@ -65,14 +65,16 @@ Z3_ast BitTranslator::primitive(Term term, const Node& node, Args args) {
   if ((node.permissions & ~kMayPickEither) != 0 || node.prim >= Prim::kFLdexp) return unknown(node, args);
   const bool precise = query_.all_precise || query_.precise.contains(term) || !is_abstracted(terms_, term);
   if (!is_costly(node.prim)) return node.prim < Prim::kFNeg ? integer(node, args) : float_by_bits(node, args);
-  if (precise && node.prim == Prim::kMul && !is_abstracted(terms_, term)) return integer(node, args);
+  if (node.prim < Prim::kFNeg && (query_.all_precise || !is_abstracted(terms_, term))) return integer(node, args);
   // The unknown function stays, so that a precise operation still agrees with one that is not. It also picks the NaN.
   Z3_ast result = unknown(node, args);
   if (precise) {
     axioms.push_back(node.prim < Prim::kFNeg ? equal(result, integer(node, args))
                                              : float_definition(node, args, result));
   } else if (node.prim == Prim::kPopCount) {
-    axioms.push_back(Z3_mk_bvule(z_, result, number(node.width, node.width)));
+    Z3_ast zero = number(node.width, 0);
+    axioms.push_back(both(Z3_mk_bvule(z_, result, number(node.width, node.width)),
+                          equal(equal(result, zero), equal(args[0], zero))));
   }
   return result;
 }

@@ -14,13 +14,18 @@ Z3_ast RealTranslator::operator()(Term term) {
 
 Z3_ast RealTranslator::is_defined(Term term) {
   Z3_ast always = Z3_mk_true(z_);
-  if (expression_.atoms.contains(term)) return always;
+  if (const auto atom = expression_.atoms.find(term); atom != expression_.atoms.end()) {
+    // What a condition guards may be a quotient or a root that is no number elsewhere.
+    const Node node = terms_[atom->second];
+    return node.form == Form::kPrim && node.width != 1 ? function(cat("defined.", atom->second), sort(1)) : always;
+  }
   if (const auto found = defined_.find(term); found != defined_.end()) return found->second;
   const Node node = terms_[term];
   std::vector<Z3_ast> parts;
   for (const Term arg : node.args) parts.push_back(is_defined(arg));
   if (parts.size() == 3 && node.prim == Prim::kIte && parts[1] != parts[2])
     parts = {parts[0], ite((*this)(node.args[0]), parts[1], parts[2])};
+  divides = divides || node.is(Prim::kFDiv);
   if (node.is(Prim::kFDiv)) parts.push_back(negate(equal((*this)(node.args[1]), real(0))));
   std::erase(parts, always);
   return defined_[term] = parts.empty() ? always : Z3_mk_and(z_, parts.size(), parts.data());

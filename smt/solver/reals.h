@@ -15,8 +15,10 @@ class RealTranslator : Z3Builder {
 
   Z3_ast operator()(Term term);
 
-  // Where the part of `term` that is evaluated divides by no zero.
+  // Where the part of `term` that is evaluated divides by no zero, and its computed atoms are numbers.
   Z3_ast is_defined(Term term);
+
+  bool divides = false;
 
  private:
   Z3_ast translate(Term term);

@@ -94,6 +94,17 @@ struct Solver::State {
     return Answer::kGaveUp;
   }
 
+  // Whether multiplying out already makes one of them false.
+  bool cancels(std::span<const Z3_ast> assertions) const {
+    Z3_params params = Z3_mk_params(z);
+    Z3_params_inc_ref(z, params);
+    for (const char* name : {"som", "flat"}) Z3_params_set_bool(z, params, Z3_mk_string_symbol(z, name), true);
+    const bool is_false = Z3_get_bool_value(z, Z3_simplify_ex(z, Z3_mk_and(z, assertions.size(), assertions.data()),
+                                                              params)) == Z3_L_FALSE;
+    Z3_params_dec_ref(z, params);
+    return is_false;
+  }
+
   void dump(const std::string& directory, int number, std::span<const Z3_ast> assertions) const {
     if (directory.empty()) return;
     std::error_code reported_by_the_write;
@@ -122,6 +133,7 @@ Answer Solver::solve(const Query& query) {
   for (const Term term : query.assertions) assertions.push_back(translate(term));
   assertions.insert(assertions.end(), translate.axioms.begin(), translate.axioms.end());
   s.dump(dump_directory_, ++queries_, assertions);
+  if (query.all_precise && s.cancels(assertions)) return Answer::kUnsatisfiable;
   Answer answer = Answer::kGaveUp;
   if (!translate.uses_floats) {
     s.start({});
@@ -168,7 +180,7 @@ bool Solver::equal_as_reals(const RealExpression& before, const RealExpression& 
     return s.run(assertions, effort, terms_.budget());
   };
   // A divisor that is always zero would make anything follow.
-  if (assertions[0] != Z3_mk_true(s.z) && ask() != Answer::kSatisfiable) return false;
+  if (translate_before.divides && ask() != Answer::kSatisfiable) return false;
   assertions.push_back(Z3_mk_or(s.z, failures.size(), failures.data()));
   return ask() == Answer::kUnsatisfiable;
 }

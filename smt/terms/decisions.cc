@@ -62,6 +62,11 @@ Term Terms::ite(Term condition, Term a, Term b) {
   return memo_[{kDecideTag, condition, a == condition ? kTrue : a, b == condition ? kFalse : b}] = plain;
 }
 
+bool Terms::is_negative(Term condition) const {
+  while (nodes_[condition].form == Form::kDecision) condition = nodes_[condition].args[2];
+  return condition == kTrue;
+}
+
 Term Terms::select(Term condition, Term a, Term b) {
   a = given(a, condition);
   const Term opposite = negate(condition);
@@ -73,10 +78,7 @@ Term Terms::select(Term condition, Term a, Term b) {
     if (node.args[2] == outer) return ite(both(when, node.args[0]), node.args[1], outer);
     if (node.args[1] == outer) return ite(both(when, negate(node.args[0])), node.args[2], outer);
   }
-  // Of a condition and its opposite, keep the one that is false when all its atoms are.
-  Term lowest = condition;
-  while (nodes_[lowest].form == Form::kDecision) lowest = nodes_[lowest].args[2];
-  const std::array args = lowest == kTrue ? std::array{opposite, b, a} : std::array{condition, a, b};
+  const std::array args = is_negative(condition) ? std::array{opposite, b, a} : std::array{condition, a, b};
   return make({.form = Form::kPrim, .width = nodes_[a].width, .args = args});
 }
 

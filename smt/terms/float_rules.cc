@@ -35,6 +35,14 @@ Term product(Terms& terms, Node node) {
     if (negative) signed_factor = terms.op(Prim::kFNeg, signed_factor);
     return make_commuted(terms, node);
   }
+  if (node.prim == Prim::kFDiv && terms[args[1]].is_constant() && !may_narrow(node)) {
+    int exponent = 0;
+    const double divisor = to_double(terms[args[1]].value, node.width);
+    if (std::frexp(divisor, &exponent) == 0.5 && std::abs(exponent) < 14) {
+      args[1] = terms.real(node.width, 1 / divisor);
+      node.prim = Prim::kFMul;
+    }
+  }
   const Term magnitude = node.prim == Prim::kFMul ? make_commuted(terms, node) : terms.make(node);
   return negative ? terms.op(Prim::kFNeg, magnitude) : magnitude;
 }

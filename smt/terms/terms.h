@@ -132,6 +132,8 @@ class Terms {
   Term negate(Term a) { return ite(a, kFalse, kTrue); }
   Term both(Term a, Term b) { return ite(a, b, kFalse); }
   Term any(Term a, Term b) { return ite(a, kTrue, b); }
+  // Whether it holds when all its atoms are false. Exactly one of a condition and its opposite does.
+  bool is_negative(Term condition) const;
   // These two look only at the boolean structure, so they may miss.
   bool implies(Term a, Term b) { return ite(a, b, kTrue) == kTrue; }
   bool excludes(Term a, Term b) { return both(a, b) == kFalse; }
