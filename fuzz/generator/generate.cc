@@ -10,7 +10,7 @@ Shader generate(uint64_t seed, const GenerateOptions& options) {
   Shader shader;
   if (!mix.portable && random.chance(25)) shader.stage = Stage::kFragment;
   if (!mix.portable && random.chance(4)) shader.attributes.push_back({"no_ld_l", ""});
-  if (!mix.portable && random.chance(8)) {
+  if (mix.portable || random.chance(8)) {
     shader.open_denormals = shader.open_reconvergence = shader.open_reduction_order = true;  // As an import has them.
   }
   Writer w(shader, mix, random, shader.entry().body());

@@ -307,8 +307,8 @@ class FunctionPrinter {
         if (word == "0" || word == "0.0") continue;
         word = cat(kSlotWords[static_cast<size_t>(slot_at(instr.message, i))], '=', word);
       }
-      out.push_back(std::move(word));
       if (instr.src(i).type() != inferred || word.ends_with(')')) known[i] = instr.src(i).type();
+      out.push_back(std::move(word));
     }
     return out;
   }

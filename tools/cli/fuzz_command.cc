@@ -43,7 +43,8 @@ std::string summary_table(const CampaignState& state, bool of_passes) {
 
 // A command that cannot compile the simplest shader would make a finding of every one.
 Result<> try_compiler(const fuzz::Settings& settings) {
-  const std::optional<fuzz::Failure> failure = fuzz::Replayer{settings}("lockstep 1\nfn main() {}\n");
+  const std::optional<fuzz::Failure> failure =
+      fuzz::Replayer{settings}("lockstep 1\nshader open_denormals open_reconvergence\nfn main() {}\n");
   if (failure) return fail(cat("the compiler fails on an empty shader: ", trim(failure->details)));
   return {};
 }
