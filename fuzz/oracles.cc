@@ -296,7 +296,8 @@ class Judge {
     if (exit.timed_out)
       return failure("hang", "compiler", cat("the compiler ran for more than ", kCompilerSeconds, " s"));
     if (exit.code != 0)
-      return failure(exit.code > 128 ? "crash" : "error", "compiler", cat("exit code ", exit.code, ": ", exit.output));
+      return failure(exit.code > 128 && exit.code < 128 + NSIG ? "crash" : "error", "compiler",
+                     cat("exit code ", exit.code, ": ", exit.output));
     const Result<std::string> output = read_file(scratch / "out.spv");
     if (output && *output == bytes) return std::nullopt;
     const Result<Shader> after =

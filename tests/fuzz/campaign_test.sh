@@ -97,10 +97,11 @@ test_reduce_with_a_command() {
 }
 
 test_a_wrong_compiler_is_caught() {
-  local command='spirv-dis {in} | sed s/OpISub/OpIAdd/ | spirv-as --target-env vulkan1.1 - -o {out}'
+  local command='spirv-dis {in} | sed "s/OpISub /OpIAdd /" | spirv-as --target-env vulkan1.1 - -o {out}'
   expect 1 fuzz --compiler "$command" --seed 1 --stop-at-first --time 200s --out out
   has stdout '^compiler-wrong-result'
-  must grep -qE 'isub|usub' out/findings/*/case.ssa
+  spirv-dis out/findings/*/before.spv >module
+  has module OpISub
 }
 
 test_a_campaign_survives_a_killed_worker_and_an_interrupt() {
