@@ -4,6 +4,7 @@
 #include <bit>
 #include <cstring>
 #include <spirv-tools/libspirv.hpp>
+#include <unordered_set>
 
 #include "ir/support/text.h"
 
@@ -43,6 +44,20 @@ Result<Words> assemble_as(size_t minor, std::string_view text, std::string_view 
   if (assembler.tools.Assemble(text.data(), text.size(), &words)) return words;
   return fail(
       cat(name, ':', assembler.position.line + 1, ':', assembler.position.column + 1, ": ", assembler.complaint));
+}
+
+// The validator of SPIRV-Tools 2026.2 crashes on an OpImage whose operand has no type.
+bool has_untyped_image(spvtools::SpirvTools& tools, std::span<const uint32_t> words) {
+  constexpr uint16_t kOpImage = 100;
+  std::unordered_set<uint32_t> typed;
+  bool found = false;
+  const auto skip_header = [](spv_endianness_t, const spv_parsed_header_t&) { return SPV_SUCCESS; };
+  const auto look = [&](const spv_parsed_instruction_t& inst) {
+    found |= inst.opcode == kOpImage && !typed.contains(inst.words[3]);
+    if (inst.type_id != 0) typed.insert(inst.result_id);
+    return SPV_SUCCESS;
+  };
+  return tools.Parse(Words(words.begin(), words.end()), skip_header, look) && found;
 }
 
 }  // namespace
@@ -94,6 +109,8 @@ Result<> validate_module(std::span<const uint32_t> words, std::string_view name,
     return fail(cat(name, ": SPIR-V ", major, '.', minor, " is not a version that Lockstep reads (1.0 to 1.6)"));
   }
   Tools validator(rules == Rules::kVulkan ? kVulkanTargets[minor] : kCoreTargets[minor]);
+  if (has_untyped_image(validator.tools, words))
+    return fail(cat(name, ": invalid SPIR-V: an OpImage of what is not a value"));
   spvtools::ValidatorOptions options;
   // These are optional features of a device, which a module may count on.
   options.SetScalarBlockLayout(true);

@@ -257,6 +257,10 @@ TEST(Import, ReadsEitherByteOrderAndRefusesDamage) {
   Words swapped = words;
   for (uint32_t& word : swapped) word = std::byteswap(word);
   EXPECT_EQ(must(from_bytes(to_bytes(swapped), "")), words);
+  const Words of_a_label = module_with(
+      "; functions\n%image = OpTypeImage %float 2D 0 0 0 1 Unknown\n; body\n%bad = OpImage %image %start\n%r = OpFAdd "
+      "%float %x %y");
+  EXPECT_TRUE(error_of(import_module(of_a_label)).contains("an OpImage of what is not a value"));
   words[1] = 0x00010700;
   EXPECT_TRUE(error_of(import_module(words)).contains("SPIR-V 1.7"));
 }
