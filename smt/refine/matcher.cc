@@ -22,6 +22,13 @@ bool commutes_with_rounding(Prim prim) {
          prim == Prim::kFMax;
 }
 
+bool may_be_rounded(const Terms& terms, const Node& node) {
+  if (node.width != 32) return false;
+  if (node.form == Form::kRelax || (may_narrow(node) && (node.form != Form::kPrim || gives_float(node.prim))))
+    return true;
+  return node.is(Prim::kFSat) && may_be_rounded(terms, terms[node.args[0]]);
+}
+
 // A plain derivative may be the fine one or the coarse one.
 bool picks_derivative(const Node& before, const Node& after) {
   if (before.form != Form::kCross) return false;
@@ -116,7 +123,10 @@ bool Matcher::compare(Term before, Term after, Term path, Leeway leeway) {
     if (by_cases(before, after, path, leeway)) return true;
   }
   if (b.form == Form::kRelax) return admits(b.args[0], after, path, Leeway::kRounded);
-  if (may_narrow(b) && b.width == 32) leeway = Leeway::kRounded;
+  if (may_be_rounded(terms_, b)) leeway = Leeway::kRounded;
+  const bool saturates_again =
+      a.is(Prim::kFSat) && is_saturated(terms_, before) && (!may_narrow(a) || leeway == Leeway::kRounded);
+  if (saturates_again && admits(before, a.args[0], path, leeway)) return true;
   if (by_precision(before, after, path, leeway) || same_operation(b, a, path, leeway)) return true;
   if (const Term operand = without_identity(terms_, before); operand != kNoTerm && admits(operand, after, path, leeway))
     return true;

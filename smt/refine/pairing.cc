@@ -136,10 +136,9 @@ class Saturations {
       } else if (node.is(Prim::kIte)) {
         pending.insert(pending.end(), {node.args[1], node.args[2]});
       } else if (node.form == Form::kRelax || node.is(Prim::kFFlush)) {
-        found.permissions |= node.form == Form::kRelax ? kMayNarrow : 0;
         pending.push_back(node.args[0]);
       } else if (node.is(Prim::kFSat)) {
-        found.permissions |= node.permissions;
+        found.permissions |= node.permissions & ~kMayNarrow;
       } else {
         found.only = found.only && is_saturated(terms_, term);
       }

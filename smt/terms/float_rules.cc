@@ -35,14 +35,6 @@ Term product(Terms& terms, Node node) {
     if (negative) signed_factor = terms.op(Prim::kFNeg, signed_factor);
     return make_commuted(terms, node);
   }
-  if (node.prim == Prim::kFDiv && terms[args[1]].is_constant() && !may_narrow(node)) {
-    int exponent = 0;
-    const double divisor = to_double(terms[args[1]].value, node.width);
-    if (std::frexp(divisor, &exponent) == 0.5 && std::abs(exponent) < 14) {
-      args[1] = terms.real(node.width, 1 / divisor);
-      node.prim = Prim::kFMul;
-    }
-  }
   const Term magnitude = node.prim == Prim::kFMul ? make_commuted(terms, node) : terms.make(node);
   return negative ? terms.op(Prim::kFNeg, magnitude) : magnitude;
 }
@@ -155,6 +147,10 @@ bool is_saturated(const Terms& terms, Term term, int depth) {
   if (depth == 0) return false;
   const auto arg = [&](size_t i) { return is_saturated(terms, node.args[i], depth - 1); };
   if (node.is(Prim::kIte)) return arg(1) && arg(2);
+  if ((node.is(Prim::kFMin) || node.is(Prim::kFMax)) && terms[node.args[1]].is_constant()) {
+    const double bound = to_double(terms[node.args[1]].value, node.width);
+    return (node.prim == Prim::kFMin ? bound > 0 : bound <= 1) && arg(0);
+  }
   if (node.is(Prim::kFMin) || node.is(Prim::kFMax) || node.is(Prim::kFMul)) return arg(0) && arg(1);
   return (node.form == Form::kRelax || node.is(Prim::kFFlush) || node.is(Prim::kFAbs) || node.is(Prim::kFConvert)) &&
          arg(0);

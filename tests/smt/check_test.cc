@@ -1,0 +1,104 @@
+// What a check says beside its verdict: assumptions, vacuity, limits and bad input.
+#include "smt/check.h"
+
+#include <gtest/gtest.h>
+
+#include "ir/support/text.h"
+#include "ir/text/text.h"
+
+namespace lockstep::smt {
+namespace {
+
+constexpr const char* kInterface = R"(lockstep 1
+input @x: f32 location=0
+input @n: i32 location=1
+spec @k: i32 location=0 default=1
+uniform @table: { data: [i32] } set=0 binding=0
+local @four: [i32, 4]
+output @f: f32 location=0
+output @i: i32 location=1
+)";
+
+Shader shader(const std::string& body, const std::string& interface = kInterface) {
+  Result<Shader> parsed = parse_shader(cat(interface, "fn main() {\n%x = load @x\n%n = load @n\n", body, "\n}\n"));
+  EXPECT_TRUE(parsed.has_value()) << parsed.error().message;
+  return std::move(*parsed);
+}
+
+CheckResult run(const std::string& before, const std::string& after, Assumptions assumptions = {}) {
+  return *check(shader(before), shader(after),
+                {.contract = Contract::float_exact(), .assumptions = std::move(assumptions), .timeout_seconds = 120});
+}
+
+TEST(Check, ARangeIsUsedAndRepeated) {
+  const std::string clamped = "%s = fsat %x\nstore @f, %s";
+  const CheckResult result = run(clamped, "store @f, %x", {.ranges = {{"x", 0.25, 1}}});
+  EXPECT_EQ(result.verdict, Verdict::kProved);
+  EXPECT_FALSE(result.vacuous);
+  EXPECT_EQ(result.assumptions, std::vector<std::string>{"x is in [0.25, 1]"});
+  EXPECT_EQ(run(clamped, "store @f, %x", {.ranges = {{"x", 0.25, 1.5}}}).verdict, Verdict::kRefuted);
+}
+
+TEST(Check, ASpecialisationConstantIsUnknownUntilPinned) {
+  const std::string scaled = "%k = load @k\n%p = imul %n, %k\nstore @i, %p";
+  EXPECT_EQ(run(scaled, "store @i, %n").verdict, Verdict::kRefuted);
+  EXPECT_EQ(run(scaled, "store @i, %n", {.pins = {{"k", 1}}}).verdict, Verdict::kProved);
+  EXPECT_EQ(run(scaled, "store @i, %n", {.pins = {{"0", 2}}}).verdict, Verdict::kRefuted);
+}
+
+TEST(Check, RobustAccessMakesABoundsCheckNeedless) {
+  const std::string guarded =
+      "%size = array_length @table.data\n%fits = ult %n, %size\nif %fits {\n%v = load @table.data[%n]\n}\n"
+      "%r: i32 = phi %v, 0\nstore @i, %r";
+  const std::string bare = "%v = load @table.data[%n]\nstore @i, %v";
+  EXPECT_EQ(run(guarded, bare).verdict, Verdict::kRefuted);
+  EXPECT_EQ(run(guarded, bare, {.robust_buffers = true}).verdict, Verdict::kProved);
+}
+
+TEST(Check, SaysWhenAProofIsVacuous) {
+  const CheckResult undefined = run("%far = ior %n, 4\n%v = load @four[%far]\nstore @i, 1", "store @i, 2");
+  EXPECT_EQ(undefined.verdict, Verdict::kProved);
+  EXPECT_TRUE(undefined.vacuous);
+  EXPECT_TRUE(undefined.reason.contains("vacuously"));
+  EXPECT_TRUE(run("store @i, %n", "store @i, 2", {.ranges = {{"n", 0.25, 0.75}}}).vacuous);
+  EXPECT_FALSE(run("%v = load @four[%n]\nstore @i, 1", "store @i, 1").vacuous);
+}
+
+TEST(Check, ADifferenceInTranscendentalsAloneIsUnknown) {
+  const CheckResult result = run("%s = fsin -%x\nstore @f, %s", "%s = fsin %x\n%t = fneg %s\nstore @f, %t");
+  EXPECT_EQ(result.verdict, Verdict::kUnknown);
+  EXPECT_TRUE(result.reason.contains("transcendentals"));
+}
+
+TEST(Check, LimitsGiveUnknownWithTheReason) {
+  std::string chain = "%v0 = mov %x\n";
+  for (int i = 1; i <= 5000; ++i) chain += cat("%v", i, " = fmul %v", i - 1, ", %x\n");
+  const Shader deep = shader(chain + "store @f, %v5000");
+  EXPECT_EQ(check(deep, deep, {.timeout_seconds = 120})->verdict, Verdict::kProved);
+  const CheckResult hurried = *check(deep, deep, {.timeout_seconds = 0});
+  EXPECT_EQ(hurried.verdict, Verdict::kUnknown);
+  EXPECT_TRUE(hurried.reason.contains("time"));
+  const CheckResult cramped = *check(deep, deep, {.timeout_seconds = 120, .memory_megabytes = 1});
+  EXPECT_EQ(cramped.verdict, Verdict::kUnknown);
+  EXPECT_TRUE(cramped.reason.contains("memory"));
+}
+
+TEST(Check, TheSolverAloneFindsACounterexample) {
+  const CheckResult result =
+      *check(shader("store @i, %n"), shader("%odd = ieq %n, 123456789\n%r = bcsel %odd, 0, %n\nstore @i, %r"),
+             {.timeout_seconds = 120, .solver_only = true});
+  ASSERT_EQ(result.verdict, Verdict::kRefuted);
+  EXPECT_EQ(result.counterexample->differences.at(0).before.bits, 123456789U);
+}
+
+TEST(Check, BadInputIsAnError) {
+  const Shader plain = shader("store @f, %x");
+  const Shader other = shader("", "lockstep 1\ninput @x: i32 location=0\ninput @n: i32 location=1\n");
+  EXPECT_TRUE(check(plain, other).error().message.contains("interfaces do not match"));
+  EXPECT_TRUE(check(plain, plain, {.assumptions = {.ranges = {{"tabel", 0, 1}}}})
+                  .error()
+                  .message.contains("did you mean 'table'"));
+}
+
+}  // namespace
+}  // namespace lockstep::smt
