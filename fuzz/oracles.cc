@@ -20,6 +20,7 @@
 #include "passes/registry.h"
 #include "smt/check.h"
 #include "smt/precision.h"
+#include "smt/self_test.h"
 
 namespace lockstep::fuzz {
 namespace {
@@ -243,6 +244,9 @@ class Judge {
     constexpr std::array kContracts = {Contract::float_exact(),     Contract::float_shader(),
                                        Contract::float_shader(),    Contract{},
                                        Contract{.algebraic = true}, Contract{.precision = true}};
+    if (const auto disagreement = one_in(4, 8) ? smt::find_opcode_disagreement(seed_) : std::nullopt) {
+      return failure("opcode", "checker", *disagreement);
+    }
     if (!input.twin) return std::nullopt;
     const Pair pair{input.shader, *input.twin, kContracts[seed_ % kContracts.size()], input.target};
     std::optional<Counterexample> found = search(pair, true);

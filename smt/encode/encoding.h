@@ -90,6 +90,7 @@ struct Relation {
     kEqual,
     kSaturated,
     kFlushSaturated,
+    kMaybeSaturated,
     kNegated,
     kInverted,
     kWidened,
@@ -100,7 +101,8 @@ struct Relation {
   uint8_t permissions = 0;    // Of the saturation.
   bool gives_before = false;  // BEFORE's slot is this function of AFTER's, instead of the other way round.
 
-  Term apply(Terms& terms, Term value) const;
+  // For kMaybeSaturated, `where` says whether it is.
+  Term apply(Terms& terms, Term value, Term where = kTrue) const;
   auto operator<=>(const Relation&) const = default;
 };
 

@@ -27,7 +27,7 @@ Term state_symbol(Terms& terms, uint64_t loop, const std::string& slot, Type typ
 
 }  // namespace
 
-Term Relation::apply(Terms& terms, Term value) const {
+Term Relation::apply(Terms& terms, Term value, Term where) const {
   const auto saturate = [&](Term x) {
     return terms.apply(Prim::kFSat, terms.width(x), x, kNoTerm, kNoTerm, permissions);
   };
@@ -38,6 +38,8 @@ Term Relation::apply(Terms& terms, Term value) const {
       return saturate(value);
     case Kind::kFlushSaturated:
       return terms.op(Prim::kFFlush, saturate(terms.op(Prim::kFFlush, value)));
+    case Kind::kMaybeSaturated:
+      return terms.ite(where, saturate(value), value);
     case Kind::kNegated:
       return terms.op(Prim::kFNeg, value);
     case Kind::kInverted:
@@ -229,7 +231,8 @@ void Encoder::bind_slot(LoopSummary& summary, size_t index, const LoopPlan::Slot
     if (before_ != nullptr && !link.twin_of && link.after_loop == summary.key && link.after_slot == index &&
         link.before_loop == summary.id) {
       const LoopSlot& other = before_->find_loop(summary.id)->slots[link.before_slot];
-      slot.value = link.relation.gives_before ? other.symbol : link.relation.apply(terms_, other.value);
+      const Term saturated = state_symbol(terms_, summary.id, cat("saturated", index), kBool, Symbol::Role::kState);
+      slot.value = link.relation.gives_before ? other.symbol : link.relation.apply(terms_, other.value, saturated);
       return;
     }
   }

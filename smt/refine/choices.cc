@@ -63,7 +63,7 @@ template <typename Test>
 Term where_arm(Terms& terms, Term term, Test test) {
   return Rewriter(terms, [&](Rewriter& self, Term at) {
     const Node node = terms[at];
-    if (!node.is(Prim::kIte) || node.width == 1) return test(node) ? kTrue : kFalse;
+    if (!node.is(Prim::kIte) || node.width == 1) return test(at) ? kTrue : kFalse;
     const Term first = self(node.args[1]);
     return terms.ite(node.args[0], first, self(node.args[2]));
   })(term);
@@ -153,14 +153,19 @@ std::optional<std::array<Term, 2>> as_written(Terms& terms, Term before, Term af
 
 Term is_undefined(Terms& terms, Term term) {
   if (!terms[term].has(kHasChoice)) return kFalse;
-  return where_arm(terms, term, [](const Node& node) { return node.form == Form::kChoice; });
+  return where_arm(terms, term, [&](Term arm) { return terms[arm].form == Form::kChoice; });
 }
 
 Term is_arithmetic_result(Terms& terms, Term term) {
-  return where_arm(terms, term, [&](Node node) {
+  return where_arm(terms, term, [&](Term arm) {
+    Node node = terms[arm];
     while (node.is(Prim::kFNeg) || node.is(Prim::kFFlush)) node = terms[node.args[0]];
     return node.form == Form::kPrim && is_float_arithmetic(node.prim) && gives_float(node.prim);
   });
+}
+
+Term is_saturated_result(Terms& terms, Term term) {
+  return where_arm(terms, term, [&](Term arm) { return is_saturated(terms, arm); });
 }
 
 Rewriter make_taint(Terms& terms) {

@@ -28,6 +28,9 @@ Rewriter make_taint(Terms& terms);
 // Where `term` is the result of float arithmetic, so that a NaN there may be any NaN.
 Term is_arithmetic_result(Terms& terms, Term term);
 
+// Where `term` is plainly a number in [+0, 1].
+Term is_saturated_result(Terms& terms, Term term);
+
 // Takes the plain, as-written option everywhere outside `kept`. Primitives keep their permissions if asked.
 Rewriter make_settler(Terms& terms, const Cone& kept, bool keep_permissions);
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "ir/support/text.h"
+#include "smt/refine/choices.h"
 
 namespace lockstep::smt {
 namespace {
@@ -77,7 +78,8 @@ class Collector {
                   link,
                   step == 1};
         Term& derived = link.relation.gives_before ? goal.after : goal.before;
-        derived = link.relation.apply(terms_, derived);
+        const bool in_part = link.relation.kind == Relation::Kind::kMaybeSaturated;
+        derived = link.relation.apply(terms_, derived, in_part ? is_saturated_result(terms_, goal.after) : kTrue);
         add(std::move(goal));
       }
     }

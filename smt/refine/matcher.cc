@@ -26,7 +26,8 @@ bool may_be_rounded(const Terms& terms, const Node& node) {
   if (node.width != 32) return false;
   if (node.form == Form::kRelax || (may_narrow(node) && (node.form != Form::kPrim || gives_float(node.prim))))
     return true;
-  return node.is(Prim::kFSat) && may_be_rounded(terms, terms[node.args[0]]);
+  return (node.is(Prim::kFSat) || node.is(Prim::kFNeg) || node.is(Prim::kFAbs)) &&
+         may_be_rounded(terms, terms[node.args[0]]);
 }
 
 // A plain derivative may be the fine one or the coarse one.

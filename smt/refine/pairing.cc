@@ -80,6 +80,7 @@ uint64_t apply(Kind kind, int width, uint64_t bits) {
   switch (kind) {
     case Kind::kSaturated:
     case Kind::kFlushSaturated:
+    case Kind::kMaybeSaturated:
       return compute(Prim::kFSat, width, width, bits);
     case Kind::kNegated:
       return bits ^ sign_bit(width);
@@ -99,7 +100,8 @@ int score(const Relation& relation, Type type, int after_width, const Column& be
           const Column& live) {
   int total = 1;
   for (size_t i = 0; i < std::min(before.size(), after.size()); ++i) {
-    const uint64_t b = relation.gives_before ? before[i] : apply(relation.kind, type.bits, before[i]);
+    const bool left_alone = relation.kind == Kind::kMaybeSaturated && before[i] == after[i];
+    const uint64_t b = relation.gives_before || left_alone ? before[i] : apply(relation.kind, type.bits, before[i]);
     const uint64_t a = relation.gives_before ? apply(relation.kind, after_width, after[i]) : after[i];
     int agreement = a == b ? 2 : 0;
     if (a != b && type.is_float() && nearly_equal(to_double(b, type.bits), to_double(a, type.bits))) agreement = 1;
@@ -185,7 +187,8 @@ std::vector<Relation> possible_relations(const Terms& terms, const LoopSlot& bef
                                      {Kind::kSaturated, theirs.permissions},
                                      {Kind::kFlushSaturated, theirs.permissions},
                                      {Kind::kSaturated, ours.permissions, true},
-                                     {Kind::kNegated}};
+                                     {Kind::kNegated},
+                                     {Kind::kMaybeSaturated, theirs.permissions}};
   if (theirs.only && !ours.only) std::swap(relations[0], relations[1]);
   return relations;
 }
@@ -224,7 +227,7 @@ PairingGuesser::PairingGuesser(Terms& terms, const Encoding& before, const Encod
               score(relation, slot.type, right.slots[k].type.bits, ours[b].slots[j], theirs[a].slots[k], ours[b].live);
           const bool is_firm =
               ((terms[slot.first].traits | terms[slot.next].traits) & (kHasChoice | kHasPermission)) == 0;
-          if (points > 0 || same_name) {
+          if (points > 0 || same_name || (j == k && relation.kind == Kind::kEqual)) {
             pair.offers.push_back({points + bias--,
                                    {left.key, right.key, j, k, relation, std::nullopt},
                                    is_firm && !relation.gives_before});

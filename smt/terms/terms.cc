@@ -195,6 +195,10 @@ Term Terms::relax(Term value) {
 
 Term Terms::either(Term full, Term narrow) {
   if (full == narrow || (nodes_[full].form == Form::kEither && nodes_[full].args[1] == narrow)) return full;
+  if (width(full) == 1 && is_negative(full)) {
+    const Term opposite = negate(full);
+    return negate(either(opposite, negate(narrow)));
+  }
   const std::array args = {full, narrow};
   return make({.form = Form::kEither, .width = nodes_[full].width, .args = args});
 }

@@ -6,7 +6,7 @@ load("//tools/bazel:cc.bzl", "lockstep_test")
             folder,
             "_" + family if family else "",
         ),
-        size = "medium",
+        size = "large",
         srcs = ["pairs_test.sh"],
         args = [
             "$(rootpath //tools/cli:lockstep)",

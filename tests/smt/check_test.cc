@@ -5,6 +5,7 @@
 
 #include "ir/support/text.h"
 #include "ir/text/text.h"
+#include "smt/self_test.h"
 
 namespace lockstep::smt {
 namespace {
@@ -89,6 +90,10 @@ TEST(Check, TheSolverAloneFindsACounterexample) {
              {.timeout_seconds = 120, .solver_only = true});
   ASSERT_EQ(result.verdict, Verdict::kRefuted);
   EXPECT_EQ(result.counterexample->differences.at(0).before.bits, 123456789U);
+}
+
+TEST(Check, TheSolverAgreesWithTheInterpreterOnOpcodes) {
+  for (uint64_t seed = 0; seed < 300; ++seed) EXPECT_EQ(find_opcode_disagreement(seed), std::nullopt);
 }
 
 TEST(Check, BadInputIsAnError) {

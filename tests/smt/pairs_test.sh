@@ -9,8 +9,9 @@ failed=0
 
 while IFS=$'\t' read -r name expected flags _; do
   [[ $name == "${3:-}"* ]] || continue
+  [[ $flags == *--timeout* ]] || flags+=" --timeout 120"
   read -ra options <<<"$flags"
-  output=$("$lockstep" check "$folder/$name".before.* "$folder/$name".after.* --timeout 120 "${options[@]}" 2>&1)
+  output=$("$lockstep" check "$folder/$name".before.* "$folder/$name".after.* "${options[@]}" 2>&1)
   case "$expected:${output%%:*}:$?" in
     proved:proved:0 | refuted:refuted:1 | bounded:bounded:3 | unknown:unknown:3) ;;
     not-proved:refuted:1 | not-refuted:proved:0 | not-*:bounded:3 | not-*:unknown:3 | not-*:unsupported:3) ;;

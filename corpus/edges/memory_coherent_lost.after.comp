@@ -1,0 +1,12 @@
+#version 450
+layout(local_size_x = 128) in;
+struct Args { uint a, b, c, d; float x, y, z, w; };
+struct Results { uint u[4]; vec4 f; };
+layout(std430, binding = 0) readonly restrict buffer Src { uint n, k; float s, t; Args lane[]; } src;
+layout(std430, binding = 1) restrict buffer Dst { Results lane[]; } dst;
+layout(std430, binding = 2) buffer B {  uint e; uint g; } m;
+void main() {
+  uint id = gl_GlobalInvocationID.x;
+  uint a = src.lane[id].a;
+  if (id == 0u) m.e = a; memoryBarrierBuffer(); barrier(); dst.lane[id].u[0] = m.e;
+}

@@ -1,0 +1,21 @@
+#version 450
+#extension GL_KHR_shader_subgroup_basic : require
+#extension GL_KHR_shader_subgroup_arithmetic : require
+#extension GL_KHR_shader_subgroup_ballot : require
+#extension GL_KHR_shader_subgroup_vote : require
+#extension GL_KHR_shader_subgroup_shuffle : require
+#extension GL_KHR_shader_subgroup_shuffle_relative : require
+#extension GL_KHR_shader_subgroup_clustered : require
+#extension GL_KHR_shader_subgroup_quad : require
+layout(local_size_x = 128) in;
+struct Args { uint a, b, c, d; float x, y, z, w; };
+struct Results { uint u[4]; vec4 f; };
+layout(std430, binding = 0) readonly restrict buffer Src { uint n, k; float s, t; Args lane[]; } src;
+layout(std430, binding = 1) restrict buffer Dst { Results lane[]; } dst;
+
+void main() {
+  uint id = gl_GlobalInvocationID.x;
+  uint a = src.lane[id].a;
+  uint b = src.lane[id].b;
+  if ((a & 1u) != 0u) { dst.lane[id].u[0] = subgroupAdd(b > 3u ? 1u : 0u); }
+}
