@@ -86,7 +86,7 @@ void Encoder::run_alu(const Instr& instr) {
   const Words full = evaluate_alu(instr, sources);
   const bool on_integers =
       instr.op != Op::kMov && instr.op != Op::kVec && !instr.type.is_float() && instr.src(0).type().scalar() == kI32;
-  define(instr, narrow != Narrowing::kNone && on_integers ? narrow_integer_alu(instr, std::move(sources), full) : full);
+  define(instr, narrow != Narrowing::kNone && on_integers ? narrow_integer_alu(instr, sources, full) : full);
 }
 
 Words Encoder::narrow_integer_alu(const Instr& instr, std::vector<Words> sources, const Words& full) {
