@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "smt/refine/choices.h"
+#include "smt/refine/counting.h"
 #include "smt/refine/lane_axioms.h"
 #include "smt/refine/opening.h"
 
@@ -68,6 +69,7 @@ bool Prover::prove_by_structure(const Goal& goal) { return matches(goal, nullptr
 // Rewrites BEFORE into AFTER's terms wherever it admits them, from the leaves up.
 Term Prover::merge(Rewriter& self, Term term, bool with_solver) {
   if (after_.contains(term)) return term;
+  if (const Term product = as_counted_product(terms_, term); after_.contains(product)) return product;
   const auto as_partner = [&](Term t) {
     const Form form = terms_[t].form;
     const bool waits = form == Form::kRelax || form == Form::kDecision || (terms_[t].is(Prim::kIte) && !with_solver);

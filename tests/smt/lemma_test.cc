@@ -3,6 +3,7 @@
 
 #include "ir/semantics/evaluate.h"
 #include "smt/encode/encoding.h"
+#include "smt/refine/counting.h"
 #include "smt/refine/lane_axioms.h"
 #include "smt/refine/opening.h"
 #include "tests/smt/workbench.h"
@@ -94,6 +95,27 @@ TEST(Lemma, AnInclusiveCountIsTheExclusiveOneAndThisLane) {
     EXPECT_TRUE(l.holds(l.terms.equal(under(Op::kMaskLe), l.terms.op(Prim::kOr, under(Op::kMaskLt), own))));
     EXPECT_TRUE(l.holds(l.terms.equal(l.terms.op(Prim::kAnd, under(Op::kMaskLt), own), l.terms.constant(32, 0))));
     EXPECT_FALSE(l.holds(l.terms.equal(under(Op::kMaskLe), under(Op::kMaskLt))));
+  }
+}
+
+// That a sum of n equal values is a product is the lemma above. This is the rest: which bits are counted.
+TEST(Lemma, ASumOverAMaskCountsItsBits) {
+  for (const int width : {8, 16, 32, 64}) {
+    Workbench b;
+    Terms& t = b.terms;
+    const Term mask = b.unknown("mask", width);
+    const Term x = b.unknown("x", 8);
+    const auto is_clear = [&](Term value, uint64_t bit) {
+      return t.equal(t.op(Prim::kAnd, value, t.constant(width, bit)), t.constant(width, 0));
+    };
+    const Term zero = t.constant(8, 0);
+    const Term low = t.ite(is_clear(mask, 2), zero, x);
+    const Term high = t.ite(is_clear(t.op(Prim::kLShr, mask, t.constant(width, width - 1)), 1), zero, x);
+    const Term sum = t.op(Prim::kAdd, low, high);
+    ASSERT_NE(as_counted_product(t, sum), kNoTerm);
+    EXPECT_TRUE(b.are_equal(sum, as_counted_product(t, sum)));
+    EXPECT_EQ(as_counted_product(t, b.raw(Prim::kAdd, 8, {sum, low})), kNoTerm);
+    EXPECT_EQ(as_counted_product(t, t.op(Prim::kAdd, high, t.ite(is_clear(mask, 2), x, zero))), kNoTerm);
   }
 }
 
