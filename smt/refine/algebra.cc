@@ -12,10 +12,6 @@ namespace {
 constexpr uint32_t kRealEffort = 400000;
 constexpr size_t kMaxRegion = 600;
 
-bool is_real_operation(const Node& node) {
-  return node.form == Form::kPrim && node.prim >= Prim::kFEq && node.prim <= Prim::kFSat && node.prim != Prim::kFSqrt;
-}
-
 // Operations that have the same meaning over the reals whatever their permissions.
 bool is_transparent(const Terms& terms, Term term) {
   const Node node = terms[term];

@@ -71,10 +71,13 @@ Term where_arm(Terms& terms, Term term, Test test) {
 
 }  // namespace
 
+bool is_real_operation(const Node& node) {
+  return node.form == Form::kPrim && node.prim >= Prim::kFEq && node.prim <= Prim::kFSat && node.prim != Prim::kFSqrt;
+}
+
 bool is_fast(const Node& node) {
   constexpr uint8_t kFast = kMayRewrite | kMayIgnoreSpecials;
-  const bool is_real = (node.prim >= Prim::kFEq && node.prim <= Prim::kFSat && node.prim != Prim::kFSqrt);
-  return node.form == Form::kPrim && is_real && (node.permissions & kFast) == kFast;
+  return is_real_operation(node) && (node.permissions & kFast) == kFast;
 }
 
 Term without_identity(Terms& terms, Term term) {

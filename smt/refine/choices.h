@@ -8,7 +8,8 @@
 
 namespace lockstep::smt {
 
-// A float primitive that may be treated as an operation on the reals.
+// A float primitive that has a counterpart on the reals, and one that may be treated as that.
+bool is_real_operation(const Node& node);
 bool is_fast(const Node& node);
 
 // `term` without a last step that changes at most which NaN it is, as in x + -0; otherwise kNoTerm.

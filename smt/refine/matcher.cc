@@ -14,7 +14,6 @@ namespace {
 constexpr size_t kMaxCaseSteps = 20000;
 
 bool is_selection(const Node& node) { return node.is(Prim::kIte) && node.width != 1; }
-bool may_narrow(const Node& node) { return (node.permissions & kMayNarrow) != 0; }
 
 // These give one of their operands or a constant, sign aside, so they commute with rounding and with widening.
 bool commutes_with_rounding(Prim prim) {

@@ -8,8 +8,6 @@
 namespace lockstep::smt {
 namespace {
 
-bool may_narrow(const Node& node) { return (node.permissions & kMayNarrow) != 0; }
-
 // Whether `node` already may be rounded to 16 bits.
 bool is_relaxed_result(const Node& node) {
   return node.form == Form::kRelax ||

@@ -10,6 +10,8 @@
 
 namespace lockstep::smt {
 
+inline bool may_narrow(const Node& node) { return (node.permissions & kMayNarrow) != 0; }
+
 // Those of `permissions` that can make a difference to this primitive.
 uint8_t meaningful_permissions(Prim prim, int width, int source_width, uint8_t permissions);
 
