@@ -13,9 +13,15 @@ test_suite(
     name = "sanitized_tests",
     tags = ["manual"],
     tests = [
+        "//tests/fuzz:fuzz_test_sanitized",
         "//tests/interp:interp_test_sanitized",
+        "//tests/passes:passes_test_sanitized",
         "//tests/rules:rules_test_sanitized",
+        "//tests/smt:check_test_sanitized",
+        "//tests/smt:trusted_base_test_sanitized",
+        "//tests/spirv:spirv_test_sanitized",
         "//tests/text:text_test_sanitized",
+        "//tests/wrong:wrong_test_sanitized",
     ],
 )
 

@@ -4,7 +4,7 @@ docs/bazel.md is the tutorial. `under_test` is the label of a `lockstep_pass`, o
 """
 
 load("//tools/bazel:cc.bzl", "TEST_ENV", "lockstep_binary", "lockstep_library")
-load("//tools/bazel:fuzz.bzl", "lockstep_afl_mutator", "lockstep_fuzz_target")
+load("//tools/bazel:fuzz.bzl", "REFEREES", "lockstep_afl_mutator", "lockstep_fuzz_target")
 load("//tools/filetest:defs.bzl", "lockstep_file_test")
 
 _TOOL = Label("//tools/cli:lockstep")
@@ -86,7 +86,7 @@ def lockstep_fuzz_test(name, under_test, seconds = 30, corpus = [], **kwargs):
     engines = [Label("//fuzz:engines")]
     if not _is_built_in(under_test):
         engines = [name + "_target", name + "_mutator.so"]
-        lockstep_fuzz_target(name = engines[0], deps = [under_test, Label("//fuzz:entry")], testonly = True)
+        lockstep_fuzz_target(name = engines[0], deps = [under_test, Label("//fuzz:entry")], plain_packages = REFEREES, testonly = True)
         lockstep_afl_mutator(name = engines[1], deps = [under_test, Label("//fuzz:mutator")], testonly = True)
     paths = " ".join(["$(rootpaths %s)" % engine for engine in engines])
     for engine in ["libfuzzer", "afl"]:

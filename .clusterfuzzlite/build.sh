@@ -22,15 +22,15 @@ precompile() { "$CXX" "${flags[@]}" "${@:2}" -x c++-header -c -fpch-instantiate-
 precompile "$work/covered.pch"
 precompile "$work/uncovered.pch" -fno-sanitize=fuzzer-no-link
 
-# compile FILE: as in the Bazel build, the harness and the referees are left out of the coverage.
+# compile FILE: the harness and the referees are left out of the coverage.
 compile() {
   local extra=(-include-pch "$work/covered.pch")
-  if [[ $1 =~ ^(fuzz|smt|ir/interp)/ && $1 != fuzz/entry.cc ]]; then
+  if [[ $1 =~ ^(fuzz|smt|ir/interp)/ && $1 != fuzz/entry.cc && $1 != ir/interp/inputs_file.cc ]]; then
     extra=(-fno-sanitize=fuzzer-no-link -include-pch "$work/uncovered.pch")
   fi
   "$CXX" "${flags[@]}" "${extra[@]}" -c "$1" -o "$work/${1//\//_}.o"
 }
-mapfile -t sources < <(find ir passes smt fuzz -name '*.cc' ! -path 'ir/io/*' ! -name glsl.cc ! -name '*_main.cc')
+mapfile -t sources < <(find ir passes smt fuzz -name '*.cc' ! -name io.cc ! -name 'glsl*.cc' ! -name '*_main.cc')
 running=0
 for source in "${sources[@]}"; do
   ((running++ < $(nproc))) || wait -n
@@ -60,7 +60,7 @@ add_target() {
   zip -q "$OUT/fuzz_$1_seed_corpus.zip" "${@:3}"
 }
 shopt -s nullglob
-for mode in passes pipelines prover checker export text; do
+for mode in passes pipelines prover checker export text rules inputs options; do
   add_target "$mode" text corpus/seeds/*.ssa corpus/regressions/"$mode"/*
 done
 add_target import import corpus/regressions/import/*

@@ -1,24 +1,22 @@
 load("//tools/bazel:cc.bzl", "lockstep_binary", "lockstep_library")
-load("//tools/bazel:fuzz.bzl", "lockstep_afl_mutator", "lockstep_fuzz_target")
+load("//tools/bazel:fuzz.bzl", "REFEREES", "lockstep_afl_mutator", "lockstep_fuzz_target")
 
 package(default_visibility = ["//visibility:public"])
-
-# The harness is not instrumented: its own coverage says nothing about the code under test.
-HARNESS = ["-sanitize"]
 
 lockstep_library(
     name = "cases",
     srcs = [
         "case.cc",
+        "damage.cc",
         "propose.cc",
         "settings.cc",
     ],
     hdrs = [
         "case.h",
+        "damage.h",
         "propose.h",
         "settings.h",
     ],
-    features = HARNESS,
     deps = [
         "//fuzz/generator",
         "//ir/spirv:export",
@@ -31,29 +29,40 @@ lockstep_library(
     name = "process",
     srcs = ["process.cc"],
     hdrs = ["process.h"],
-    features = HARNESS,
-    deps = ["//ir/support"],
+    deps = ["//ir/support:process"],
+)
+
+lockstep_library(
+    name = "coverage",
+    srcs = ["coverage.cc"],
+    hdrs = ["coverage.h"],
+    features = ["-sanitize"],  # It would count its own edges.
 )
 
 lockstep_library(
     name = "oracles",
     srcs = [
+        "failure.cc",
         "oracles.cc",
+        "parsers.cc",
         "tally.cc",
         "worker.cc",
     ],
     hdrs = [
+        "failure.h",
         "oracles.h",
+        "parsers.h",
         "tally.h",
         "worker.h",
     ],
-    features = HARNESS,
     deps = [
         ":cases",
+        ":coverage",
         ":process",
         "//ir/interp",
         "//ir/spirv:import",
         "//ir/support:files",
+        "//ir/support:known_findings",
         "//ir/validate",
         "//smt",
     ],
@@ -66,6 +75,8 @@ lockstep_library(
         "engine.cc",
         "finding.cc",
         "reduce.cc",
+        "reduce_edits.cc",
+        "reduce_edits.h",
     ],
     hdrs = [
         "campaign.h",
@@ -73,13 +84,15 @@ lockstep_library(
         "finding.h",
         "reduce.h",
     ],
-    deps = [":oracles"],
+    deps = [
+        ":oracles",
+        "//ir/io:compiler",
+    ],
 )
 
 lockstep_library(
     name = "mutator",
     srcs = ["mutator_entry.cc"],
-    features = HARNESS,
     deps = [":cases"],
     alwayslink = True,
 )
@@ -95,9 +108,16 @@ lockstep_library(
     alwayslink = True,
 )
 
+# For the modes that test passes.
 lockstep_fuzz_target(
     name = "target",
-    visibility = ["//visibility:public"],
+    plain_packages = REFEREES,
+    deps = [":entry"],
+)
+
+# For the other modes, with all code instrumented.
+lockstep_fuzz_target(
+    name = "whole",
     deps = [":entry"],
 )
 
@@ -106,7 +126,7 @@ lockstep_afl_mutator(
     deps = [":mutator"],
 )
 
-# What `lockstep fuzz` starts.
+# What `lockstep fuzz` starts, unless it is given another mode.
 filegroup(
     name = "engines",
     srcs = [

@@ -12,6 +12,8 @@
 
 #include "fuzz/process.h"
 #include "fuzz/worker.h"
+#include "ir/support/clock.h"
+#include "ir/support/directories.h"
 #include "ir/support/files.h"
 #include "ir/support/random.h"
 #include "ir/support/text.h"
@@ -73,13 +75,13 @@ class Supervisor {
   Result<CampaignState> run() {
     if (const Result<> ready = prepare(); !ready) return std::unexpected(ready.error());
     recall_findings();
-    start_ = now();
+    start_ = monotonic_seconds();
     for (const Engine engine : options_.workers) slots_.push_back({engine});
     for (double next_status = start_ + 1; !is_over();) {
       for (size_t index = 0; index < slots_.size(); ++index) tend(index);
       if (!triage_one()) usleep(50'000);
-      if (now() < next_status) continue;
-      next_status = now() + 1;
+      if (monotonic_seconds() < next_status) continue;
+      next_status = monotonic_seconds() + 1;
       watch();
     }
     finish();
@@ -112,14 +114,19 @@ class Supervisor {
       const Result<std::string> input = read_file(cat(path, '/', reduced_file(options_.settings.mode)));
       std::optional<Finding> finding =
           input && !observer_.cancelled() ? triage(*input, replayer_, {.seconds = 0}) : std::nullopt;
-      if (!finding || !name.starts_with(finding->failure.signature()) || find(finding->name) != nullptr) continue;
+      if (!finding || !name.starts_with(finding->failure.signature()) || find(*finding) != nullptr) continue;
       state_.findings.push_back({std::move(*finding), path, 0, 0, false});
     }
   }
 
+  bool has_enough() const {
+    return options_.stop_at_first &&
+           std::ranges::any_of(state_.findings, [&](const auto& found) { return !observer_.is_known(found.finding); });
+  }
+
   bool is_over() const {
-    return now() - start_ >= options_.seconds || observer_.cancelled() || !state_.stopped.empty() ||
-           (options_.stop_at_first && !state_.findings.empty());
+    return monotonic_seconds() - start_ >= options_.seconds || observer_.cancelled() || !state_.stopped.empty() ||
+           has_enough();
   }
 
   void require(const Result<>& done) {
@@ -150,8 +157,9 @@ class Supervisor {
         [&] { return run_engine(slot.engine, options_.programs, options_.settings, index, seed); }, log_of(index));
   }
 
-  CampaignState::Found* find(const std::string& name) {
-    const auto found = std::ranges::find(state_.findings, name, [](const auto& at) { return at.finding.name; });
+  CampaignState::Found* find(const Finding& finding) {
+    const auto found =
+        std::ranges::find_if(state_.findings, [&](const auto& at) { return at.finding.covers(finding); });
     return found != state_.findings.end() ? &*found : nullptr;
   }
 
@@ -165,7 +173,7 @@ class Supervisor {
   void record(Finding finding, bool was_counted) {
     const uint64_t hits = was_counted ? 0 : 1;
     if (!was_counted) tally_.add(finding.failure.subject, Count::kHits);
-    if (CampaignState::Found* known = find(finding.name)) {
+    if (CampaignState::Found* known = find(finding)) {
       known->hits += splits_by_shader(options_.settings.mode) ? 1 : hits;
       return;
     }
@@ -174,7 +182,7 @@ class Supervisor {
     for (int copy = 2; access(path.c_str(), F_OK) == 0; ++copy)
       path = cat(directory_, kFindings, finding.name, '.', copy);
     require(save_finding(finding, options_.settings, path));
-    const double seconds = now() - start_ - finding.reduce_seconds;
+    const double seconds = monotonic_seconds() - start_ - finding.reduce_seconds;
     state_.findings.push_back(
         {std::move(finding), path, seconds, splits_by_shader(options_.settings.mode) ? 1 : hits, true});
     observer_.on_finding(state_.findings.back());
@@ -187,9 +195,9 @@ class Supervisor {
     const std::string input = read_file(path).value_or("");
     // Only a bound: a reduction mostly ends within a second or two.
     const double seconds = options_.settings.mode == Mode::kCompiler ? 120 : 60;
-    std::optional<Finding> finding =
-        triage(input, replayer_,
-               {seconds, observer_.cancelled, [&](const std::string& name) { return find(name) != nullptr; }});
+    std::optional<Finding> finding = triage(
+        input, replayer_,
+        {seconds, observer_.cancelled, [&](const std::string& name) { return find({.name = name}) != nullptr; }});
     const bool by_oracle = names[0].starts_with("failure-");
     if (finding) {
       if (!by_oracle) drop_from_corpus(names[0], input);
@@ -208,6 +216,7 @@ class Supervisor {
     state_.inputs = tally_.get(kInputsRow, Count::kRuns);
     state_.valid_inputs = tally_.get(kInputsRow, Count::kChanged);
     state_.corpus = list_directory(cat(directory_, kCorpus)).size();
+    state_.edges = tally_.get(kEdgesRow, Count::kHits);
     state_.waiting = list_directory(cat(directory_, kInbox)).size();
     state_.subjects.clear();
     if (!runs_passes(options_.settings.mode))
@@ -227,13 +236,13 @@ class Supervisor {
         disk.f_bavail * disk.f_frsize < kReserveBytes) {
       require(fail(cat(directory_, ": the disk is full")));
     }
-    if (++ticks_ % (now() - start_ < 60 ? 2 : 30) == 0) {
+    if (++ticks_ % (monotonic_seconds() - start_ < 60 ? 2 : 30) == 0) {
       for (size_t index = 0; index < slots_.size(); ++index) require(collect(directory_, index, false));
     }
     // AFL++ writes a line for each turn of its queue.
     for (size_t index = 0; ticks_ % 600 == 0 && index < slots_.size(); ++index)
       std::ignore = truncate(log_of(index).c_str(), 0);
-    state_.seconds = now() - start_;
+    state_.seconds = monotonic_seconds() - start_;
     update_state();
     observer_.on_status(state_);
   }
@@ -242,15 +251,15 @@ class Supervisor {
     for (const Slot& slot : slots_) {
       if (slot.child != nullptr) slot.child->signal(SIGTERM);
     }
-    state_.seconds = now() - start_;
+    state_.seconds = monotonic_seconds() - start_;
     for (size_t index = 0; index < slots_.size(); ++index) {
       const bool ended_by_us = slots_[index].child != nullptr && slots_[index].child->finish(3).code == 128 + SIGTERM;
       if (ended_by_us) remove_tree(cat(directory_, kWork, index, "/current"));
       require(collect(directory_, index, true));
     }
-    const double deadline = now() + 30;
+    const double deadline = monotonic_seconds() + 30;
     const auto may_go_on = [&] { return !observer_.cancelled() && state_.stopped.empty(); };
-    while (may_go_on() && now() < deadline && !(options_.stop_at_first && !state_.findings.empty()) && triage_one()) {
+    while (may_go_on() && monotonic_seconds() < deadline && !has_enough() && triage_one()) {
     }
     update_state();
     for (CampaignState::Found& found : state_.findings) found.hits += tally_.get(found.finding.name, Count::kHits);

@@ -42,6 +42,7 @@ struct CampaignState {
   uint64_t inputs = 0;
   uint64_t valid_inputs = 0;
   size_t corpus = 0;
+  uint64_t edges = 0;  // Reached in the code under test. The engine `random` counts none.
   size_t restarts = 0;
   size_t unconfirmed = 0;  // Failures that did not happen again when they were replayed.
   size_t waiting = 0;      // Failures that are still in the inbox.
@@ -54,6 +55,7 @@ struct CampaignObserver {
   std::function<void(const CampaignState&)> on_status;  // About once a second.
   std::function<void(const CampaignState::Found&)> on_finding;
   std::function<bool()> cancelled;
+  std::function<bool(const Finding&)> is_known;  // Such a finding is saved, but is not the first to stop at.
 };
 
 // Fails only if it cannot start.

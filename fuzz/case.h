@@ -1,5 +1,6 @@
 // One input of a fuzzer: a shader in the text form, under comment lines that say what to do with it.
 //
+//   ; case: 1
 //   ; mode: passes
 //   ; passes: opt_fsat(through_phis=false),dce
 //   ; target: xe2
@@ -17,10 +18,13 @@
 #include <string_view>
 
 #include "ir/shader.h"
+#include "ir/spirv/binary.h"
 #include "ir/support/result.h"
 #include "ir/target.h"
 
 namespace lockstep::fuzz {
+
+inline constexpr uint64_t kCaseVersion = 1;
 
 // What is under test.
 enum class Mode : uint8_t {
@@ -32,9 +36,12 @@ enum class Mode : uint8_t {
   kCompiler,   // Someone else's SPIR-V compiler.
   kText,       // The parser, on any bytes.
   kImport,     // SPIR-V import, on any bytes.
+  kRules,      // Rule files.
+  kInputs,     // Inputs files.
+  kOptions,    // Lists of passes, targets, commands and known findings.
 };
 inline constexpr auto kModeNames = std::to_array<std::string_view>(
-    {"passes", "pipelines", "prover", "checker", "export", "compiler", "text", "import"});
+    {"passes", "pipelines", "prover", "checker", "export", "compiler", "text", "import", "rules", "inputs", "options"});
 
 inline std::string_view to_string(Mode mode) { return kModeNames[static_cast<size_t>(mode)]; }
 Result<Mode> parse_mode(std::string_view name);
@@ -55,5 +62,7 @@ struct Case {
 
 Result<Case> parse_case(std::string_view text, std::string_view file_name = "<case>");
 std::string print_case(const Case& input);
+// As SPIR-V. Its seed decides whether that has phis, or locals as a front end writes them.
+Result<spirv::Words> module_of(const Case& input);
 
 }  // namespace lockstep::fuzz

@@ -11,6 +11,7 @@
 #include "fuzz/process.h"
 #include "fuzz/propose.h"
 #include "fuzz/worker.h"
+#include "ir/support/directories.h"
 #include "ir/support/files.h"
 #include "ir/support/text.h"
 
@@ -70,7 +71,7 @@ Result<> adopt(const std::string& file, const std::string& prefix) {
 
 }  // namespace
 
-Programs Programs::find() {
+Programs Programs::find(Mode mode) {
   const char* given = std::getenv("LOCKSTEP_ENGINES");
   std::error_code ignored;
   const std::string directory =
@@ -78,8 +79,9 @@ Programs Programs::find() {
                        : std::filesystem::read_symlink("/proc/self/exe", ignored).parent_path() / "engines";
   Programs programs;
   for (const std::string& name : list_directory(directory)) {
-    if (name.ends_with("_libfuzzer")) programs.libfuzzer = cat(directory, '/', name);
-    if (name.ends_with("_afl")) programs.afl = cat(directory, '/', name);
+    const bool suits = name.starts_with("whole_") != (runs_passes(mode) || mode == Mode::kCompiler);
+    if (suits && name.ends_with("_libfuzzer")) programs.libfuzzer = cat(directory, '/', name);
+    if (suits && name.ends_with("_afl")) programs.afl = cat(directory, '/', name);
     if (name.ends_with("mutator.so")) programs.afl_mutator = cat(directory, '/', name);
   }
   return programs;
@@ -99,8 +101,8 @@ int run_engine(Engine engine, const Programs& programs, const Settings& settings
   if (engine == Engine::kAfl) return run_afl(programs, settings, own, seed);
   if (engine == Engine::kRandom) return run_random(settings, own, seed);
   std::vector<std::string> command = libfuzzer_command(programs, settings);
-  command.insert(command.end(), {cat("-seed=", seed), "-len_control=0", "-mutate_depth=2", "-verbosity=0",
-                                 cat(settings.directory, kCorpus)});
+  command.insert(command.end(), {cat("-seed=", seed), "-len_control=0", "-mutate_depth=2", "-entropic=0",
+                                 "-verbosity=0", cat(settings.directory, kCorpus)});
   return execute(command, to_environment(settings));
 }
 

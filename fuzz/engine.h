@@ -27,7 +27,7 @@ struct Programs {
   std::string afl_mutator;
 
   // In $LOCKSTEP_ENGINES, or else in "engines" beside this program. What is not there is left empty.
-  static Programs find();
+  static Programs find(Mode mode);
   bool has(Engine engine) const;
 };
 

@@ -2,32 +2,39 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdio>
 #include <cstring>
-#include <set>
 
 #include "fuzz/generator/mutate.h"
+#include "fuzz/generator/writer.h"
 #include "fuzz/process.h"
 #include "fuzz/reduce.h"
 #include "fuzz/worker.h"
-#include "ir/spirv/export.h"
+#include "ir/interp/compare.h"
+#include "ir/io/compiler.h"
+#include "ir/spirv/import.h"
+#include "ir/support/clock.h"
+#include "ir/support/directories.h"
 #include "ir/support/files.h"
+#include "ir/support/process.h"
 #include "ir/support/text.h"
 
 namespace lockstep::fuzz {
 namespace {
 
-// The opcodes that matter in a reduced shader, as "-idiv-ineg".
-std::string fingerprint(const Shader& shader) {
+constexpr std::string_view kFormat = "lockstep finding 1";
+
+// Leaves out what only carries a value from where it goes wrong to where that shows.
+std::set<std::string_view> computing_opcodes(const Shader& shader) {
   std::set<std::string_view> names;
   for (const Instr* instr : all_instructions(shader)) {
-    const bool plumbing =
-        instr->is(OpClass::kJump) || instr->op == Op::kLoad || instr->op == Op::kStore || instr->op == Op::kMov;
+    const bool plumbing = instr->is(OpClass::kJump) || instr->is(OpClass::kConstruct) || instr->is_phi() ||
+                          instr->op == Op::kLoad || instr->op == Op::kStore || instr->op == Op::kMov ||
+                          instr->op == Op::kCall || instr->name.starts_with(kGuardName);
     if (!plumbing) names.insert(instr->info().name);
   }
-  std::string text;
-  for (const std::string_view name : names) text += cat('-', name);
-  return text.substr(0, 80);
+  return names;
 }
 
 // Removes ever smaller runs of bytes.
@@ -47,10 +54,11 @@ std::string reduce_bytes(std::string bytes, const std::function<bool(std::string
 }
 
 Exit run_sanitized(const std::string& program, const Settings& settings, std::string_view input, double seconds) {
-  const Scratch scratch;
-  if (!write_file_atomically(scratch / "input", input)) return {};
+  const Result<TemporaryDirectory> scratch = TemporaryDirectory::create();
+  if (!scratch || !write_file_atomically(*scratch / "input", input)) return {};
   return Child([&] {
-           return execute({program, "-artifact_prefix=" + (scratch / ""), scratch / "input"}, to_environment(settings));
+           return execute({program, "-artifact_prefix=" + (*scratch / ""), *scratch / "input"},
+                          to_environment(settings));
          })
       .finish(seconds);
 }
@@ -59,6 +67,7 @@ std::string report(const Finding& finding, const Settings& settings, const std::
   const Failure& failure = finding.failure;
   std::string text =
       cat(failure.subject, ": ", failure.cause, " (oracle: ", failure.oracle, ")\n", trim(failure.details), "\n\n");
+  if (!finding.culprit.empty()) text += cat("It first goes wrong at ", finding.culprit, ". ");
   if (!takes_bytes(settings.mode)) {
     text += cat("Reduced to ", finding.instructions, " instructions in ", fixed(finding.reduce_seconds, 1), " s. ");
   }
@@ -66,11 +75,29 @@ std::string report(const Finding& finding, const Settings& settings, const std::
              '\n');
 }
 
-// The module that the compiler was given.
-std::string module_of(const Finding& finding) {
-  const Case input = parse_case(finding.reduced).value();
-  return spirv::to_bytes(
-      spirv::export_module(input.shader, {.like_front_end = input.seed % 2 == 1}).value_or(spirv::Words()));
+// Empty unless the compiler is spirv-opt.
+std::string guilty_flag(const Case& input, const std::string& command) {
+  constexpr double kSeconds = 10;
+  constexpr int kTrials = 48;
+  const Result<Compiler> compiler = Compiler::parse(command, kSeconds);
+  const Result<spirv::Words> words = module_of(input);
+  const Result<Shader> before = words.and_then([](const spirv::Words& module) { return spirv::import_module(module); });
+  if (!compiler || !before) return "";
+  return compiler->find_guilty_flag(*words, [&](const Compilation& partial) {
+    if (partial.outcome != Compilation::Outcome::kCompiled) return true;
+    const Result<Shader> after = spirv::import_module(partial.output);
+    return after &&
+           search_difference(*before, *after, {.contract = Contract::float_shader()}, input.seed, 0, kTrials).found;
+  });
+}
+
+// Adds the culprit and the opcodes to the name, as in "compiler-wrong-result-ccp-idiv-ineg".
+void name_by_shader(Finding& finding, const Case& reduced, const Settings& settings) {
+  if (settings.mode == Mode::kCompiler) finding.culprit = guilty_flag(reduced, settings.compiler);
+  finding.opcodes = computing_opcodes(reduced.shader);
+  std::string suffix = finding.culprit.substr(std::min<size_t>(1, finding.culprit.size()));
+  for (const std::string_view name : finding.opcodes) append(suffix, '-', name);
+  finding.name = Failure{finding.failure.subject, finding.failure.cause + suffix}.signature();
 }
 
 }  // namespace
@@ -95,7 +122,8 @@ std::optional<Finding> triage(std::string_view input, const Replayer& replayer, 
   if (sanitized) failure = replayer(input, true);
   if (!failure) return std::nullopt;
   const std::string signature = failure->signature();
-  Finding finding{signature, *failure, std::string(input), std::string(input)};
+  Finding finding{
+      .name = signature, .failure = *failure, .original = std::string(input), .reduced = std::string(input)};
   const Mode mode = replayer.settings.mode;
   const bool splits = splits_by_shader(mode) && failure->cause != "hang" && !failure->cause.starts_with("crash-");
   if (!splits && options.is_known && options.is_known(signature)) return finding;
@@ -109,7 +137,7 @@ std::optional<Finding> triage(std::string_view input, const Replayer& replayer, 
     const std::optional<Failure> again = quick(candidate, sanitized);
     return again && again->signature() == signature;
   };
-  const double start = now();
+  const double start = monotonic_seconds();
   const Result<Case> original = takes_bytes(mode) ? fail("") : parse_case(input);
   if (original) {
     const Case reduced = reduce(
@@ -117,25 +145,44 @@ std::optional<Finding> triage(std::string_view input, const Replayer& replayer, 
         options.cancelled);
     finding.reduced = print_case(reduced);
     finding.instructions = written_instructions(reduced.shader);
-    if (splits) finding.name += fingerprint(reduced.shader);
+    if (splits) name_by_shader(finding, reduced, replayer.settings);
   } else {
     finding.reduced = reduce_bytes(finding.original, fails, [&] {
-      return now() > start + options.seconds || (options.cancelled && options.cancelled());
+      return monotonic_seconds() > start + options.seconds || (options.cancelled && options.cancelled());
     });
   }
   if (finding.reduced != finding.original && failure->cause != "hang") {
     finding.failure = replayer(finding.reduced, sanitized).value_or(*failure);
   }
-  finding.reduce_seconds = now() - start;
+  finding.reduce_seconds = monotonic_seconds() - start;
   return finding;
 }
 
-std::string_view reduced_file(Mode mode) { return mode == Mode::kImport ? "case.spv" : "case.ssa"; }
+bool Finding::covers(const Finding& other) const {
+  return name == other.name || (failure.signature() == other.failure.signature() && culprit == other.culprit &&
+                                !opcodes.empty() && std::ranges::includes(other.opcodes, opcodes));
+}
+
+std::string_view reduced_file(Mode mode) {
+  return mode == Mode::kImport ? "case.spv" : mode > Mode::kImport ? "case.txt" : "case.ssa";
+}
+
+Result<std::string> case_of_finding(const std::string& directory) {
+  const Result<std::string> format = read_text_file(directory + "/format");
+  if (!format) return fail(directory + ": is a directory, but holds no finding");
+  if (trim(*format) != kFormat)
+    return fail(cat(directory, ": its format is '", trim(*format).substr(0, 40), "', but this Lockstep reads only '",
+                    kFormat, "'"));
+  for (const std::string& name : list_directory(directory)) {
+    if (name.starts_with("case.")) return cat(directory, '/', name);
+  }
+  return fail(directory + ": the finding has lost its case");
+}
 
 std::string replay_command(const Settings& settings, const std::string& file) {
-  return cat("lockstep fuzz --replay ", shell_quoted(file),
+  return cat("lockstep fuzz --replay ", quote_word(file),
              takes_bytes(settings.mode) ? cat(" --mode ", to_string(settings.mode)) : "",
-             settings.mode == Mode::kCompiler ? " --compiler " + shell_quoted(settings.compiler) : "");
+             settings.mode == Mode::kCompiler ? " --compiler " + quote_word(settings.compiler) : "");
 }
 
 Result<> save_finding(const Finding& finding, const Settings& settings, const std::string& directory) {
@@ -145,9 +192,12 @@ Result<> save_finding(const Finding& finding, const Settings& settings, const st
       {"original", finding.original},
       {"before.ssa", finding.failure.before},
       {"after.ssa", finding.failure.after},
-      {"before.spv", settings.mode == Mode::kCompiler ? module_of(finding) : ""},
+      {"before.spv", settings.mode == Mode::kCompiler
+                         ? spirv::to_bytes(parse_case(finding.reduced).and_then(module_of).value_or(spirv::Words()))
+                         : ""},
+      {"format", cat(kFormat, '\n')},
       {"inputs", finding.failure.inputs},
-      {kReportFile, report(finding, settings, directory)}};
+      {"report.txt", report(finding, settings, directory)}};
   remove_tree(staging);
   Result<> done = make_directories(staging);
   for (const auto& [name, bytes] : files) {

@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 
@@ -23,11 +24,18 @@ struct Replayer {
 
 struct Finding {
   std::string name;  // The same for the same fault.
+  // Where all findings have one subject: the compiler's flag at fault, if that can be told, and the opcodes that
+  // compute something in the reduced shader.
+  std::string culprit;
+  std::set<std::string_view> opcodes;
   Failure failure;
   std::string original;
   std::string reduced;
   size_t instructions = 0;  // In the reduced shader.
   double reduce_seconds = 0;
+
+  // Whether `other` is taken for the same fault: it has the same name, or needs all that this one does and more.
+  bool covers(const Finding& other) const;
 };
 
 struct TriageOptions {
@@ -42,7 +50,8 @@ std::optional<Finding> triage(std::string_view input, const Replayer& replayer, 
 
 // Within a finding's directory.
 std::string_view reduced_file(Mode mode);
-inline constexpr std::string_view kReportFile = "report.txt";
+// The path of the reduced case of the finding in that directory. Fails if a newer Lockstep wrote it.
+Result<std::string> case_of_finding(const std::string& directory);
 
 std::string replay_command(const Settings& settings, const std::string& file);
 // Writes the directory whole or not at all.

@@ -8,10 +8,11 @@
 #include <algorithm>
 #include <csignal>
 
+#include "fuzz/parsers.h"
 #include "fuzz/process.h"
 #include "ir/interp/inputs_file.h"
-#include "ir/spirv/export.h"
 #include "ir/spirv/import.h"
+#include "ir/support/directories.h"
 #include "ir/support/files.h"
 #include "ir/support/random.h"
 #include "ir/support/text.h"
@@ -86,8 +87,8 @@ class Watchdog {
 
 class Judge {
  public:
-  Judge(const Settings& settings, Tally& tally, const StageObserver& on_stage)
-      : settings_(settings), tally_(tally), on_stage_(on_stage) {}
+  Judge(const Settings& settings, Tally& tally, Coverage& coverage, const StageObserver& on_stage)
+      : settings_(settings), tally_(tally), coverage_(coverage), on_stage_(on_stage) {}
 
   Verdict run(std::string_view bytes) {
     tally_.add(kInputsRow, Count::kRuns);
@@ -99,7 +100,7 @@ class Judge {
     if (runs_passes(settings_.mode)) return on_passes(*input);
     begin(to_string(settings_.mode));
     if (settings_.mode == Mode::kChecker) return on_twins(*input);
-    return on_module(input->shader);
+    return on_module(*input);
   }
 
  private:
@@ -113,6 +114,11 @@ class Judge {
 
   Failure failure(std::string cause, std::string oracle, std::string details) const {
     return {std::string(subject_), std::move(cause), std::move(oracle), std::move(details)};
+  }
+
+  Failure blamed(Failure found) const {
+    found.subject = subject_;
+    return found;
   }
 
   Failure difference(std::string cause, std::string oracle, const Pair& pair, Counterexample found) const {
@@ -158,16 +164,6 @@ class Judge {
     return difference("wrong-result", "checker", pair, *result->counterexample);
   }
 
-  // Gives the shader that the text parses to.
-  std::expected<Shader, Failure> round_trip(const std::string& text) const {
-    Result<Shader> parsed = parse_shader(text);
-    if (parsed && print_shader(*parsed) == text) return std::move(*parsed);
-    Failure result = failure("round-trip", "text",
-                             parsed ? "the text changes when it is read and printed again" : parsed.error().message);
-    result.after = text;
-    return std::unexpected(std::move(result));
-  }
-
   // While reducing, most candidates of a hang hang too, so they get less time.
   bool run_pass(Shader& shader, const passes::Step& step, const Target& target,
                 std::vector<std::string>* notes = nullptr) const {
@@ -201,7 +197,7 @@ class Judge {
       }
       if (after_text == before_text || (&step == &steps.back() && !one_in(4, 1))) continue;
       std::expected<Shader, Failure> next = round_trip(after_text);
-      if (!next) return next.error();
+      if (!next) return blamed(next.error());
       current = std::move(*next);
       before_text = std::move(after_text);
     }
@@ -212,7 +208,10 @@ class Judge {
                   std::string& after_text) {
     Shader after = before.clone();
     std::vector<std::string> notes;
-    const bool progress = run_pass(after, step, target, one_in(8, 2) ? &notes : nullptr);
+    const bool progress = [&] {
+      const Coverage::Scope counted(coverage_);
+      return run_pass(after, step, target, one_in(8, 2) ? &notes : nullptr);
+    }();
     if (const Result<> valid = validate(after); !valid) return failure("invalid", "validator", valid.error().message);
     after_text = print_shader(after);
     if (progress != (after_text != before_text)) {
@@ -269,8 +268,9 @@ class Judge {
     return difference("false-refutation", "interpreter", pair, *result->counterexample);
   }
 
-  Verdict on_module(const Shader& shader) {
-    const Result<spirv::Words> words = spirv::export_module(shader, {.like_front_end = seed_ % 2 == 1});
+  Verdict on_module(const Case& input) {
+    const Shader& shader = input.shader;
+    const Result<spirv::Words> words = module_of(input);
     const Result<Shader> imported =
         words.and_then([](const spirv::Words& module) { return spirv::import_module(module); });
     if (!imported && imported.error().unsupported) {
@@ -291,7 +291,9 @@ class Judge {
   }
 
   Verdict on_compiler(const spirv::Words& words, const Shader& before) {
-    const Scratch scratch;
+    const Result<TemporaryDirectory> made = TemporaryDirectory::create();
+    if (!made) return std::nullopt;  // The disk is full, which the campaign notices.
+    const TemporaryDirectory& scratch = *made;
     const std::string bytes = spirv::to_bytes(words);
     if (!write_file_atomically(scratch / "in.spv", bytes)) return std::nullopt;
     const std::string command =
@@ -312,26 +314,19 @@ class Judge {
     return after ? same_meaning({before, *after, Contract::float_shader(), {}}, one_in(8, 5)) : std::nullopt;
   }
 
-  // A parser may refuse anything. What it accepts must be valid, and survive the text form.
   Verdict on_bytes(std::string_view bytes) {
     begin(to_string(settings_.mode));
-    const Result<Shader> shader = settings_.mode == Mode::kText
-                                      ? parse_shader(bytes)
-                                      : spirv::from_bytes(bytes, "module").and_then([](const spirv::Words& words) {
-                                          return spirv::import_module(words);
-                                        });
-    if (!shader)
-      return shader.error().message.empty() ? Verdict(failure("silent", "diagnostics", "an error has no message"))
-                                            : std::nullopt;
-    tally_.add(kInputsRow, Count::kChanged);
-    count(Count::kChanged);
-    if (const Result<> valid = validate(*shader); !valid) return failure("invalid", "validator", valid.error().message);
-    const std::expected<Shader, Failure> again = round_trip(print_shader(*shader));
-    return again ? std::nullopt : Verdict(again.error());
+    const Parsed parsed = judge_parser(settings_.mode, bytes);
+    if (parsed.accepted) {
+      tally_.add(kInputsRow, Count::kChanged);
+      count(Count::kChanged);
+    }
+    return parsed.failure.transform([&](const Failure& found) { return blamed(found); });
   }
 
   const Settings& settings_;
   Tally& tally_;
+  Coverage& coverage_;
   const StageObserver& on_stage_;
   std::string_view subject_;
   uint64_t seed_ = 0;
@@ -339,16 +334,9 @@ class Judge {
 
 }  // namespace
 
-std::string Failure::signature() const {
-  std::string name = cat(subject, '-', cause).substr(0, 120);
-  std::ranges::replace_if(
-      name, [](char letter) { return std::isalnum(static_cast<unsigned char>(letter)) == 0 && letter != '-'; }, '_');
-  return name;
-}
-
-std::optional<Failure> judge(std::string_view input, const Settings& settings, Tally& tally,
+std::optional<Failure> judge(std::string_view input, const Settings& settings, Tally& tally, Coverage& coverage,
                              const StageObserver& on_stage) {
-  return Judge(settings, tally, on_stage).run(input);
+  return Judge(settings, tally, coverage, on_stage).run(input);
 }
 
 }  // namespace lockstep::fuzz

@@ -12,9 +12,9 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
-#include <ctime>
-#include <filesystem>
 
+#include "ir/support/clock.h"
+#include "ir/support/process.h"
 #include "ir/support/text.h"
 
 namespace lockstep::fuzz {
@@ -46,12 +46,6 @@ std::string read_tail(int file) {
 
 }  // namespace
 
-double now() {
-  timespec time{};
-  clock_gettime(CLOCK_MONOTONIC, &time);
-  return static_cast<double>(time.tv_sec) + (static_cast<double>(time.tv_nsec) / 1e9);
-}
-
 Child::Child(const std::function<int()>& body, const std::string& log) {
   output_ = log.empty() ? -1 : open(log.c_str(), O_RDWR | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0666);
   if (output_ < 0) output_ = memfd_create("output", MFD_CLOEXEC);
@@ -73,7 +67,7 @@ void Child::signal(int number) const {
 }
 
 std::optional<Exit> Child::wait(double seconds) {
-  const double deadline = now() + seconds;
+  const double deadline = monotonic_seconds() + seconds;
   for (useconds_t pause = 100; !exit_; pause = std::min(pause + (pause / 4), 20'000U)) {
     // It is reaped only after its group is killed, so that its id cannot have gone to another process.
     siginfo_t state{};
@@ -81,7 +75,7 @@ std::optional<Exit> Child::wait(double seconds) {
       if (state.si_pid != 0) kill(-pid_, SIGKILL);
       waitpid(pid_, nullptr, 0);
       exit_ = Exit{.code = state.si_status + (state.si_code == CLD_EXITED ? 0 : 128), .output = read_tail(output_)};
-    } else if (now() >= deadline) {
+    } else if (monotonic_seconds() >= deadline) {
       break;
     } else {
       usleep(pause);
@@ -116,58 +110,8 @@ Exit run_shell(const std::string& command, double seconds) {
   return Child([&] { return execute({"/bin/sh", "-c", command}); }).finish(seconds);
 }
 
-std::string shell_quoted(std::string_view word) {
-  const auto is_plain = [](char letter) {
-    return std::isalnum(static_cast<unsigned char>(letter)) != 0 || std::strchr("/._-+", letter) != nullptr;
-  };
-  if (!word.empty() && std::ranges::all_of(word, is_plain)) return std::string(word);
-  std::string out = "'";
-  for (const char letter : word) out += letter == '\'' ? "'\\''" : cat(letter);
-  return out + "'";
-}
-
 std::string substitute(std::string command, std::string_view placeholder, std::string_view path) {
-  const std::string quoted = shell_quoted(path);
-  for (size_t at = command.find(placeholder); at != std::string::npos;
-       at = command.find(placeholder, at + quoted.size())) {
-    command.replace(at, placeholder.size(), quoted);
-  }
-  return command;
-}
-
-Scratch::Scratch() {
-  const char* base = std::getenv("TMPDIR");
-  path_ = cat(base != nullptr && *base != 0 ? base : "/tmp", "/lockstep-XXXXXX");
-  remove_ = mkdtemp(path_.data()) != nullptr;
-}
-
-Scratch::~Scratch() {
-  if (remove_) remove_tree(path_);
-}
-
-std::string Scratch::operator/(std::string_view name) const { return cat(path_, '/', name); }
-
-std::vector<std::string> list_directory(const std::string& path) {
-  std::vector<std::string> names;
-  std::error_code error;
-  for (std::filesystem::directory_iterator at(path, error), end; !error && at != end; at.increment(error)) {
-    std::string name = at->path().filename();
-    if (!name.starts_with('.')) names.push_back(std::move(name));
-  }
-  std::ranges::sort(names);
-  return names;
-}
-
-Result<> make_directories(const std::string& path) {
-  std::error_code error;
-  std::filesystem::create_directories(path, error);
-  if (error) return fail(cat(path, ": cannot create the directory: ", error.message()));
-  return {};
-}
-
-void remove_tree(const std::string& path) {
-  std::error_code ignored;
-  std::filesystem::remove_all(path, ignored);
+  return replace_all(std::move(command), placeholder, quote_word(path));
 }
 
 }  // namespace lockstep::fuzz

@@ -1,4 +1,4 @@
-// Child processes, and the scratch files that they are given. No child outlives its parent.
+// Child processes that run a function of ours or a shell command. No child outlives its parent.
 #pragma once
 
 #include <sys/types.h>
@@ -9,12 +9,7 @@
 #include <string_view>
 #include <vector>
 
-#include "ir/support/result.h"
-
 namespace lockstep::fuzz {
-
-// Seconds from some fixed moment.
-double now();
 
 struct Exit {
   int code = 0;  // 128 + N for signal N.
@@ -46,31 +41,7 @@ class Child {
 // Replaces this process, with "NAME=value" added to its environment. Returns 127 if it cannot.
 int execute(std::vector<std::string> arguments, const std::vector<std::string>& environment = {});
 Exit run_shell(const std::string& command, double seconds);
-std::string shell_quoted(std::string_view word);
 // Replaces each `placeholder` in a shell command with a path.
 std::string substitute(std::string command, std::string_view placeholder, std::string_view path);
-
-// A new directory under $TMPDIR, removed with all that is in it unless it is kept.
-class Scratch {
- public:
-  Scratch();
-  ~Scratch();
-  Scratch(const Scratch&) = delete;
-  Scratch& operator=(const Scratch&) = delete;
-
-  // If the directory could not be made, writing to this path says why.
-  std::string operator/(std::string_view name) const;
-  const std::string& path() const { return path_; }
-  void keep() { remove_ = false; }
-
- private:
-  std::string path_;
-  bool remove_;
-};
-
-// The names in a directory, sorted, without hidden ones. None if it cannot be read.
-std::vector<std::string> list_directory(const std::string& path);
-Result<> make_directories(const std::string& path);
-void remove_tree(const std::string& path);
 
 }  // namespace lockstep::fuzz

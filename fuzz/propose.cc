@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "fuzz/damage.h"
 #include "fuzz/generator/generate.h"
 #include "fuzz/generator/mutate.h"
-#include "ir/spirv/export.h"
 #include "ir/support/text.h"
 #include "ir/text/text.h"
 #include "passes/registry.h"
@@ -85,61 +85,6 @@ std::string finish(Case& input, const Settings& settings, Random& random) {
   return print_case(input);
 }
 
-void scramble_module(spirv::Words& words, Random& random) {
-  constexpr size_t kHeader = 5;
-  std::vector<size_t> starts;
-  for (size_t at = kHeader; at < words.size() && words[at] >> 16 != 0; at += words[at] >> 16) starts.push_back(at);
-  if (starts.size() < 2) return;
-  const size_t index = random.below(starts.size() - 1);
-  const auto first = words.begin() + static_cast<ptrdiff_t>(starts[index]);
-  const spirv::Words instruction(first, first + (*first >> 16));
-  uint32_t& word = first[random.below(instruction.size())];
-  if (random.chance(10)) {
-    words.erase(first, first + std::ssize(instruction));
-  } else if (random.chance(10)) {
-    words.insert(words.begin() + static_cast<ptrdiff_t>(random.pick(starts)), instruction.begin(), instruction.end());
-  } else {
-    const std::array values = {word + 1, word - 1, random.below(words[3]), random.below(8),
-                               word ^ (1U << random.below(32))};
-    word = random.pick(values);
-  }
-}
-
-void scramble_text(std::string& text, Random& random) {
-  const auto is_gap = [](char letter) { return letter == ' ' || letter == '\n'; };
-  const auto piece = [&] {
-    size_t start = random.below(text.size());
-    size_t end = start + 1;
-    const bool whole_word = random.chance(70);
-    while (whole_word && start > 0 && !is_gap(text[start - 1])) --start;
-    while (whole_word && end < text.size() && !is_gap(text[end])) ++end;
-    return std::pair(start, std::min<size_t>(end + (random.chance(15) ? random.below(60) : 0), text.size()) - start);
-  };
-  const auto [start, length] = piece();
-  const auto [other_start, other_length] = piece();
-  const std::array choices = {text.substr(other_start, other_length), std::string(),
-                              cat(static_cast<char>(random.next())), cat(random.next() >> random.below(64)),
-                              std::string(random.pick(all_ops()).name)};
-  text.replace(start, random.chance(80) ? length : 0, random.pick(choices));
-}
-
-std::string propose_bytes(const Settings& settings, std::string_view parent, Random& random) {
-  const bool fresh = parent.size() < 40 || random.chance(20);
-  if (settings.mode == Mode::kText) {
-    std::string text =
-        fresh ? print_shader(generate(random.next()), {.locations = random.chance(10)}) : std::string(parent);
-    scramble_text(text, random);
-    return text;
-  }
-  Result<spirv::Words> words = fresh ? fail("") : spirv::from_bytes(parent, "parent");
-  while (!words) {
-    const Shader shader = generate(random.next(), {.portable = random.chance(30)});
-    words = spirv::export_module(shader, {.like_front_end = random.chance(50)});
-  }
-  scramble_module(*words, random);
-  return spirv::to_bytes(*words);
-}
-
 }  // namespace
 
 Case fresh_case(const Settings& settings, Random& random) {
@@ -152,7 +97,7 @@ Case fresh_case(const Settings& settings, Random& random) {
 }
 
 std::string propose(const Settings& settings, std::string_view parent, Random& random) {
-  if (takes_bytes(settings.mode)) return propose_bytes(settings, parent, random);
+  if (takes_bytes(settings.mode)) return propose_bytes(settings.mode, parent, random);
   Result<Case> input = random.chance(35) ? fail("") : parse_case(parent);
   if (!input) {
     Case fresh = fresh_case(settings, random);
@@ -173,7 +118,7 @@ std::string propose(const Settings& settings, std::string_view parent, Random& r
 
 std::string propose_crossing(const Settings& settings, std::string_view parent, std::string_view other,
                              Random& random) {
-  if (takes_bytes(settings.mode)) return propose_bytes(settings, parent, random);
+  if (takes_bytes(settings.mode)) return propose_bytes(settings.mode, parent, random);
   Result<Case> input = parse_case(parent);
   const Result<Case> donor = parse_case(other);
   if (!input || !donor || input->shader.instruction_count() > kMaxGrownInstructions)

@@ -3,7 +3,7 @@
 #include <cstdio>
 
 #include "fuzz/oracles.h"
-#include "fuzz/process.h"
+#include "ir/support/directories.h"
 #include "ir/support/files.h"
 #include "ir/support/text.h"
 
@@ -15,7 +15,8 @@ Result<int> replay(const std::string& path, const Settings& settings, Tally& tal
   const std::vector<std::string> names = list_directory(path);
   if (names.empty()) {
     return read_file(path).transform([&](const std::string& input) {
-      const std::optional<Failure> failure = judge(input, settings, tally);
+      Coverage none(false);
+      const std::optional<Failure> failure = judge(input, settings, tally, none);
       if (failure) std::puts(cat(path, ": ", failure->signature()).c_str());
       return failure ? 1 : 0;
     });

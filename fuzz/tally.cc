@@ -44,6 +44,11 @@ Tally::Row& Tally::find(std::string_view name) const {
 
 uint64_t Tally::add(std::string_view row, Count count) { return ++find(row).counts[static_cast<size_t>(count)]; }
 
+void Tally::raise(std::string_view row, Count count, uint64_t at_least) {
+  std::atomic<uint64_t>& value = find(row).counts[static_cast<size_t>(count)];
+  for (uint64_t old = value; old < at_least && !value.compare_exchange_weak(old, at_least);) continue;
+}
+
 uint64_t Tally::get(std::string_view row, Count count) const { return find(row).counts[static_cast<size_t>(count)]; }
 
 }  // namespace lockstep::fuzz

@@ -18,7 +18,10 @@ inline constexpr auto kCountNames = std::to_array<std::string_view>(
     {"runs", "changed", "compared", "proved", "refuted", "bounded", "unknown", "unsupported", "failures"});
 
 // The row of all inputs. Its kChanged counts the valid ones.
-inline constexpr std::string_view kInputsRow = "inputs";
+inline constexpr std::string_view kInputsRow = "all inputs";
+
+// Its kHits is the most edges that a worker has reached. Workers share a corpus, so they differ little.
+inline constexpr std::string_view kEdgesRow = "all edges";
 
 class Tally {
  public:
@@ -29,6 +32,7 @@ class Tally {
 
   // A row is named after a pass or a finding. Returns the new count.
   uint64_t add(std::string_view row, Count count);
+  void raise(std::string_view row, Count count, uint64_t at_least);
   uint64_t get(std::string_view row, Count count) const;
 
  private:

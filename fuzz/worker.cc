@@ -55,9 +55,10 @@ Result<Worker> Worker::start(Settings settings) {
 void Worker::test(std::string_view input) {
   const bool alone = settings_.directory.empty();
   const bool traces = alone && settings_.thorough;
-  const std::optional<Failure> failure = judge(input, settings_, tally_, [&](std::string_view subject) {
+  const std::optional<Failure> failure = judge(input, settings_, tally_, coverage_, [&](std::string_view subject) {
     if (traces) write_section("subject", subject);
   });
+  tally_.raise(kEdgesRow, Count::kHits, coverage_.finish_input());
   if (!failure) return;
   if (alone) {
     for (const auto& [name, member] : kSections) write_section(name, (*failure).*member);

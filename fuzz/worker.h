@@ -22,10 +22,12 @@ class Worker {
   void test(std::string_view input);
 
  private:
-  Worker(Settings settings, Tally tally) : settings_(std::move(settings)), tally_(std::move(tally)) {}
+  Worker(Settings settings, Tally tally)
+      : settings_(std::move(settings)), tally_(std::move(tally)), coverage_(runs_passes(settings_.mode)) {}
 
   Settings settings_;
   Tally tally_;
+  Coverage coverage_;
 };
 
 // Whether the findings of this mode are told apart by their reduced shaders, since they all have one subject.

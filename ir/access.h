@@ -26,7 +26,7 @@ struct Access {
   };
 
   uint64_t offset = 0;  // From the start of Variable::space(), with every step at 0.
-  std::vector<Step> steps;
+  SmallVector<Step, 2> steps;
   Type type;  // Of what it reaches. For array_length, i32.
   uint64_t component_stride = 0;
   Precision precision = Precision::kNone;

@@ -38,17 +38,17 @@ Instr* Builder::integer(Type type, uint64_t value) const {
 
 Instr* Builder::real(Type type, double value) const { return integer(type, from_double(value, type.bits)); }
 
-Instr* Builder::emit(InstrData data, std::vector<Operand> sources) {
+Instr* Builder::emit(InstrData data, const Operands& sources) {
   data.flags |= flags;
   if (data.precision == Precision::kNone && !data.type.is_void()) data.precision = precision;
   Instr* instr = function().create(data);
   instr->location = location;
-  instr->set_srcs(std::move(sources));
+  instr->set_srcs(sources);
   region_->insert(before_, instr);
   return instr;
 }
 
-Instr* Builder::op(Op op, std::vector<Operand> sources, Type result) {
+Instr* Builder::op(Op op, Operands sources, Type result) {
   const OpInfo& entry = info(op);
   assert(!entry.signature.empty() && entry.source_letters().size() == sources.size());
   const size_t own = entry.source_letters().find(entry.result_letter());
@@ -64,16 +64,16 @@ Instr* Builder::op(Op op, std::vector<Operand> sources, Type result) {
       if (source.components == 1) source = source.splat(0, result.components);
     }
   }
-  return emit({.op = op, .type = result}, std::move(sources));
+  return emit({.op = op, .type = result}, sources);
 }
 
-Instr* Builder::vec(std::vector<Operand> scalars) {
+Instr* Builder::vec(const Operands& scalars) {
   const Type type = scalars[0].type().with_components(static_cast<int>(scalars.size()));
-  return emit({.op = Op::kVec, .type = type}, std::move(scalars));
+  return emit({.op = Op::kVec, .type = type}, scalars);
 }
 
-Instr* Builder::load(Variable* variable, std::vector<Operand> indices) {
-  Instr* instr = emit({.op = Op::kLoad, .variable = variable}, std::move(indices));
+Instr* Builder::load(Variable* variable, const Operands& indices) {
+  Instr* instr = emit({.op = Op::kLoad, .variable = variable}, indices);
   const Result<Access> access = resolve_access(*instr);
   assert(access.has_value());
   instr->type = access->type;
@@ -81,17 +81,17 @@ Instr* Builder::load(Variable* variable, std::vector<Operand> indices) {
   return instr;
 }
 
-Instr* Builder::store(Variable* variable, std::vector<Operand> indices, Operand value) {
+Instr* Builder::store(Variable* variable, Operands indices, Operand value) {
   indices.push_back(value);
-  return emit({.op = Op::kStore, .variable = variable}, std::move(indices));
+  return emit({.op = Op::kStore, .variable = variable}, indices);
 }
 
-Instr* Builder::call(Function* callee, std::vector<Operand> arguments) {
-  return emit({.op = Op::kCall, .type = callee->return_type, .callee = callee}, std::move(arguments));
+Instr* Builder::call(Function* callee, const Operands& arguments) {
+  return emit({.op = Op::kCall, .type = callee->return_type, .callee = callee}, arguments);
 }
 
-Instr* Builder::construct(Op op, std::vector<Operand> sources, int regions) {
-  Instr* instr = emit({.op = op}, std::move(sources));
+Instr* Builder::construct(Op op, const Operands& sources, int regions) {
+  Instr* instr = emit({.op = op}, sources);
   instr->flags = 0;
   for (int i = 0; i < regions; ++i) function().add_region(instr);
   return instr;

@@ -35,10 +35,10 @@ class Builder {
   Instr* i32(uint32_t value) const { return integer(kI32, value); }
 
   // Any instruction but a phi or a jump to a construct.
-  Instr* emit(InstrData data, std::vector<Operand> sources = {});
+  Instr* emit(InstrData data, const Operands& sources = {});
   // An opcode with a signature, whose result type follows from it. Scalar sources of ALU opcodes are widened to match
   // vector ones. `result` is needed only where the signature leaves it open, as for i2f; its components are ignored.
-  Instr* op(Op op, std::vector<Operand> sources, Type result = kVoid);
+  Instr* op(Op op, Operands sources, Type result = kVoid);
 
   Instr* mov(Operand a) { return op(Op::kMov, {a}); }
   Instr* bcsel(Operand condition, Operand a, Operand b) { return op(Op::kBcsel, {condition, a, b}); }
@@ -55,10 +55,10 @@ class Builder {
   Instr* ieq(Operand a, Operand b) { return op(Op::kIeq, {a, b}); }
   Instr* bit_count(Operand a) { return op(Op::kBitCount, {a}); }
   Instr* ballot(Operand condition, Type type) { return emit({.op = Op::kBallot, .type = type}, {condition}); }
-  Instr* vec(std::vector<Operand> scalars);
-  Instr* load(Variable* variable, std::vector<Operand> indices = {});
-  Instr* store(Variable* variable, std::vector<Operand> indices, Operand value);
-  Instr* call(Function* callee, std::vector<Operand> arguments);
+  Instr* vec(const Operands& scalars);
+  Instr* load(Variable* variable, const Operands& indices = {});
+  Instr* store(Variable* variable, Operands indices, Operand value);
+  Instr* call(Function* callee, const Operands& arguments);
 
   // Constructs come with their regions, empty. The cursor stays after the construct. A switch has only as many
   // regions as Function::add_region() gives it.
@@ -73,7 +73,7 @@ class Builder {
   Instr* header_phi(Instr* loop, Type type);
 
  private:
-  Instr* construct(Op op, std::vector<Operand> sources, int regions);
+  Instr* construct(Op op, const Operands& sources, int regions);
   Instr* jump(Op op, Instr* target);
   Instr* phi(Instr* target, Type type, Region& region, Instr* first) const;
 

@@ -28,15 +28,13 @@ void Copier::copy(const Region& source, Region& into, Instr* before) {
 void Copier::copy_list(const Region& source, Region& into, Instr* before) {
   for (const Instr& instr : source) {
     Instr* copy = to_.create(instr, copy_of(instr.target()));
-    copy->name = instr.name;
+    if (!instr.name.empty()) copy->name = instr.name;
     copy->location = instr.location;
     into.insert(before, copy);
     if (instr.is_phi()) {
       open_phis_.push_back(&instr);
     } else {
-      std::vector<Operand> operands(instr.srcs().begin(), instr.srcs().end());
-      for (Operand& operand : operands) operand = (*this)(operand);
-      copy->set_srcs(std::move(operands));
+      for (const Operand& operand : instr.srcs()) copy->add_src((*this)(operand));
     }
     map(&instr, copy);
     for (const Region* inner : instr.regions()) {

@@ -53,13 +53,13 @@ Bits Operand::constant_bits() const {
 bool Instr::is_header_phi() const { return is_phi() && target_ != nullptr && parent() == target_; }
 
 void Instr::link_use(size_t index) {
-  std::vector<Use>& uses = srcs_[index].def->uses_;
+  auto& uses = srcs_[index].def->uses_;
   use_slots_[index] = static_cast<uint32_t>(uses.size());
   uses.push_back({this, static_cast<uint32_t>(index)});
 }
 
 void Instr::unlink_use(size_t index) {
-  std::vector<Use>& uses = srcs_[index].def->uses_;
+  auto& uses = srcs_[index].def->uses_;
   const uint32_t slot = use_slots_[index];
   uses[slot] = uses.back();
   uses[slot].user->use_slots_[uses[slot].index] = slot;
@@ -78,16 +78,16 @@ void Instr::add_src(Operand operand) {
   link_use(srcs_.size() - 1);
 }
 
-void Instr::set_srcs(std::vector<Operand> operands) {
+void Instr::set_srcs(const Operands& operands) {
   for (size_t i = 0; i < srcs_.size(); ++i) unlink_use(i);
-  srcs_ = std::move(operands);
+  srcs_ = operands;
   use_slots_.resize(srcs_.size());
   for (size_t i = 0; i < srcs_.size(); ++i) link_use(i);
 }
 
 void Instr::replace_uses(Operand replacement, const Instr* except) {
   assert(replacement.type() == type && !replacement.has_modifier());
-  for (const Use use : std::vector<Use>(uses_)) {
+  for (const Use use : SmallVector<Use, 16>(uses())) {
     if (use.user != except) use.user->set_src(use.index, use.operand().through(replacement));
   }
 }
@@ -102,25 +102,25 @@ std::vector<Instr*> Instr::fed_phis() const {
 }
 
 void Instr::add_incoming(Instr* edge, Operand operand) {
-  edges_.push_back(edge);
+  links_.push_back(edge);
   add_src(operand);
 }
 
 const Operand& Instr::incoming(const Instr* edge) const {
-  const auto found = std::ranges::find(edges_, edge);
-  assert(found != edges_.end());
-  return srcs_[found - edges_.begin()];
+  const auto* found = std::ranges::find(links_, edge);
+  assert(found != links_.end());
+  return srcs_[found - links_.begin()];
 }
 
 void Instr::remove_incoming(const Instr* edge) {
-  const auto found = std::ranges::find(edges_, edge);
-  if (found == edges_.end()) return;
-  set_src(found - edges_.begin(), srcs_.back());
-  *found = edges_.back();
+  auto* const found = std::ranges::find(links_, edge);
+  if (found == links_.end()) return;
+  set_src(found - links_.begin(), srcs_.back());
+  *found = links_.back();
   unlink_use(srcs_.size() - 1);
   srcs_.pop_back();
   use_slots_.pop_back();
-  edges_.pop_back();
+  links_.pop_back();
 }
 
 void Region::insert(Instr* before, Instr* instr) {

@@ -16,6 +16,7 @@
 
 #include "ir/opcode.h"
 #include "ir/support/result.h"
+#include "ir/support/small_vector.h"
 #include "ir/type.h"
 
 namespace lockstep {
@@ -58,6 +59,8 @@ struct Operand {
   Bits constant_bits() const;
   bool operator==(const Operand&) const = default;
 };
+
+using Operands = SmallVector<Operand, 3>;
 
 // Source `index` of `user`.
 struct Use {
@@ -133,7 +136,7 @@ class Instr : public InstrData {
   const Operand& src(size_t index) const { return srcs_[index]; }
   void set_src(size_t index, Operand operand);
   void add_src(Operand operand);
-  void set_srcs(std::vector<Operand> operands);
+  void set_srcs(const Operands& operands);
 
   // In no particular order. Changing a source changes this list, so copy it first.
   std::span<const Use> uses() const { return uses_; }
@@ -150,7 +153,7 @@ class Instr : public InstrData {
 
   // A construct's regions, and the jumps to it, in no particular order.
   std::span<Region* const> regions() const { return regions_; }
-  std::span<Instr* const> jumps() const { return jumps_; }
+  std::span<Instr* const> jumps() const { return {links_.data(), is_phi() ? 0 : links_.size()}; }
   // The phis directly after this construct; those at the start of this loop.
   std::vector<Instr*> exit_phis() const;
   std::vector<Instr*> header_phis() const;
@@ -161,7 +164,7 @@ class Instr : public InstrData {
   std::vector<Instr*> fed_phis() const;
 
   // A phi's source `index` arrives by this jump, or by entering this loop.
-  Instr* edge(size_t index) const { return edges_[index]; }
+  Instr* edge(size_t index) const { return links_[index]; }
   void add_incoming(Instr* edge, Operand operand);
   const Operand& incoming(const Instr* edge) const;
 
@@ -178,12 +181,11 @@ class Instr : public InstrData {
   Instr* prev_ = nullptr;
   Instr* next_ = nullptr;
   Instr* target_ = nullptr;
-  std::vector<Operand> srcs_;
-  std::vector<uint32_t> use_slots_;  // Where each source stands in its definition's `uses_`.
-  std::vector<Use> uses_;
-  std::vector<Instr*> edges_;
-  std::vector<Instr*> jumps_;
-  std::vector<Region*> regions_;
+  Operands srcs_;
+  SmallVector<uint32_t, 4> use_slots_;  // Where each source stands in its definition's `uses_`.
+  SmallVector<Use, 2> uses_;
+  SmallVector<Instr*, 2> links_;  // A phi's edges, or a construct's jumps.
+  SmallVector<Region*, 2> regions_;
 };
 
 class Region {

@@ -3,23 +3,41 @@
 #include <array>
 
 namespace lockstep {
-namespace {
 
-constexpr std::array kOps = std::to_array<OpInfo>({
+constexpr OpInfo kOpTable[] = {
 #define ALU(id, name, signature, properties, meaning) {Op::k##id, name, OpClass::kAlu, signature, properties, #meaning},
 #define OP(id, name, op_class, signature, properties) {Op::k##id, name, OpClass::op_class, signature, properties, ""},
 #include "ir/opcodes.def"
-});
+};
+
+namespace {
+
+constexpr size_t kSlots = 1024;
+
+constexpr size_t first_slot(std::string_view name) {
+  size_t hash = 0;
+  for (const char letter : name) hash = (hash * 31) + static_cast<unsigned char>(letter);
+  return hash % kSlots;
+}
+
+// An open hash table of the names.
+constexpr auto kByName = [] {
+  std::array<const OpInfo*, kSlots> slots{};
+  for (const OpInfo& entry : kOpTable) {
+    size_t at = first_slot(entry.name);
+    while (slots[at] != nullptr) at = (at + 1) % kSlots;
+    slots[at] = &entry;
+  }
+  return slots;
+}();
 
 }  // namespace
 
-std::span<const OpInfo> all_ops() { return kOps; }
-
-const OpInfo& info(Op op) { return kOps[static_cast<size_t>(op)]; }
+std::span<const OpInfo> all_ops() { return kOpTable; }
 
 std::optional<Op> find_op(std::string_view name) {
-  for (const OpInfo& entry : kOps) {
-    if (entry.name == name) return entry.op;
+  for (size_t at = first_slot(name); kByName[at] != nullptr; at = (at + 1) % kSlots) {
+    if (kByName[at]->name == name) return kByName[at]->op;
   }
   return std::nullopt;
 }

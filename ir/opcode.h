@@ -61,7 +61,8 @@ struct OpInfo {
 };
 
 std::span<const OpInfo> all_ops();
-const OpInfo& info(Op op);
+extern const OpInfo kOpTable[];
+inline const OpInfo& info(Op op) { return kOpTable[static_cast<size_t>(op)]; }
 std::optional<Op> find_op(std::string_view name);
 
 // Whether a signature's letter stands for the instruction's own type T.

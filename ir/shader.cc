@@ -2,7 +2,8 @@
 
 #include <algorithm>
 #include <cassert>
-#include <deque>
+#include <forward_list>
+#include <memory_resource>
 #include <unordered_map>
 
 #include "ir/copier.h"
@@ -26,33 +27,21 @@ struct LeafHash {
   }
 };
 
-// Instructions lie side by side in the order in which they were made, which is mostly that of the text, so that the
-// processor can fetch ahead of a walk. Each chunk is as large as all before it, up to a limit.
-class InstrStore {
- public:
-  Instr& add() {
-    if (chunks_.empty() || chunks_.back().size() == chunks_.back().capacity()) {
-      chunks_.emplace_back().reserve(std::clamp<size_t>(size_, 16, 16384));
-    }
-    ++size_;
-    return chunks_.back().emplace_back();
-  }
-  size_t size() const { return size_; }
-
- private:
-  std::vector<std::vector<Instr>> chunks_;
-  size_t size_ = 0;
-};
+constexpr size_t kFirstChunkBytes = 8 << 10;
 
 }  // namespace
 
+// Instructions lie side by side in the order in which they were made, which is mostly that of the text, so that the
+// processor can fetch ahead of a walk. Nothing is freed before the function is.
 struct Function::Pool {
-  InstrStore instrs;
-  std::deque<Region> regions;
-  std::unordered_map<LeafKey, Instr*, LeafHash> leaves;
+  std::pmr::monotonic_buffer_resource memory{kFirstChunkBytes};
+  std::pmr::forward_list<Instr> instrs{&memory};
+  std::pmr::forward_list<Region> regions{&memory};
+  std::pmr::unordered_map<LeafKey, Instr*, LeafHash> leaves{&memory};
+  uint32_t id_bound = 0;
 };
 
-Function::Function() : pool_(std::make_unique<Pool>()), body_(&pool_->regions.emplace_back()) {
+Function::Function() : pool_(std::make_unique<Pool>()), body_(&pool_->regions.emplace_front()) {
   body_->function_ = this;
 }
 
@@ -80,19 +69,20 @@ Instr* Function::undef(Type type) {
 }
 
 Instr* Function::create(const InstrData& data, Instr* target) {
-  Instr& instr = pool_->instrs.add();
+  Instr& instr = pool_->instrs.emplace_front();
   static_cast<InstrData&>(instr) = data;
-  instr.id_ = id_bound() - 1;
+  instr.id_ = pool_->id_bound++;
   instr.target_ = target;
-  if (target != nullptr && !instr.is_phi()) target->jumps_.push_back(&instr);
+  if (target != nullptr && !instr.is_phi()) target->links_.push_back(&instr);
   return &instr;
 }
 
 Region* Function::add_region(Instr* construct) {
-  Region& region = pool_->regions.emplace_back();
+  Region& region = pool_->regions.emplace_front();
   region.function_ = this;
   region.construct_ = construct;
-  return construct->regions_.emplace_back(&region);
+  construct->regions_.push_back(&region);
+  return &region;
 }
 
 void Function::erase(Instr* instr) {
@@ -108,16 +98,17 @@ void Function::release(Instr* instr) {
   }
   if (instr->target_ != nullptr && !instr->is_phi()) {
     for (Instr* phi : instr->fed_phis()) phi->remove_incoming(instr);
-    std::erase(instr->target_->jumps_, instr);
+    auto& jumps = instr->target_->links_;
+    jumps.resize(std::ranges::remove(jumps, instr).begin() - jumps.begin());
   }
   instr->set_srcs({});
-  instr->edges_.clear();
+  if (instr->is_phi()) instr->links_.clear();
   instr->target_ = nullptr;
   if (!instr->uses_.empty()) instr->replace_uses(undef(instr->type));
   if (instr->region_ != nullptr) instr->region_->unlink(instr);
 }
 
-uint32_t Function::id_bound() const { return static_cast<uint32_t>(pool_->instrs.size()); }
+uint32_t Function::id_bound() const { return pool_->id_bound; }
 
 std::vector<Instr*> Function::instructions() const {
   std::vector<Instr*> all;
@@ -173,6 +164,7 @@ size_t Shader::instruction_count() const {
 Shader Shader::clone() const {
   Shader copy;
   static_cast<ShaderInfo&>(copy) = *this;
+  copy.variables_.reserve(variables_.size());
   for (const auto& variable : variables_) copy.add_variable(*variable);
   copy.entry().name = entry().name;
   std::unordered_map<const Function*, Function*> copies;

@@ -10,12 +10,10 @@
 #include <vector>
 
 #include "ir/instr.h"
+#include "ir/support/limits.h"
 #include "ir/variable.h"
 
 namespace lockstep {
-
-// Constructs, and calls, nest no deeper than this.
-inline constexpr int kMaxNesting = 256;
 
 // Takes scalars and vectors, and returns at most one. Calls are never recursive.
 class Function {

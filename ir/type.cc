@@ -9,8 +9,9 @@ namespace lockstep {
 
 std::string to_string(Type type) {
   if (type.is_void()) return "void";
-  const std::string scalar = type.is_bool() ? "bool" : cat(type.is_int() ? 'i' : 'f', type.bits);
-  return type.components == 1 ? scalar : cat(scalar, 'x', type.components);
+  std::string text = type.is_bool() ? "bool" : cat(type.is_int() ? 'i' : 'f', type.bits);
+  if (type.components != 1) append(text, 'x', type.components);
+  return text;
 }
 
 double to_double(uint64_t pattern, int bits) {

@@ -14,8 +14,6 @@
 namespace lockstep::passes {
 namespace {
 
-constexpr uint64_t kMaxInstructions = 1000000;
-
 bool is_inlinable(const Instr* instr) { return instr->op == Op::kCall && instr->callee->has_body(); }
 
 // A copy has other sources than its original, so it must say for itself that it is mediump.

@@ -4,7 +4,6 @@ lockstep_library(
     name = "smt",
     srcs = glob(["*.cc"]),
     hdrs = glob(["*.h"]),
-    features = ["-sanitize"],
     visibility = [
         "//fuzz:__subpackages__",
         "//tests:__subpackages__",

@@ -109,7 +109,7 @@ class Trial {
 
   bool holds(Prover& prover, const Goal& goal) {
     if (effort_ == kStructureOnly) return prover.prove_by_structure(goal);
-    if (goal.is_shortcut || (goal.link && refuted_.size() > 2)) return prover.prove_cheaply(goal);
+    if ((goal.is_shortcut && !shop_.is_direct) || (goal.link && refuted_.size() > 2)) return prover.prove_cheaply(goal);
     const std::optional<Failure> failure = prover.prove(goal);
     if (!failure) return true;
     result_.gave_up = result_.gave_up || failure->cause == Failure::Cause::kEffort;

@@ -36,7 +36,7 @@ class Checker {
   Checker(const Shader& before, const Shader& after, const CheckOptions& options, Budget& budget)
       : options_(options),
         budget_(budget),
-        terms_(budget),
+        terms_(budget, options.stages != Stages::kDirect),
         solver_(terms_, options.dump_directory),
         simulation_(terms_),
         sizes_(options.subgroup_size != 0 ? SubgroupSizes{options.subgroup_size, options.subgroup_size}
@@ -51,7 +51,7 @@ class Checker {
   CheckResult run(const std::string& obstacle) {
     try {
       if (obstacle.empty()) {
-        search();
+        options_.stages == Stages::kAll ? search() : search_directly();
       } else {
         result_.reason = obstacle;
         test(0, kFirstTrials + kLaterTrials);
@@ -128,6 +128,20 @@ class Checker {
       if (outcome.proved) return;
       if (result_.verdict == Verdict::kUnknown && &way == promising.data()) result_.reason = outcome.obstacle;
     }
+  }
+
+  void search_directly() {
+    constexpr int kTrips = 8;
+    shop_.is_direct = true;
+    EncodeOptions way = plain_encoding();
+    way.unroll_all = kTrips + 1;
+    Attempt outcome = options_.stages >= Stages::kTerms ? attempt(way, kStructureOnly) : Attempt();
+    if (outcome.proved && !outcome.cut_short) return;
+    if (options_.stages >= Stages::kTesting) test(0, kFirstTrials + kLaterTrials);
+    if (!outcome.proved) outcome = attempt(way, kUnlimitedEffort);
+    if (!outcome.proved) result_.reason = outcome.obstacle;
+    if (outcome.cut_short)
+      result_ = {Verdict::kBounded, cat("no difference within ", kTrips, " iterations of each loop")};
   }
 
   // True if that gave a proof, because no loop runs longer.

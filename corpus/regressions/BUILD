@@ -11,7 +11,7 @@ load("//tools/bazel:fuzz.bzl", "lockstep_replay_test")
         "LOCKSTEP_FUZZ_MODE": mode,
         "LOCKSTEP_FUZZ_THOROUGH": thorough,
     },
-    target = "//fuzz:target",
+    target = "//fuzz:whole",
 ) for mode, folder, seeds, thorough in [
     (
         "passes",
@@ -45,4 +45,12 @@ load("//tools/bazel:fuzz.bzl", "lockstep_replay_test")
         "",
     ),
     ("import", "import", [], ""),
+    (
+        "rules",
+        "rules",
+        ["//passes/rules:algebraic.rules"],
+        "",
+    ),
+    ("inputs", "inputs", [], ""),
+    ("options", "options", [], ""),
 ]]

@@ -6,8 +6,6 @@ lockstep_library(
     name = "interp",
     srcs = glob(["*.cc"]),
     hdrs = glob(["*.h"]),
-    # Instrumented, it would take most of a fuzzer's time, and its coverage would drown that of the passes.
-    features = ["-sanitize"],
     deps = [
         "//ir",
         "//ir/semantics",

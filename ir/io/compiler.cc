@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "ir/support/directories.h"
 #include "ir/support/files.h"
 #include "ir/support/process.h"
 #include "ir/support/text.h"
@@ -11,13 +12,6 @@ namespace lockstep {
 namespace {
 
 using Outcome = Compilation::Outcome;
-
-std::string replace_all(std::string text, std::string_view from, std::string_view to) {
-  for (size_t at = text.find(from); at != std::string::npos; at = text.find(from, at + to.size())) {
-    text.replace(at, from.size(), to);
-  }
-  return text;
-}
 
 std::string first_line(std::string_view text) {
   constexpr size_t kLongest = 300;

@@ -71,6 +71,8 @@ Result<Source> read_source(const std::string& path, const LoadOptions& options) 
   if (!bytes) return std::unexpected(bytes.error());
   const Result<Form> form = form_of(path) != Form::kUnknown ? form_of(path) : guess_form(*bytes, path, options);
   if (!form) return std::unexpected(form.error());
+  if (*form != Form::kBinary && spirv::from_bytes(*bytes, path))
+    return fail(cat(path, ": is SPIR-V, which its name does not say; name it .spv"));
   return Source{*form, *form == Form::kBinary ? *bytes : decode_text(*bytes)};
 }
 

@@ -4,6 +4,7 @@
 #include <array>
 #include <bit>
 #include <cmath>
+#include <limits>
 #include <utility>
 
 #include "ir/type.h"
@@ -31,25 +32,34 @@ struct Lanes {
   const uint64_t* b;
   const uint64_t* c;
 
+  // The compiler turns this loop into vector instructions, for every formula that calls no library.
   template <typename Formula>
   void each(Formula formula) const {
     const uint64_t mask = low_bits(width);
-    for (size_t i = 0; i < count; ++i) out[i] = static_cast<uint64_t>(formula(a[i], b[i])) & mask;
+    const size_t lanes = count;  // A store through `out` might change the member.
+    for (size_t i = 0; i < lanes; ++i) out[i] = static_cast<uint64_t>(formula(a[i], b[i])) & mask;
   }
 
-  double read(uint64_t pattern) const {
-    return source_width == 32 ? std::bit_cast<float>(static_cast<uint32_t>(pattern)) : to_double(pattern, source_width);
-  }
+  static double single(uint64_t pattern) { return std::bit_cast<float>(static_cast<uint32_t>(pattern)); }
+  double read(uint64_t pattern) const { return to_double(pattern, source_width); }
+  uint64_t write(double value) const { return from_double(value, width); }
 
-  uint64_t write(double value) const {
-    return width == 32 && !std::isnan(value) ? std::bit_cast<uint32_t>(static_cast<float>(value))
-                                             : from_double(value, width);
+  // 32-bit floats get loops of their own, with no test of the width inside.
+  template <typename Test>
+  void each_test(Test test) const {
+    if (source_width == 32) return each([&](uint64_t x, uint64_t y) { return test(single(x), single(y)); });
+    each([&](uint64_t x, uint64_t y) { return test(read(x), read(y)); });
   }
 
   // A double has over twice the digits of the narrower floats, so rounding twice gives the correctly rounded result.
   template <typename Formula>
   void each_float(Formula formula) const {
-    each([&](uint64_t x, uint64_t y) { return write(formula(read(x), read(y))); });
+    if (width != 32 || source_width != 32)
+      return each([&](uint64_t x, uint64_t y) { return write(formula(read(x), read(y))); });
+    each([&](uint64_t x, uint64_t y) {
+      const auto result = static_cast<float>(formula(single(x), single(y)));
+      return std::bit_cast<uint32_t>(std::isnan(result) ? std::numeric_limits<float>::quiet_NaN() : result);
+    });
   }
 };
 
@@ -177,9 +187,9 @@ void compute_float(Prim prim, const Lanes& l) {
       const U exponent = from_double(INFINITY, bits);
       return l.each([=](U x, U) { return (x & exponent) == 0 ? x & sign_bit(bits) : x; });
     }
-    case Prim::kFEq: return l.each([&](U x, U y) { return l.read(x) == l.read(y); });
-    case Prim::kFLt: return l.each([&](U x, U y) { return l.read(x) < l.read(y); });
-    case Prim::kFLe: return l.each([&](U x, U y) { return l.read(x) <= l.read(y); });
+    case Prim::kFEq: return l.each_test([](double x, double y) { return x == y; });
+    case Prim::kFLt: return l.each_test([](double x, double y) { return x < y; });
+    case Prim::kFLe: return l.each_test([](double x, double y) { return x <= y; });
     case Prim::kFAdd: return l.each_float([](double x, double y) { return x + y; });
     case Prim::kFMul: return l.each_float([](double x, double y) { return x * y; });
     case Prim::kFDiv: return l.each_float([](double x, double y) { return x / y; });

@@ -14,7 +14,11 @@ lockstep_library(
 
 lockstep_library(
     name = "glsl",
-    srcs = ["glsl.cc"],
+    srcs = [
+        "glsl.cc",
+        "glsl_limits.cc",
+        "glsl_limits.h",
+    ],
     hdrs = ["glsl.h"],
     deps = [
         ":binary",

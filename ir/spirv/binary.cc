@@ -6,6 +6,7 @@
 #include <spirv-tools/libspirv.hpp>
 #include <unordered_set>
 
+#include "ir/support/limits.h"
 #include "ir/support/text.h"
 
 namespace lockstep::spirv {
@@ -13,6 +14,8 @@ namespace {
 
 constexpr uint32_t kMagic = 0x07230203;
 constexpr size_t kHeaderWords = 5;
+// A module also spends instructions on types, labels and decorations.
+constexpr size_t kMaxModuleInstructions = 2 * kMaxInstructions;
 
 // By minor version.
 constexpr std::array kCoreTargets = {SPV_ENV_UNIVERSAL_1_0, SPV_ENV_UNIVERSAL_1_1, SPV_ENV_UNIVERSAL_1_2,
@@ -44,6 +47,12 @@ Result<Words> assemble_as(size_t minor, std::string_view text, std::string_view 
   if (assembler.tools.Assemble(text.data(), text.size(), &words)) return words;
   return fail(
       cat(name, ':', assembler.position.line + 1, ':', assembler.position.column + 1, ": ", assembler.complaint));
+}
+
+size_t count_instructions(std::span<const uint32_t> words) {
+  size_t count = 0;
+  for (size_t at = kHeaderWords; at < words.size() && words[at] >> 16 != 0; at += words[at] >> 16) ++count;
+  return count;
 }
 
 // The validator of SPIRV-Tools 2026.2 crashes on an OpImage whose operand has no type.
@@ -108,6 +117,8 @@ Result<> validate_module(std::span<const uint32_t> words, std::string_view name,
   if (major != 1 || minor >= kCoreTargets.size()) {
     return fail(cat(name, ": SPIR-V ", major, '.', minor, " is not a version that Lockstep reads (1.0 to 1.6)"));
   }
+  if (count_instructions(words) > kMaxModuleInstructions)
+    return fail(cat(name, ": the module has more than the limit of ", kMaxModuleInstructions, " instructions"));
   Tools validator(rules == Rules::kVulkan ? kVulkanTargets[minor] : kCoreTargets[minor]);
   if (has_untyped_image(validator.tools, words))
     return fail(cat(name, ": invalid SPIR-V: an OpImage of what is not a value"));

@@ -6,6 +6,7 @@
 
 #include <deque>
 
+#include "ir/spirv/glsl_limits.h"
 #include "ir/support/files.h"
 #include "ir/support/text.h"
 
@@ -61,13 +62,25 @@ Result<Words> compile_glsl(std::string_view source, Stage stage, const std::stri
   const char* name = path.c_str();
   const int length = static_cast<int>(source.size());
 
-  glslang::TShader shader(language);
-  shader.setStringsWithLengthsAndNames(&text, &length, &name, 1);
-  shader.setSourceFile(name);
-  shader.setEnvInput(glslang::EShSourceGlsl, language, glslang::EShClientVulkan, 100);
-  shader.setEnvClient(glslang::EShClientVulkan, glslang::EShTargetVulkan_1_1);
-  shader.setEnvTarget(glslang::EShTargetSpv, glslang::EShTargetSpv_1_3);
+  const auto set_up = [&](glslang::TShader& shader) {
+    shader.setStringsWithLengthsAndNames(&text, &length, &name, 1);
+    shader.setSourceFile(name);
+    shader.setEnvInput(glslang::EShSourceGlsl, language, glslang::EShClientVulkan, 100);
+    shader.setEnvClient(glslang::EShClientVulkan, glslang::EShTargetVulkan_1_1);
+    shader.setEnvTarget(glslang::EShTargetSpv, glslang::EShTargetSpv_1_3);
+  };
   Includer includer;
+  {
+    glslang::TShader expander(language);
+    set_up(expander);
+    std::string expanded;
+    // If this fails, so does parsing, with the same message.
+    expander.preprocess(GetDefaultResources(), kDefaultVersion, ENoProfile, false, false, kMessages, &expanded,
+                        includer);
+    if (const Result<> fits = check_glsl_limits(expanded, path); !fits) return std::unexpected(fits.error());
+  }
+  glslang::TShader shader(language);
+  set_up(shader);
   if (!shader.parse(GetDefaultResources(), kDefaultVersion, false, kMessages, includer)) {
     return errors_in(shader.getInfoLog(), path);
   }

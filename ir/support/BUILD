@@ -6,16 +6,25 @@ lockstep_library(
     name = "support",
     srcs = ["text.cc"],
     hdrs = [
+        "clock.h",
+        "limits.h",
         "random.h",
         "result.h",
+        "small_vector.h",
         "text.h",
     ],
 )
 
 lockstep_library(
     name = "files",
-    srcs = ["files.cc"],
-    hdrs = ["files.h"],
+    srcs = [
+        "directories.cc",
+        "files.cc",
+    ],
+    hdrs = [
+        "directories.h",
+        "files.h",
+    ],
     deps = [":support"],
 )
 

@@ -9,12 +9,11 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "ir/support/limits.h"
 #include "ir/support/text.h"
 
 namespace lockstep {
 namespace {
-
-constexpr size_t kMaxFileBytes = size_t{1} << 30;
 
 std::unexpected<Error> system_error(const std::string& path, std::string_view action, int code) {
   return fail(cat(path, ": cannot ", action, ": ", std::strerror(code)));
@@ -96,22 +95,27 @@ int replace_file(const std::string& path, std::string_view bytes, const struct s
 Result<std::string> read_file(const std::string& path) {
   const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC);
   if (file < 0) return system_error(path, "read", errno);
+  struct stat status{};
+  const size_t expected = fstat(file, &status) == 0 ? status.st_size : 0;  // 0 for a pipe.
   std::string bytes;
+  if (expected <= kMaxFileBytes) bytes.reserve(expected);
+  const auto is_too_large = [&] { return std::max(expected, bytes.size()) > kMaxFileBytes; };
   std::array<char, 16384> chunk;
   int code = 0;
-  for (ssize_t count = 1; count != 0 && code == 0;) {
+  for (ssize_t count = 1; count != 0 && code == 0 && !is_too_large();) {
     count = read(file, chunk.data(), chunk.size());
     if (count < 0 && errno != EINTR) code = errno;
     if (count > 0) bytes.append(chunk.data(), count);
-    if (bytes.size() > kMaxFileBytes) code = EFBIG;
   }
   close(file);
+  if (is_too_large()) return fail(cat(path, ": is larger than the limit of ", kMaxFileBytes >> 20, " MiB"));
   if (code != 0) return system_error(path, "read", code);
   return bytes;
 }
 
 std::string decode_text(std::string_view bytes) {
   std::string text = to_utf8(bytes);
+  if (!text.contains('\r')) return text;
   size_t kept = 0;
   for (size_t at = 0; at < text.size(); ++at) {
     if (text[at] == '\r' && text[at + 1] == '\n') continue;

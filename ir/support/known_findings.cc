@@ -39,12 +39,14 @@ bool matches_pattern(std::string_view pattern, std::string_view text) {
 }
 
 Result<KnownFindings> KnownFindings::load(const std::string& path) {
-  const Result<std::string> text = read_text_file(path);
-  if (!text) return std::unexpected(text.error());
+  return read_text_file(path).and_then([&](const std::string& text) { return parse(text, path); });
+}
+
+Result<KnownFindings> KnownFindings::parse(std::string_view text, std::string_view path) {
   KnownFindings known;
   bool has_header = false;
   uint32_t number = 0;
-  for (std::string_view line : split(*text, '\n')) {
+  for (std::string_view line : split(text, '\n')) {
     const std::string place = cat(path, ':', ++number);
     line = trim(line);
     if (line.empty() || line.starts_with('#')) continue;

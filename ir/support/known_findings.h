@@ -5,7 +5,8 @@
 //   refuted  --simplify-instructions   terrain/*.frag.spv
 //   crash    *                         *
 //
-// The subject is the rest of the line: a shader's path in an audit, a cause in a campaign. `*` matches any text.
+// The subject is the rest of the line: a shader's path in an audit, a finding's name in a campaign. `*` matches any
+// text.
 #pragma once
 
 #include <cstdint>
@@ -30,6 +31,7 @@ class KnownFindings {
   };
 
   static Result<KnownFindings> load(const std::string& path);
+  static Result<KnownFindings> parse(std::string_view text, std::string_view path);
   // The line that would make this finding known. Its culprit is the guilty flag or pass, or empty if none is known.
   static std::string line_for(std::string_view kind, std::string_view culprit, std::string_view subject);
 

@@ -1,7 +1,6 @@
 #include "ir/support/process.h"
 
 #include <fcntl.h>
-#include <ftw.h>
 #include <poll.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
@@ -14,8 +13,8 @@
 #include <csignal>
 #include <cstdlib>
 #include <cstring>
-#include <ctime>
 
+#include "ir/support/clock.h"
 #include "ir/support/text.h"
 
 namespace lockstep {
@@ -107,14 +106,14 @@ Result<std::vector<std::string>> split_command(std::string_view command) {
   return words;
 }
 
+std::string quote_word(std::string_view word) {
+  const bool is_plain = !word.empty() && word.find_first_of(" \t\r\n'\"\\|<>;&$`*?[](){}#~!") == std::string::npos;
+  return is_plain ? std::string(word) : cat('\'', replace_all(std::string(word), "'", "'\\''"), '\'');
+}
+
 std::string quote_command(std::span<const std::string> arguments) {
   std::vector<std::string> words;
-  for (const std::string& argument : arguments) {
-    std::string word;
-    for (const char letter : argument) word += letter == '\'' ? "'\\''" : std::string(1, letter);
-    const bool is_plain = !word.empty() && word.find_first_of(" \t\r\n'\"\\|<>;&$`*?[]()#~!") == std::string::npos;
-    words.push_back(is_plain ? word : cat('\'', word, '\''));
-  }
+  for (const std::string& argument : arguments) words.push_back(quote_word(argument));
   return join(words, " ");
 }
 
@@ -155,28 +154,6 @@ Result<ProcessResult> run_process(std::span<const std::string> arguments, double
   close(trouble[0]);
   if (cause != 0) return fail(cat("cannot run '", arguments[0], "': ", std::strerror(cause)));
   return result;
-}
-
-double monotonic_seconds() {
-  timespec now{};
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  return static_cast<double>(now.tv_sec) + (static_cast<double>(now.tv_nsec) * 1e-9);
-}
-
-Result<TemporaryDirectory> TemporaryDirectory::create() {
-  const char* given = std::getenv("TMPDIR");
-  const std::string parent = given != nullptr && given[0] != 0 ? given : "/tmp";
-  std::string path = cat(parent, "/lockstep-XXXXXX");
-  if (mkdtemp(path.data()) == nullptr) return fail(cat(parent, ": cannot make a directory: ", std::strerror(errno)));
-  TemporaryDirectory directory;
-  directory.path_ = std::move(path);
-  return directory;
-}
-
-TemporaryDirectory::~TemporaryDirectory() {
-  constexpr int kOpenDirectories = 16;
-  const auto remove_one = [](const char* path, const struct stat*, int, FTW*) { return std::remove(path); };
-  if (!path_.empty()) nftw(path_.c_str(), remove_one, kOpenDirectories, FTW_DEPTH | FTW_PHYS);
 }
 
 }  // namespace lockstep

@@ -1,4 +1,4 @@
-// Runs another program, with no shell in between, and gives it a directory to work in.
+// Runs another program, with no shell in between.
 #pragma once
 
 #include <cstdint>
@@ -13,7 +13,9 @@ namespace lockstep {
 
 // Splits at blanks. Quotes and backslashes group as in a shell; nothing is expanded, and | > ; && are refused.
 Result<std::vector<std::string>> split_command(std::string_view command);
-// The arguments as a line that a shell, or split_command(), reads back.
+// A word that a shell, or split_command(), reads back as it is.
+std::string quote_word(std::string_view word);
+// The arguments as a line of such words.
 std::string quote_command(std::span<const std::string> arguments);
 // The file that a program's name stands for, by PATH unless it has a slash.
 Result<std::string> find_program(const std::string& name);
@@ -31,24 +33,5 @@ struct ProcessResult {
 
 // Its stdin is empty. It is killed at the time limit, with all that it started. Fails only if it cannot be started.
 Result<ProcessResult> run_process(std::span<const std::string> arguments, double timeout_seconds);
-
-// Seconds since some fixed moment.
-double monotonic_seconds();
-
-// A new directory under $TMPDIR, removed with all that is in it.
-class TemporaryDirectory {
- public:
-  static Result<TemporaryDirectory> create();
-  TemporaryDirectory(TemporaryDirectory&& other) noexcept { path_.swap(other.path_); }
-  TemporaryDirectory& operator=(TemporaryDirectory&&) = delete;
-  ~TemporaryDirectory();
-
-  const std::string& path() const { return path_; }
-
- private:
-  TemporaryDirectory() = default;
-
-  std::string path_;
-};
 
 }  // namespace lockstep

@@ -25,18 +25,28 @@ size_t edit_distance(std::string_view a, std::string_view b) {
 
 template <typename... Format>
 std::string chars(Format... format) {
-  std::array<char, 400> buffer{};
+  std::array<char, 400> buffer;
   return {buffer.data(), std::to_chars(buffer.data(), buffer.data() + buffer.size(), format...).ptr};
 }
 
 }  // namespace
 
-Piece::Piece(double number) : owned_(chars(number)) {}
+Piece::Piece(double number) { size_ = std::to_chars(own_.begin(), own_.end(), number).ptr - own_.data(); }
 
-std::string cat_pieces(std::initializer_list<Piece> pieces) {
-  std::string text;
-  for (const Piece& piece : pieces) text += piece.view();
-  return text;
+void Piece::write(uint64_t number, bool is_signed) {
+  const auto written = is_signed ? std::to_chars(own_.begin(), own_.end(), static_cast<int64_t>(number))
+                                 : std::to_chars(own_.begin(), own_.end(), number);
+  size_ = written.ptr - own_.data();
+}
+
+void append_pieces(std::string& text, std::initializer_list<Piece> pieces) {
+  size_t size = text.size();
+  for (const Piece& piece : pieces) size += piece.view().size();
+  text.resize_and_overwrite(size, [&, start = text.size()](char* out, size_t) {
+    out += start;
+    for (const Piece& piece : pieces) out = std::ranges::copy(piece.view(), out).out;
+    return size;
+  });
 }
 
 std::string hex(uint64_t value, int digits) {
@@ -51,6 +61,13 @@ std::string join(std::span<const std::string> parts, std::string_view separator)
   for (const std::string& part : parts) {
     if (&part != parts.data()) text += separator;
     text += part;
+  }
+  return text;
+}
+
+std::string replace_all(std::string text, std::string_view from, std::string_view to) {
+  for (size_t at = text.find(from); at != std::string::npos; at = text.find(from, at + to.size())) {
+    text.replace(at, from.size(), to);
   }
   return text;
 }

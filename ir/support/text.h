@@ -1,6 +1,7 @@
 // Small string helpers, so that no header needs <format> or <sstream>.
 #pragma once
 
+#include <array>
 #include <concepts>
 #include <cstdint>
 #include <initializer_list>
@@ -14,27 +15,39 @@ namespace lockstep {
 // One argument of cat().
 class Piece {
  public:
-  Piece(std::string_view text) : view_(text) {}
-  Piece(const char* text) : view_(text) {}
-  Piece(const std::string& text) : view_(text) {}
-  Piece(char letter) : owned_(1, letter) {}
+  Piece(std::string_view text) : text_(text.data()), size_(text.size()) {}
+  Piece(const char* text) : Piece(std::string_view(text)) {}
+  Piece(const std::string& text) : Piece(std::string_view(text)) {}
+  Piece(char letter) : size_(1) { own_[0] = letter; }
   Piece(double number);
   template <std::integral T>
-  Piece(T number) : owned_(std::to_string(number)) {}
+  Piece(T number) {
+    write(static_cast<uint64_t>(number), std::is_signed_v<T>);
+  }
 
-  std::string_view view() const { return owned_.empty() ? view_ : owned_; }
+  std::string_view view() const { return {text_ != nullptr ? text_ : own_.data(), size_}; }
 
  private:
-  std::string_view view_;
-  std::string owned_;
+  void write(uint64_t number, bool is_signed);
+
+  const char* text_ = nullptr;
+  size_t size_ = 0;
+  std::array<char, 24> own_;  // The longest double takes all of it.
 };
 
-std::string cat_pieces(std::initializer_list<Piece> pieces);
+void append_pieces(std::string& text, std::initializer_list<Piece> pieces);
 
-// cat("lane ", 3, " of ", name)
+// append(text, "lane ", 3, " of ", name). No piece may be part of `text`.
+template <typename... T>
+void append(std::string& text, const T&... pieces) {
+  append_pieces(text, {Piece(pieces)...});
+}
+
 template <typename... T>
 std::string cat(const T&... pieces) {
-  return cat_pieces({Piece(pieces)...});
+  std::string text;
+  append(text, pieces...);
+  return text;
 }
 
 // "0x002a", padded to at least `digits`.
@@ -42,6 +55,7 @@ std::string hex(uint64_t value, int digits = 1);
 // `number` with that many decimals, in any locale.
 std::string fixed(double number, int decimals);
 std::string join(std::span<const std::string> parts, std::string_view separator);
+std::string replace_all(std::string text, std::string_view from, std::string_view to);
 std::vector<std::string_view> split(std::string_view text, char separator);
 std::string_view trim(std::string_view text);
 // "; did you mean 'x'?" for the nearest of `known`, or nothing if none is near.

@@ -125,6 +125,7 @@ class Parser {
 
   void parse_fields(DataType& type, int depth) {
     for (tokens_.skip_newlines(); !tokens_.accept("}"); tokens_.skip_newlines()) {
+      count_declaration();
       std::string name = tokens_.expect_text();
       tokens_.expect(":");
       DataType& field = type.parts.emplace_back(parse_data_type(depth + 1));
@@ -211,7 +212,14 @@ class Parser {
     next = std::max(next, number + count);
   }
 
+  // Declarations cost about as much memory as instructions, so they count as such.
+  void count_declaration() {
+    if (++declarations_.instructions > kMaxInstructions)
+      reject(tokens_.peek(), cat("the shader has more than the limit of ", kMaxInstructions, " declarations"));
+  }
+
   void parse_variable(Storage storage) {
+    count_declaration();
     const Token& name = tokens_.expect(kGlobal, "a name such as @x");
     Variable variable{.name = std::string(name.text), .storage = storage};
     if (tokens_.accept(":")) variable.type = parse_data_type(0);
@@ -237,6 +245,8 @@ class Parser {
 
   // Notes where a function stands. Which one is the entry point is known only once all have been seen.
   void skip_function() {
+    if (heads_.size() == kMaxFunctions)
+      reject(tokens_.peek(), cat("the shader has more than the limit of ", kMaxFunctions, " functions"));
     Head head;
     head.is_entry = tokens_.accept("entry");
     head.is_builtin = tokens_.accept("builtin");
@@ -278,6 +288,7 @@ class Parser {
     tokens_.expect("(");
     while (!tokens_.accept(")")) {
       if (!function.params().empty()) tokens_.expect(",");
+      count_declaration();
       const Token& name = tokens_.expect(kValue, "a parameter such as %x");
       tokens_.expect(":");
       Instr* param = function.add_param(tokens_.expect_type());
@@ -323,8 +334,10 @@ class Parser {
 
 std::string show(const SyntaxError& error, std::string_view source, std::string_view file_name) {
   constexpr size_t kContext = 100;
-  const std::vector<std::string_view> lines = split(source, '\n');
-  const std::string_view whole = error.location.line - 1 < lines.size() ? lines[error.location.line - 1] : "";
+  std::string_view whole = source;
+  for (uint32_t line = 1; line < error.location.line; ++line)
+    whole.remove_prefix(std::min(whole.find('\n'), whole.size() - 1) + 1);
+  whole = whole.substr(0, whole.find('\n'));
   const size_t column = std::min<size_t>(error.location.column - 1, whole.size());
   const size_t start = column > kContext ? column - kContext : 0;
   std::string line(whole.substr(start, 2 * kContext));

@@ -24,6 +24,8 @@ struct Source {
   bool is_bare() const { return literal == nullptr && (token == nullptr || token->kind != kValue); }
 };
 
+using Sources = SmallVector<Source, 4>;
+
 bool is_literal_word(const Token& token) {
   return token.kind == kNumber || token.is("true") || token.is("false") || token.is("inf") || token.is("nan") ||
          token.is("undef");
@@ -32,7 +34,7 @@ bool is_literal_word(const Token& token) {
 Type type_by_look(const Token& token) {
   if (token.is("true") || token.is("false")) return kBool;
   if (token.is("undef")) reject(token, "the type of this undef is not known; write it as in f32(undef)");
-  return token.text.starts_with("0x") || std::ranges::all_of(token.text, is_digit) ? kI32 : kF32;
+  return is_hex(token.text) || std::ranges::all_of(token.text, is_digit) ? kI32 : kF32;
 }
 
 template <typename Map>
@@ -109,6 +111,8 @@ class BodyParser {
 
   void parse_statement(Region& region, int depth) {
     const Token& start = tokens_.peek();
+    if (++declarations_.instructions > kMaxInstructions)
+      reject(start, cat("the shader has more than the limit of ", kMaxInstructions, " instructions"));
     const bool named = start.kind == kValue;
     const bool labelled = start.kind == kWord && tokens_.peek(1).is(":");
     InstrData data;
@@ -336,11 +340,12 @@ class BodyParser {
     return (image ? instr.op != Op::kLoad && instr.op != Op::kStore : component) ? type->value.scalar() : type->value;
   }
 
-  std::vector<Source> parse_slots(Instr& tex) {
+  Sources parse_slots(Instr& tex) {
     tex.variable = parse_variable();
     if (tokens_.peek(1).kind == kGlobal && tokens_.accept(",")) tex.sampler = parse_variable();
-    std::vector<Source> sources(slot_count(tex.message));
-    std::vector<std::string_view> names;
+    Sources sources;
+    sources.resize(slot_count(tex.message));
+    SmallVector<std::string_view, kSlotCount> names;
     for (size_t i = 0; i < sources.size(); ++i)
       names.push_back(kSlotWords[static_cast<size_t>(slot_at(tex.message, i))]);
     for (size_t next = 0; tokens_.accept(","); ++next) {
@@ -357,8 +362,8 @@ class BodyParser {
     return sources;
   }
 
-  std::vector<Source> parse_list() {
-    std::vector<Source> sources;
+  Sources parse_list() {
+    Sources sources;
     if (tokens_.at_statement_end() || tokens_.peek().is("{") || tokens_.peek().is(")") || tokens_.peek().is("!"))
       return sources;
     do {
@@ -368,7 +373,7 @@ class BodyParser {
   }
 
   void parse_arguments(Instr& instr) {
-    std::vector<Source> sources;
+    Sources sources;
     Type stored;
     if (instr.is(OpClass::kMemory)) {
       stored = parse_path(instr);
@@ -393,11 +398,11 @@ class BodyParser {
       const bool known = source.literal != nullptr || (!source.is_bare() && values_.contains(source.token->text));
       if (instr.type.is_void() && known) instr.type = resolve(source, kVoid).type();
     }
-    phis_.emplace_back(&instr, std::move(sources));
+    phis_.emplace_back(&instr, sources);
   }
 
-  void add_sources(Instr& instr, const std::vector<Source>& sources, Type stored) {
-    std::vector<Type> known;
+  void add_sources(Instr& instr, const Sources& sources, Type stored) {
+    SmallVector<Type, 16> known;
     for (const Source& source : sources) known.push_back(source.is_bare() ? kVoid : resolve(source, kVoid).type());
     const LiteralContext context{instr, known, stored, function_.return_type};
     for (size_t i = 0; i < sources.size(); ++i) {
@@ -410,9 +415,9 @@ class BodyParser {
   }
 
   // Jumps were made in the order of the text, so that is their order in the construct's list.
-  void finish_phi(Instr& phi, const std::vector<Source>& sources) {
+  void finish_phi(Instr& phi, const Sources& sources) {
     const bool header = phi.is_header_phi();
-    std::vector<Instr*> edges;
+    SmallVector<Instr*, 8> edges;
     if (header) edges.push_back(phi.target());
     for (Instr* jump : phi.target()->jumps()) {
       if ((jump->op == Op::kContinue) == header) edges.push_back(jump);
@@ -428,9 +433,9 @@ class BodyParser {
   Tokens& tokens_;
   Declarations& declarations_;
   Function& function_;
-  std::unordered_map<std::string_view, Instr*> values_;
-  std::vector<std::pair<Instr*, std::vector<Source>>> phis_;
-  std::vector<Instr*> open_;
+  std::pmr::unordered_map<std::string_view, Instr*> values_{&declarations_.memory};
+  std::pmr::vector<std::pair<Instr*, Sources>> phis_{&declarations_.memory};
+  std::pmr::vector<Instr*> open_{&declarations_.memory};
 };
 
 }  // namespace

@@ -1,6 +1,7 @@
 // Parses the instructions of one function, once every variable and function of the shader is declared.
 #pragma once
 
+#include <memory_resource>
 #include <string_view>
 #include <unordered_map>
 
@@ -10,8 +11,10 @@
 namespace lockstep::text {
 
 struct Declarations {
-  std::unordered_map<std::string_view, Variable*> variables;
-  std::unordered_map<std::string_view, Function*> functions;
+  std::pmr::monotonic_buffer_resource memory{16 << 10};  // For all the parser's tables.
+  size_t instructions = 0;
+  std::pmr::unordered_map<std::string_view, Variable*> variables{&memory};
+  std::pmr::unordered_map<std::string_view, Function*> functions{&memory};
   // The places in another source that the text gives instructions. Until it is validated they have their own.
   std::unordered_map<const Instr*, Location> origins;
 };

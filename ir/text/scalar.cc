@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "ir/support/text.h"
+#include "ir/text/syntax.h"
 #include "ir/text/text.h"
 #include "ir/validate/typing.h"
 
@@ -67,7 +68,7 @@ std::optional<uint64_t> parse_scalar(Type type, std::string_view word) {
   if (type.is_bool() && (word == "true" || word == "false")) return word == "true" ? 1 : 0;
   const bool negative = word.starts_with('-');
   const std::string_view digits = word.substr(negative ? 1 : 0);
-  const bool is_hex = digits.starts_with("0x") || digits.starts_with("0X");
+  const bool is_hex = text::is_hex(digits);
   if (type.is_float() && !is_hex) return parse_float(type.bits, word);
   const std::optional<uint64_t> value = read_number<uint64_t>(digits.substr(is_hex ? 2 : 0), is_hex ? 16 : 10);
   if (!value || type.is_void() || (negative && !type.is_int())) return std::nullopt;

@@ -59,6 +59,8 @@ constexpr bool is_name_letter(char letter) {
   return is_digit(letter) || (letter >= 'a' && letter <= 'z') || (letter >= 'A' && letter <= 'Z') || letter == '_';
 }
 
+constexpr bool is_hex(std::string_view number) { return number.starts_with("0x") || number.starts_with("0X"); }
+
 // Whether variables like this one are told apart by their location; by their binding.
 bool has_location(const Variable& variable);
 bool has_binding(const Variable& variable);

@@ -10,11 +10,14 @@ namespace {
 
 using enum Token::Kind;
 
+// About a dozen for each instruction.
+constexpr size_t kMaxTokens = 16 * kMaxInstructions;
+
 size_t name_length(std::string_view rest) { return std::ranges::find_if_not(rest, is_name_letter) - rest.begin(); }
 
 size_t number_length(std::string_view rest) {
   size_t length = name_length(rest);
-  if (rest.starts_with("0x")) return length;
+  if (is_hex(rest)) return length;
   if (rest.substr(length).starts_with('.')) length += 1 + name_length(rest.substr(length + 1));
   const bool exponent = rest[length - 1] == 'e' || rest[length - 1] == 'E';
   if (exponent && length < rest.size() && (rest[length] == '-' || rest[length] == '+')) {
@@ -57,6 +60,7 @@ void reject(const Token& at, std::string message) { throw SyntaxError{at.locatio
 
 Tokens::Tokens(std::string_view source) {
   Location location{1, 1};
+  tokens_.reserve(std::min(source.size() / 2, kMaxTokens) + 2);
   for (std::string_view rest = source; !rest.empty();) {
     size_t length = 1;
     if (rest[0] == ';' || rest.starts_with("//")) {
@@ -65,7 +69,10 @@ Tokens::Tokens(std::string_view source) {
       const Token token = scan(rest, location);
       length = token.text.size() + (token.kind == kValue || token.kind == kGlobal ? 1 : 0);
       const bool continued = token.kind == kNewline && !tokens_.empty() &&
-                             (tokens_.back().is(",") || tokens_.back().is("(") || tokens_.back().is("["));
+                             (tokens_.back().kind == kNewline || tokens_.back().is(",") || tokens_.back().is("(") ||
+                              tokens_.back().is("["));
+      if (tokens_.size() == kMaxTokens)
+        reject(token, cat("the text has more than the limit of ", kMaxTokens, " words and signs"));
       if (!continued) tokens_.push_back(token);
     }
     location = rest[0] == '\n' ? Location{location.line + 1, 1}
@@ -77,17 +84,10 @@ Tokens::Tokens(std::string_view source) {
 
 bool Tokens::at_statement_end() const { return at(kNewline) || at(kEnd) || peek().is("}"); }
 
-bool Tokens::accept(std::string_view spelling) {
-  if (!peek().is(spelling)) return false;
-  take();
-  return true;
-}
-
-bool Tokens::accept_key(std::string_view word) { return peek(1).is("=") && accept(word) && accept("="); }
-
 std::optional<size_t> Tokens::accept_one_of(Words words) {
-  const auto found = std::ranges::find(words, peek().text);
-  if ((!at(kWord) && !at(kNumber)) || found == words.end()) return std::nullopt;
+  if (!at(kWord) && !at(kNumber)) return std::nullopt;
+  const auto found = std::ranges::find_if(words, [&](std::string_view word) { return peek().spells(word); });
+  if (found == words.end()) return std::nullopt;
   take();
   return found - words.begin();
 }

@@ -20,8 +20,12 @@ struct Token {
   std::string_view text;
   Location location;
 
+  // Most tokens differ in their length or first letter, which saves the call to memcmp.
+  bool spells(std::string_view word) const {
+    return text.size() == word.size() && (word.empty() || (text[0] == word[0] && (word.size() == 1 || text == word)));
+  }
   bool is(std::string_view spelling) const {
-    return (kind == Kind::kWord || kind == Kind::kSymbol) && text == spelling;
+    return (kind == Kind::kWord || kind == Kind::kSymbol) && spells(spelling);
   }
 };
 
@@ -34,7 +38,7 @@ struct SyntaxError {
 
 class Tokens {
  public:
-  // `source` must outlive it. A line end after a comma or an opening bracket is no token.
+  // `source` must outlive it. A line end after another, a comma or an opening bracket is no token.
   explicit Tokens(std::string_view source);
 
   const Token& peek(size_t ahead = 0) const { return tokens_[std::min(at_ + ahead, tokens_.size() - 1)]; }
@@ -44,9 +48,13 @@ class Tokens {
 
   bool at(Token::Kind kind) const { return peek().kind == kind; }
   bool at_statement_end() const;
-  bool accept(std::string_view spelling);
+  bool accept(std::string_view spelling) {
+    if (!peek().is(spelling)) return false;
+    take();
+    return true;
+  }
   // Accepts "word=".
-  bool accept_key(std::string_view word);
+  bool accept_key(std::string_view word) { return peek(1).is("=") && accept(word) && accept("="); }
   // Accepts one of `words`, and gives its index.
   std::optional<size_t> accept_one_of(Words words);
   bool accept_precision(Precision& precision);

@@ -9,7 +9,6 @@ lockstep_library(
     name = "encode",
     srcs = glob(["*.cc"]),
     hdrs = glob(["*.h"]),
-    features = ["-sanitize"],
     deps = [
         "//ir/interp",
         "//smt/terms",

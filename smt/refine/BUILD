@@ -9,7 +9,6 @@ lockstep_library(
     name = "refine",
     srcs = glob(["*.cc"]),
     hdrs = glob(["*.h"]),
-    features = ["-sanitize"],
     deps = [
         "//smt/encode",
         "//smt/solver",

@@ -222,7 +222,7 @@ bool Prover::holds_locally(Term violation, uint32_t effort) {
 
 // Makes precise the operations that each false model got wrong, those that only one shader has first.
 Answer Prover::refine(Assertions assertions, int size) {
-  Query query{.assertions = std::move(assertions), .effort = effort_};
+  Query query{.assertions = std::move(assertions), .all_precise = shop_.is_direct, .effort = effort_};
   while (true) {
     const Answer answer = shop_.solver.solve(query);
     if (answer != Answer::kSatisfiable) return answer;
@@ -234,7 +234,7 @@ Answer Prover::refine(Assertions assertions, int size) {
     }
     shop_.replay(size);
     const std::vector<Term>& next = wrong[wrong[0].empty() ? 1 : 0];
-    if (next.empty()) return answer;
+    if (next.empty() || query.all_precise) return answer;
     query.precise.insert(next.begin(), next.end());
     shop_.means = Means::kRefined;
   }
@@ -259,7 +259,7 @@ Answer Prover::decide_at_size(const Assertions& assertions, int size) {
 
 Answer Prover::decide(const Assertions& assertions) {
   const Cone cone = cone_of(terms_, assertions);
-  if (Assertions related = lane_axioms(terms_, cone, shop_.sizes); !related.empty()) {
+  if (Assertions related = lane_axioms(terms_, cone, shop_.sizes); !related.empty() && !shop_.is_direct) {
     related.insert(related.end(), assertions.begin(), assertions.end());
     if (shop_.solver.solve({.assertions = related, .effort = effort_}) == Answer::kUnsatisfiable)
       return Answer::kUnsatisfiable;
@@ -316,9 +316,10 @@ bool Prover::prove_cheaply(const Goal& goal) {
 }
 
 std::optional<Failure> Prover::prove(const Goal& goal) {
-  if (prove_cheaply(goal)) return std::nullopt;
-  const Term fails = violation(merged(goal, solver_merger_), settlers_[1]);
-  const Assertions assertions = with_facts(fails, goal, solver_merger_, settlers_[1]);
+  if (!shop_.is_direct && prove_cheaply(goal)) return std::nullopt;
+  Rewriter unchanged(terms_, [](Rewriter&, Term term) { return term; });
+  Rewriter& merger = shop_.is_direct ? unchanged : solver_merger_;
+  const Assertions assertions = with_facts(violation(merged(goal, merger), settlers_[1]), goal, merger, settlers_[1]);
   const Answer answer = decide(assertions);
   if (answer == Answer::kUnsatisfiable) return std::nullopt;
   return Failure{answer == Answer::kGaveUp ? Failure::Cause::kEffort : explain(goal, assertions)};

@@ -26,6 +26,7 @@ struct Workshop {
   // Called with each model, to replay it. `size` is that for which lanes were spelt out, or 0. It may throw.
   std::function<void(int size)> replay;
   Means means = Means::kTerms;  // The dearest that was used.
+  bool is_direct = false;       // Prover::prove() goes straight to the dearest.
 };
 
 struct Failure {

@@ -9,7 +9,6 @@ lockstep_library(
     name = "solver",
     srcs = glob(["*.cc"]),
     hdrs = glob(["*.h"]),
-    features = ["-sanitize"],
     deps = [
         "//ir/support:files",
         "//smt/terms",

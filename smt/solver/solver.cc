@@ -3,9 +3,9 @@
 #include <z3.h>
 
 #include <algorithm>
-#include <filesystem>
 #include <string_view>
 
+#include "ir/support/directories.h"
 #include "ir/support/files.h"
 #include "ir/support/text.h"
 #include "smt/solver/bits.h"
@@ -107,8 +107,7 @@ struct Solver::State {
 
   void dump(const std::string& directory, int number, std::span<const Z3_ast> assertions) const {
     if (directory.empty()) return;
-    std::error_code reported_by_the_write;
-    std::filesystem::create_directories(directory, reported_by_the_write);
+    if (const Result<> made = make_directories(directory); !made) throw Error(made.error());
     const std::string path = cat(directory, "/query-", number, ".smt2");
     const char* text = Z3_benchmark_to_smtlib_string(z, "unsat means proved", "", "unknown", "", assertions.size(),
                                                      assertions.data(), Z3_mk_true(z));

@@ -9,6 +9,5 @@ lockstep_library(
     name = "terms",
     srcs = glob(["*.cc"]),
     hdrs = glob(["*.h"]),
-    features = ["-sanitize"],
     deps = ["//ir/semantics"],
 )

@@ -1,22 +1,13 @@
 #include "smt/terms/budget.h"
 
-#include <ctime>
+#include "ir/support/clock.h"
 
 namespace lockstep::smt {
-namespace {
-
-double now() {
-  timespec time{};
-  clock_gettime(CLOCK_MONOTONIC, &time);
-  return static_cast<double>(time.tv_sec) + (static_cast<double>(time.tv_nsec) * 1e-9);
-}
-
-}  // namespace
 
 Budget::Budget(double seconds, int megabytes, uint32_t depth)
-    : start_(now()), seconds_(seconds), megabytes_(megabytes), depth_(depth) {}
+    : start_(monotonic_seconds()), seconds_(seconds), megabytes_(megabytes), depth_(depth) {}
 
-double Budget::elapsed() const { return now() - start_; }
+double Budget::elapsed() const { return monotonic_seconds() - start_; }
 
 void Budget::check_time() const {
   if (remaining() <= 0) throw Exhausted{Exhausted::Cause::kTime};

@@ -92,7 +92,8 @@ size_t Terms::KeyHash::operator()(const Key& key) const {
   return mix((uint64_t{key[0]} << 32) | key[1], (uint64_t{key[2]} << 32) | key[3]);
 }
 
-Terms::Terms(Budget& budget) : budget_(budget), tables_(std::make_unique<Tables>()) {
+Terms::Terms(Budget& budget, bool normalises)
+    : budget_(budget), normalises_(normalises), tables_(std::make_unique<Tables>()) {
   constant(1, 0);
   constant(1, 1);
   lane_ = make({.form = Form::kLane, .width = 32});
@@ -145,6 +146,7 @@ Term Terms::apply(Prim prim, int width, Term a, Term b, Term c, uint8_t permissi
 
 Term Terms::simplify(Node node) {
   if (const Term folded = fold_constants(*this, node); folded != kNoTerm) return folded;
+  if (!normalises_ && width(node.args[0]) != 1) return make(node);
   if (const Term spread = distribute(node); spread != kNoTerm) return spread;
   if (width(node.args[0]) == 1) return simplify_boolean(*this, node);
   return node.prim >= Prim::kFNeg ? simplify_float(*this, node) : simplify_integer(*this, node);

@@ -94,7 +94,8 @@ struct Symbol {
 
 class Terms {
  public:
-  explicit Terms(Budget& budget);
+  // Without `normalises`, it folds only constants, booleans and selections.
+  explicit Terms(Budget& budget, bool normalises = true);
   ~Terms();
   Terms(const Terms&) = delete;
   Terms& operator=(const Terms&) = delete;
@@ -164,6 +165,7 @@ class Terms {
   Term cofactor(Term f, Term atom, bool value) const;
 
   Budget& budget_;
+  bool normalises_;
   std::vector<Node> nodes_;
   std::unique_ptr<Tables> tables_;
   std::unordered_map<Key, Term, KeyHash> memo_;

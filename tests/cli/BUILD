@@ -17,3 +17,37 @@ sh_test(
     env = TEST_ENV,
     deps = [":harness"],
 )
+
+sh_test(
+    name = "bad_input_test",
+    srcs = ["bad_input_test.sh"],
+    data = ["//tools/cli:lockstep"],
+    env = TEST_ENV,
+    deps = [":harness"],
+)
+
+sh_test(
+    name = "readme_test",
+    srcs = ["readme_test.sh"],
+    data = [
+        "//:README.md",
+        "//corpus/pairs",
+        "//corpus/shaders",
+        "//fuzz:engines",
+        "//tools/cli:lockstep",
+    ],
+    env = TEST_ENV,
+    deps = [":harness"],
+)
+
+sh_test(
+    name = "benchmark_test",
+    srcs = ["benchmark_test.sh"],
+    data = [
+        "//corpus/peer",
+        "//tools/bench",
+        "//tools/cli:lockstep",
+    ],
+    env = TEST_ENV,
+    deps = [":harness"],
+)

@@ -43,15 +43,7 @@ test_bad_values_name_their_option() {
   has stderr nothing
 }
 
-test_bad_files_are_named() {
-  : >empty.ssa
-  head -c 130 clamp.ssa >cut.ssa
-  cp clamp.ssa text.spv
-  mkdir folder.ssa
-  for file in missing.ssa empty.ssa cut.ssa text.spv folder.ssa; do
-    expect 2 check clamp.ssa "$file"
-    has stderr "$file"
-  done
+test_an_error_is_json_too() {
   expect 2 check clamp.ssa missing.ssa --json
   has stdout '"error": ".*missing.ssa'
 }

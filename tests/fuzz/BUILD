@@ -1,11 +1,14 @@
 load("//tools/bazel:cc.bzl", "TEST_ENV", "lockstep_binary", "lockstep_test")
-load("//tools/bazel:fuzz.bzl", "lockstep_afl_mutator", "lockstep_fuzz_target")
+load("//tools/bazel:fuzz.bzl", "REFEREES", "lockstep_afl_mutator", "lockstep_fuzz_target")
 
 lockstep_test(
-    name = "generator_test",
-    srcs = ["generator_test.cc"],
+    name = "fuzz_test",
+    srcs = [
+        "generator_test.cc",
+        "parsers_test.cc",
+    ],
     deps = [
-        "//fuzz:cases",
+        "//fuzz:oracles",
         "//ir/text",
     ],
 )
@@ -23,6 +26,7 @@ lockstep_binary(
 lockstep_fuzz_target(
     name = "wrong",
     testonly = True,
+    plain_packages = REFEREES,
     deps = [
         "//fuzz:entry",
         "//tests/wrong:linked",

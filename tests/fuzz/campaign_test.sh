@@ -74,11 +74,6 @@ test_a_finding_replays_and_is_kept() {
   expect 0 reduce $finding/original
   has stdout "^; passes: $wrong"
 
-  # Resuming hits it again and again, and it stays one finding.
-  expect 1 fuzz --engine random --seed 2 --pass $wrong --time 2s --out out
-  has stdout 'findings 1 '
-  has stdout 'from an earlier run'
-
   # Once the pass is mended, it is a regression that passes.
   sed -i "s/$wrong/fold_modifiers/" $finding/case.ssa
   mkdir regressions
@@ -86,6 +81,19 @@ test_a_finding_replays_and_is_kept() {
   expect 0 fuzz --replay regressions/passes/fold_modifiers-*.ssa
   expect 2 reduce $finding
   has stderr 'nothing to reduce'
+}
+
+test_a_thousand_hits_are_one_finding() {
+  local hits=0 seed=0
+  while ((hits < 1000)); do
+    expect 1 fuzz --engine random --seed $((++seed)) --pass $wrong --time 2s --out out --json
+    hits=$((hits + $(sed -n 's/.*"hits": \([0-9]*\).*/\1/p' stdout | head -1)))
+  done
+  must test "$(ls out/findings)" = $wrong-wrong-result
+
+  printf 'lockstep known-findings 1\nwrong-result %s *\n' $wrong >known
+  expect 0 fuzz --engine random --pass $wrong --time 0.2s --out out --known known
+  has stdout '^  known$'
 }
 
 test_reduce_with_a_command() {

@@ -32,6 +32,13 @@ test_fuzzing() {
   has stdout '"runs": [1-9]'
 }
 
+test_fuzzing_with_afl() {
+  mkdir path && ln -s "$AFL_FUZZ" path/afl-fuzz
+  bare() { env -i PATH="$PWD/path:/usr/bin:/bin" "$release/bin/lockstep" "$@"; }
+  expect 0 fuzz --engine afl --pass dce --time 3s --json
+  has stdout '"runs": [1-9]'
+}
+
 test_reducing() {
   expect 0 reduce branch.ssa --test 'grep -q fsat {in}' -o small.ssa
   has small.ssa fsat

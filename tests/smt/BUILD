@@ -1,4 +1,10 @@
-load("//tools/bazel:cc.bzl", "lockstep_test")
+load("//tools/bazel:cc.bzl", "lockstep_binary", "lockstep_test")
+
+lockstep_binary(
+    name = "only_check",
+    srcs = ["only_check.cc"],
+    deps = ["//tools/cli:commands"],
+)
 
 [
     sh_test(
@@ -9,13 +15,13 @@ load("//tools/bazel:cc.bzl", "lockstep_test")
         size = "large",
         srcs = ["pairs_test.sh"],
         args = [
-            "$(rootpath //tools/cli:lockstep)",
+            "$(rootpath :only_check)",
             "$(rootpath //corpus/{}:EXPECTED.tsv)".format(folder),
         ] + ([family] if family else []),
         data = [
             "//corpus/{}".format(folder),
             "//corpus/{}:EXPECTED.tsv".format(folder),
-            "//tools/cli:lockstep",
+            ":only_check",
         ],
     )
     for folder, family in [

@@ -3,7 +3,10 @@ load("//tools/bazel:cc.bzl", "lockstep_binary", "lockstep_test")
 lockstep_test(
     name = "text_test",
     size = "small",
-    srcs = ["text_test.cc"],
+    srcs = [
+        "support_test.cc",
+        "text_test.cc",
+    ],
     data = [
         "everything.ssa",
         "//:docs/ir.md",

@@ -7,6 +7,7 @@
 #include "ir/interp/interface.h"
 #include "ir/spirv/export.h"
 #include "ir/spirv/import.h"
+#include "ir/support/clock.h"
 #include "ir/support/process.h"
 #include "ir/support/text.h"
 #include "ir/text/text.h"

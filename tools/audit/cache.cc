@@ -8,6 +8,7 @@
 #include <cstdlib>
 
 #include "ir/spirv/binary.h"
+#include "ir/support/directories.h"
 #include "ir/support/files.h"
 #include "ir/support/text.h"
 
@@ -51,13 +52,6 @@ void compress(State& state, std::string_view block) {
   for (size_t i = 0; i < state.size(); ++i) state[i] += next[i];
 }
 
-void make_directories(const std::string& path) {
-  for (size_t end = 0; end != std::string::npos;) {
-    end = path.find('/', end + 1);
-    mkdir(path.substr(0, end).c_str(), 0777);
-  }
-}
-
 }  // namespace
 
 std::string sha256(std::string_view bytes) {
@@ -76,8 +70,7 @@ std::string sha256(std::string_view bytes) {
 Cache::Cache(std::string directory, std::string_view settings) {
   // Two builds may share a version number and still disagree.
   const Result<std::string> program = read_file("/proc/self/exe");
-  if (directory.empty() || !program) return;
-  make_directories(directory);
+  if (directory.empty() || !program || !make_directories(directory)) return;
   directory_ = std::move(directory);
   salt_ = cat(sha256(*program), sha256(spirv::tools_version()), sha256(settings));
 }

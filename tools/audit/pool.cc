@@ -17,7 +17,7 @@
 #include <cstring>
 #include <vector>
 
-#include "ir/support/process.h"
+#include "ir/support/directories.h"
 #include "ir/support/text.h"
 
 namespace lockstep::audit {

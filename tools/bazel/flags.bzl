@@ -7,7 +7,7 @@ COMPILE_FLAGS = [
     "-ffp-contract=off",
 ]
 
-PLAIN_FLAGS = ["-O1"]
+PLAIN_FLAGS = ["-O2"]
 
 SANITIZERS = ["-fsanitize=address,undefined", "-fno-sanitize=vptr,function"]
 

@@ -1,20 +1,24 @@
 """Declares a fuzz target once, for libFuzzer and for AFL++. Both engines link the same instrumented objects."""
 
 load(":cc.bzl", "TEST_ENV", "lockstep_binary", "lockstep_library")
-load(":sanitized.bzl", "sanitized_binary")
+load(":sanitized.bzl", "partly_plain_library", "sanitized_binary")
 
 _ENGINES = {
     "afl": {"deps": [Label("//tools/bazel/engines:afl_main")], "linkopts": []},
     "libfuzzer": {"deps": [], "linkopts": ["-fsanitize=fuzzer"]},
 }
 
-def lockstep_fuzz_target(name, srcs = [], deps = [], corpus = [], env = {}, testonly = False, visibility = None, **kwargs):
+# What only makes inputs for a pass and judges its results. Under the sanitizers that would take four fifths of the time.
+REFEREES = ["fuzz", "ir/interp", "ir/spirv", "ir/text", "ir/validate", "smt"]
+
+def lockstep_fuzz_target(name, srcs = [], deps = [], plain_packages = [], corpus = [], env = {}, testonly = False, visibility = None, **kwargs):
     """Makes NAME_libfuzzer and NAME_afl, the filegroup NAME of both, and the test NAME_replay if there is a corpus.
 
     Args:
       name: the prefix of the targets.
       srcs: sources that define LLVMFuzzerTestOneInput; may be empty if an `alwayslink` dependency does.
       deps: their libraries.
+      plain_packages: those of Lockstep that are linked without instrumentation, such as REFEREES.
       corpus: the files that NAME_replay runs under the sanitizers.
       env: the environment of NAME_replay.
       testonly: as for any rule.
@@ -24,11 +28,13 @@ def lockstep_fuzz_target(name, srcs = [], deps = [], corpus = [], env = {}, test
     private = {"tags": ["manual"], "testonly": testonly, "visibility": ["//visibility:private"]}
     public = {"testonly": testonly, "visibility": visibility}
     lockstep_library(name = name + "_entry", srcs = srcs, deps = deps, alwayslink = True, **(private | kwargs))
+    entry = [name + "_entry"]
+    partly_plain_library(name = name + "_code", deps = entry, plain_deps = entry, plain_packages = plain_packages, **private)
     for engine, needs in _ENGINES.items():
         program = name + "_" + engine
         lockstep_binary(
             name = program + "_link",
-            deps = [name + "_entry"] + needs["deps"],
+            deps = [name + "_code"] + needs["deps"],
             linkopts = needs["linkopts"],
             **private
         )

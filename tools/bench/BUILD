@@ -1,21 +1,22 @@
 load("//tools/bazel:cc.bzl", "lockstep_binary")
 
+# tools/benchmark runs it.
 lockstep_binary(
-    name = "pass_scaling",
-    srcs = ["pass_scaling.cc"],
-    deps = [
-        "//ir/text",
-        "//passes",
-        "@lockstep_toolchain//:benchmark",
-    ],
-)
-
-lockstep_binary(
-    name = "proof_rate",
-    srcs = ["proof_rate.cc"],
+    name = "bench",
+    srcs = glob([
+        "*.cc",
+        "*.h",
+    ]),
+    visibility = ["//tests:__subpackages__"],
     deps = [
         "//fuzz:cases",
+        "//ir/io",
         "//ir/support:files",
+        "//ir/support:process",
         "//smt",
+        "//tools/cli:options",
+        "//tools/report",
+        "@lockstep_toolchain//:benchmark",
+        "@lockstep_toolchain//:json",
     ],
 )

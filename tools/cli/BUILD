@@ -58,18 +58,16 @@ lockstep_library(
     ],
 )
 
-# A library, so that `lockstep_pass` can link the whole tool with one more pass.
 lockstep_library(
-    name = "main",
+    name = "commands",
     srcs = [
-        "commands.inc",
         "device_report.cc",
         "device_report.h",
         "fuzz_flags.cc",
         "fuzz_flags.h",
         "main.cc",
     ] + glob(["*_command.cc"]),
-    visibility = ["//visibility:public"],
+    hdrs = ["commands.h"],
     deps = [
         ":checking",
         ":command",
@@ -83,6 +81,17 @@ lockstep_library(
         "//tools/device",
         "//tools/prove",
     ],
+)
+
+# A library, so that `lockstep_pass` can link the whole tool with one more pass.
+lockstep_library(
+    name = "main",
+    srcs = [
+        "commands.cc",
+        "commands.inc",
+    ],
+    visibility = ["//visibility:public"],
+    deps = [":commands"],
 )
 
 lockstep_binary(

@@ -4,7 +4,7 @@
 #include <csignal>
 #include <cstring>
 
-#include "ir/support/process.h"
+#include "ir/support/clock.h"
 #include "ir/support/text.h"
 #include "tools/audit/auditor.h"
 #include "tools/audit/pool.h"

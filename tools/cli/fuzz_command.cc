@@ -7,8 +7,10 @@
 #include <filesystem>
 
 #include "fuzz/campaign.h"
-#include "fuzz/process.h"
+#include "ir/support/directories.h"
 #include "ir/support/files.h"
+#include "ir/support/known_findings.h"
+#include "ir/support/process.h"
 #include "ir/support/random.h"
 #include "ir/support/text.h"
 #include "tools/cli/fuzz_flags.h"
@@ -26,7 +28,8 @@ std::string percent(uint64_t part, uint64_t whole) { return cat(whole == 0 ? 0 :
 std::string status_line(const CampaignState& state) {
   const auto rate = static_cast<uint64_t>(static_cast<double>(state.inputs) / std::max(state.seconds, 0.001));
   return cat(fixed(state.seconds, 0), " s: ", state.inputs, " inputs (", rate, "/s, ",
-             percent(state.valid_inputs, state.inputs), " valid), corpus ", state.corpus, ", findings ",
+             percent(state.valid_inputs, state.inputs), " valid), ",
+             state.edges == 0 ? "" : cat("edges ", state.edges, ", "), "corpus ", state.corpus, ", findings ",
              state.findings.size());
 }
 
@@ -61,6 +64,7 @@ class FuzzCommand : public Command {
     options.texts("--corpus", "PATH", seeds_, "Start also from this shader, or this directory of shaders");
     options.integer("--seed", campaign_.seed, "Seeds the engines; 0 takes the time");
     options.flag("--stop-at-first", campaign_.stop_at_first, "Stop at the first finding");
+    options.text("--known", "FILE", known_path_, "Findings that are already known, and do not fail the run");
     options.flag("--minimize", campaign_.minimize, "At the end, drop the corpus files that add no coverage");
     options.texts("--replay", "FILE", replay_, "Do not fuzz: run every oracle on this case or finding");
     options.text("--keep", "FINDING", keep_, "Do not fuzz: copy this finding into the regressions");
@@ -70,20 +74,21 @@ class FuzzCommand : public Command {
 
   Result<int> run() override {
     if (!keep_.empty()) return keep();
-    campaign_.programs = fuzz::Programs::find();
     if (!replay_.empty()) return replay();
     if (const Result<> ready = prepare(); !ready) return std::unexpected(ready.error());
-    fuzz::Scratch scratch;
+    Result<TemporaryDirectory> scratch = TemporaryDirectory::create();
+    if (!scratch && out_.empty()) return std::unexpected(scratch.error());
     std::error_code ignored;
-    campaign_.settings.directory = std::filesystem::absolute(out_.empty() ? scratch.path() : out_, ignored);
+    campaign_.settings.directory = std::filesystem::absolute(out_.empty() ? scratch->path() : out_, ignored);
     while (campaign_.settings.directory.size() > 1 && campaign_.settings.directory.ends_with('/'))
       campaign_.settings.directory.pop_back();
     catch_interrupts();
     const Result<CampaignState> state =
         fuzz::run_campaign(campaign_, {[&](const CampaignState& now) { show_status(now); },
-                                       [&](const CampaignState::Found& found) { announce(found); }, was_interrupted});
+                                       [&](const CampaignState::Found& found) { announce(found); }, was_interrupted,
+                                       [&](const fuzz::Finding& finding) { return is_known(finding); }});
     if (!state) return std::unexpected(state.error());
-    if (out_.empty() && state->findings.size() + state->unconfirmed + state->waiting != 0) scratch.keep();
+    if (out_.empty() && state->findings.size() + state->unconfirmed + state->waiting != 0) scratch->keep();
     return conclude(*state);
   }
 
@@ -92,6 +97,10 @@ class FuzzCommand : public Command {
     const Result<fuzz::Settings> settings = flags_.settings();
     if (!settings) return std::unexpected(settings.error());
     campaign_.settings = *settings;
+    campaign_.programs = fuzz::Programs::find(settings->mode);
+    const Result<KnownFindings> known = known_path_.empty() ? KnownFindings() : KnownFindings::load(known_path_);
+    if (!known) return std::unexpected(known.error());
+    known_ = *known;
     const bool external = settings->mode == fuzz::Mode::kCompiler;
     if (engine_.empty()) engine_ = external ? "random" : "libfuzzer";
     for (int job = 0; job < std::max(jobs_, engine_ == "both" ? 2 : 1); ++job) {
@@ -101,7 +110,7 @@ class FuzzCommand : public Command {
           (campaign_.minimize && campaign_.programs.libfuzzer.empty())) {
         return fail(
             "the instrumented programs are not in $LOCKSTEP_ENGINES, nor in 'engines' beside this program; build "
-            "//fuzz:engines, or use --engine random");
+            "//fuzz:engines and //fuzz:whole, or use --engine random");
       }
     }
     if (campaign_.seed == 0) campaign_.seed = mix(std::time(nullptr), getpid()) % 1'000'000'000;
@@ -117,7 +126,7 @@ class FuzzCommand : public Command {
       return flags_.read_input(path).transform(
           [&](std::string input) { campaign_.seed_inputs.push_back(std::move(input)); });
     }
-    for (const std::string& name : fuzz::list_directory(path)) {
+    for (const std::string& name : list_directory(path)) {
       const std::string inner = cat(path, '/', name);
       if (std::filesystem::is_symlink(inner, ignored) && std::filesystem::is_directory(inner, ignored)) continue;
       if (const Result<> added = add_seeds(inner); !added)
@@ -126,12 +135,19 @@ class FuzzCommand : public Command {
     return {};
   }
 
+  static std::string_view culprit_of(const fuzz::Finding& finding) {
+    return finding.culprit.empty() ? finding.failure.subject : finding.culprit;
+  }
+  bool is_known(const fuzz::Finding& finding) {
+    return known_.match(finding.failure.cause, culprit_of(finding), finding.name);
+  }
+
   void show_status(const CampaignState& state) {
     if (series_[0].points.empty() || state.seconds >= series_[0].points.back().first + (campaign_.seconds / 200)) {
       const double since = state.seconds - (series_[0].points.empty() ? 0 : series_[0].points.back().first);
       const auto inputs = static_cast<double>(state.inputs - std::exchange(plotted_inputs_, state.inputs));
       series_[0].points.emplace_back(state.seconds, inputs / std::max(since, 0.001));
-      series_[1].points.emplace_back(state.seconds, state.corpus);
+      series_[1].points.emplace_back(state.seconds, state.edges);
     }
     if (stderr_is_terminal()) {
       std::fputs(cat(status_line(state), "\x1b[K\r").c_str(), stderr);
@@ -145,8 +161,9 @@ class FuzzCommand : public Command {
     note(cat(stderr_is_terminal() ? "\x1b[K" : "", "found ", found.finding.name, ": ", found.directory, '\n'));
   }
 
-  void show_finding(const CampaignState::Found& found, Json& list, report::Report& report) const {
+  void show_finding(const CampaignState::Found& found, Json& list, report::Report& report) {
     const fuzz::Finding& finding = found.finding;
+    const bool known = is_known(finding);
     const std::string command =
         replay_command(campaign_.settings, cat(found.directory, '/', fuzz::reduced_file(campaign_.settings.mode)));
     const std::string_view gist = split(trim(finding.failure.details), '\n').front();
@@ -154,11 +171,17 @@ class FuzzCommand : public Command {
               found.is_new ? cat("found after ", fixed(found.seconds, 1), " s") : "from an earlier run",
               " by the oracle '", finding.failure.oracle, "', ", found.hits, " hits",
               takes_bytes(campaign_.settings.mode) ? "" : cat(", ", finding.instructions, " instructions"), "\n  ",
-              gist, "\n  ", command, '\n'));
+              gist, "\n  ", command, "\n  ",
+              known
+                  ? "known"
+                  : "for --known: " + KnownFindings::line_for(finding.failure.cause, culprit_of(finding), finding.name),
+              '\n'));
     list.push(to_json(finding.failure)
                   .set("name", finding.name)
                   .set("directory", found.directory)
                   .set("new", found.is_new)
+                  .set("known", known)
+                  .set("culprit", culprit_of(finding))
                   .set("seconds", found.seconds)
                   .set("hits", found.hits)
                   .set("instructions", finding.instructions)
@@ -167,7 +190,7 @@ class FuzzCommand : public Command {
     report.cases.push_back({.name = finding.name,
                             .verdict = finding.failure.cause,
                             .reason = std::string(gist),
-                            .failed = true,
+                            .failed = !known,
                             .before = finding.failure.before,
                             .after = finding.failure.after,
                             .details = cat(finding.failure.details, "\n\n", command)});
@@ -182,8 +205,7 @@ class FuzzCommand : public Command {
       print(cat(state.unconfirmed, " failures did not happen again: see ", directory, "/unconfirmed\n"));
     if (state.restarts != 0) print(cat("workers were restarted ", state.restarts, " times\n"));
     if (state.waiting != 0)
-      print(cat(state.waiting, " failures are not yet looked at: resume with --out ", fuzz::shell_quoted(directory),
-                '\n'));
+      print(cat(state.waiting, " failures are not yet looked at: resume with --out ", quote_word(directory), '\n'));
     Json subjects = Json::object();
     Json findings = Json::array();
     report::Report report{.title = "lockstep fuzz", .series = series_};
@@ -202,13 +224,15 @@ class FuzzCommand : public Command {
     json.set("inputs", state.inputs)
         .set("valid_inputs", state.valid_inputs)
         .set("corpus", state.corpus)
+        .set("edges", state.edges)
         .set("restarts", state.restarts);
     json.set("unconfirmed", state.unconfirmed).set("waiting", state.waiting).set("interrupted", was_interrupted());
     json.set("passes", subjects).set("findings", findings);
     if (const Result<> written = files_.write(report); !written) return std::unexpected(written.error());
-    if (!state.stopped.empty() && state.findings.empty()) return fail("the campaign stopped: " + state.stopped);
+    const bool has_found = std::ranges::any_of(report.cases, &report::Case::failed);
+    if (!state.stopped.empty() && !has_found) return fail("the campaign stopped: " + state.stopped);
     if (!state.stopped.empty()) note(cat("the campaign stopped: ", state.stopped, '\n'));
-    return !state.findings.empty() ? kExitFinding : state.waiting != 0 ? kExitInconclusive : kExitOk;
+    return has_found ? kExitFinding : state.waiting != 0 ? kExitInconclusive : kExitOk;
   }
 
   Result<int> replay() {
@@ -220,7 +244,7 @@ class FuzzCommand : public Command {
           input.and_then([&](const std::string& text) { return flags_.settings(text); });
       if (!settings) return std::unexpected(settings.error());
       const std::optional<fuzz::Finding> found =
-          fuzz::triage(*input, {*settings, campaign_.programs.libfuzzer}, {.seconds = 0});
+          fuzz::triage(*input, {*settings, fuzz::Programs::find(settings->mode).libfuzzer}, {.seconds = 0});
       print(cat(path, ": ",
                 found ? cat(found->failure.subject, ": ", found->failure.cause, '\n', trim(found->failure.details))
                       : "passes",
@@ -246,10 +270,10 @@ class FuzzCommand : public Command {
         parsed && runs_passes(mode) ? parsed->passes.substr(0, parsed->passes.find_first_of("(,")) : "";
     const std::string path =
         cat(folder, '/', stem.empty() ? "case" : stem, '-', hex(hash_text(*input) >> 32, 8).substr(2),
-            mode == fuzz::Mode::kImport ? ".spv" : ".ssa");
+            fuzz::reduced_file(mode).substr(std::string_view("case").size()));
     if (access(into_.c_str(), F_OK) != 0)
       return fail(cat(into_, ": no such directory; run this at the top of the checkout, or give --into"));
-    const Result<> done = fuzz::make_directories(folder).and_then([&] { return write_file_atomically(path, *input); });
+    const Result<> done = make_directories(folder).and_then([&] { return write_file_atomically(path, *input); });
     if (!done) return std::unexpected(done.error());
     print(path + '\n');
     json.set("file", path);
@@ -264,9 +288,11 @@ class FuzzCommand : public Command {
   std::string out_;
   std::vector<std::string> seeds_;
   std::vector<std::string> replay_;
+  std::string known_path_;
+  KnownFindings known_;
   std::string keep_;
   std::string into_ = "corpus/regressions";
-  std::vector<report::Series> series_ = {{"Speed: inputs per second"}, {"Coverage: inputs kept for new edges"}};
+  std::vector<report::Series> series_ = {{"Speed: inputs per second"}, {"Coverage: edges reached"}};
   uint64_t plotted_inputs_ = 0;
   double next_status_ = 10;
 };

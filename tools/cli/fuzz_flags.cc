@@ -2,8 +2,8 @@
 
 #include <csignal>
 
-#include "fuzz/process.h"
 #include "ir/io/io.h"
+#include "ir/support/directories.h"
 #include "ir/support/files.h"
 #include "ir/support/text.h"
 #include "ir/text/text.h"
@@ -41,7 +41,9 @@ Result<fuzz::Settings> FuzzFlags::settings(std::string_view input) const {
 
 Result<std::string> FuzzFlags::read_input(const std::string& path) const {
   const fuzz::Mode chosen = fuzz::parse_mode(mode).value_or(fuzz::Mode::kPasses);
-  const std::string file = fuzz::list_directory(path).empty() ? path : cat(path, '/', fuzz::reduced_file(chosen));
+  const Result<std::string> found = list_directory(path).empty() ? path : fuzz::case_of_finding(path);
+  if (!found) return found;
+  const std::string& file = *found;
   if (takes_bytes(chosen)) return read_file(file);
   if (is_shader_path(file) && !file.ends_with(".ssa")) {
     return load_shader(file).transform([](const Shader& shader) { return print_shader(shader); });

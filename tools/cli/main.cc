@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <csignal>
 #include <cstdio>
 #include <cstring>
 #include <new>
@@ -10,29 +11,13 @@
 
 #include "ir/support/text.h"
 #include "tools/cli/command.h"
+#include "tools/cli/commands.h"
 #include "tools/cli/parser.h"
 #include "tools/cli/version.h"
 
 namespace lockstep::cli {
 
-#define COMMAND(name, summary, example) std::unique_ptr<Command> make_##name##_command();
-#include "tools/cli/commands.inc"
-
 namespace {
-
-struct Entry {
-  std::string_view name;
-  std::string_view summary;
-  std::string_view example;
-  std::unique_ptr<Command> (*make)();
-};
-
-std::vector<Entry> entries() {
-  return {
-#define COMMAND(name, summary, example) {#name, summary, example, make_##name##_command},
-#include "tools/cli/commands.inc"
-  };
-}
 
 int show(const std::string& text) {
   std::fputs(text.c_str(), stdout);
@@ -42,7 +27,7 @@ int show(const std::string& text) {
 std::string overview() {
   constexpr size_t kColumn = 10;
   std::string text = "Runs, fuzzes and proves rewrites of GPU shaders.\n\nUsage: lockstep COMMAND [OPTIONS]\n\n";
-  for (const Entry& entry : entries()) {
+  for (const CommandEntry& entry : all_commands()) {
     text += cat("  ", entry.name, std::string(kColumn - entry.name.size(), ' '), entry.summary, "\n");
   }
   return text +
@@ -58,7 +43,7 @@ Result<int> run_guarded(Command& command) {
   }
 }
 
-int report_error(const Entry& entry, Command& command, const Error& error) {
+int report_error(const CommandEntry& entry, Command& command, const Error& error) {
   if (!error.unsupported) {
     note(cat("lockstep ", entry.name, ": ", error.message, error.message.ends_with('\n') ? "" : "\n"));
     command.json.set("error", error.message);
@@ -72,7 +57,7 @@ int report_error(const Entry& entry, Command& command, const Error& error) {
   return kExitInconclusive;
 }
 
-int run_command(const Entry& entry, std::span<const std::string> arguments) {
+int run_command(const CommandEntry& entry, std::span<const std::string> arguments) {
   const std::unique_ptr<Command> command = entry.make();
   Options options;
   command->declare(options);
@@ -106,7 +91,7 @@ int dispatch(std::vector<std::string> arguments) {
   if (name == "--help" || name == "-h" || name == "help") return show(overview());
   if (name == "--version") return show(cat("lockstep ", kVersion, "\n"));
   std::vector<std::string_view> known;
-  for (const Entry& entry : entries()) {
+  for (const CommandEntry& entry : all_commands()) {
     if (entry.name == name) return run_command(entry, std::span(arguments).subspan(1));
     known.push_back(entry.name);
   }
@@ -118,6 +103,8 @@ int dispatch(std::vector<std::string> arguments) {
 }  // namespace lockstep::cli
 
 int main(int argc, char** argv) {
+  // A write past the limit on file sizes then fails like one to a full disk.
+  std::signal(SIGXFSZ, SIG_IGN);
   const int code = lockstep::cli::dispatch({argv + 1, argv + argc});
   if (std::fflush(stdout) == 0 && std::ferror(stdout) == 0) return code;
   std::fprintf(stderr, "lockstep: cannot write to stdout: %s\n", std::strerror(errno));

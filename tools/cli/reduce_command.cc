@@ -4,6 +4,7 @@
 #include "fuzz/process.h"
 #include "fuzz/reduce.h"
 #include "ir/io/io.h"
+#include "ir/support/directories.h"
 #include "ir/support/files.h"
 #include "ir/support/text.h"
 #include "ir/text/text.h"
@@ -73,7 +74,7 @@ class ReduceCommand : public Command {
         text.and_then([&](const std::string& input) { return flags_.settings(input); });
     if (!settings) return std::unexpected(settings.error());
     const std::optional<fuzz::Finding> finding =
-        fuzz::triage(*text, {*settings, fuzz::Programs::find().libfuzzer}, {seconds_, was_interrupted});
+        fuzz::triage(*text, {*settings, fuzz::Programs::find(settings->mode).libfuzzer}, {seconds_, was_interrupted});
     if (!finding) return fail(input_ + ": no oracle fails on it, so there is nothing to reduce");
     note(cat(finding->failure.subject, ": ", finding->failure.cause, '\n'));
     json.set("failure", to_json(finding->failure));
@@ -82,12 +83,13 @@ class ReduceCommand : public Command {
 
   Result<std::string> by_command(const std::string& text) {
     const fuzz::Case input = fuzz::parse_case(text).value();
-    const fuzz::Scratch scratch;
+    const Result<TemporaryDirectory> scratch = TemporaryDirectory::create();
+    if (!scratch) return std::unexpected(scratch.error());
     // The test gets the form that the user has: SPIR-V for SPIR-V and for GLSL.
     const bool is_text = input_.ends_with(".ssa") || !is_shader_path(input_);
-    const std::string file = scratch / (is_text                       ? "shader.ssa"
-                                        : input_.ends_with(".spvasm") ? "shader.spvasm"
-                                                                      : "shader.spv");
+    const std::string file = *scratch / (is_text                       ? "shader.ssa"
+                                         : input_.ends_with(".spvasm") ? "shader.spvasm"
+                                                                       : "shader.spv");
     const std::string command = fuzz::substitute(test_.contains("{in}") ? test_ : test_ + " {in}", "{in}", file);
     const auto test = [&](const fuzz::Case& candidate) {
       return save_shader(candidate.shader, file).transform([&] { return fuzz::run_shell(command, test_seconds_); });

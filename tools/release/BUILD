@@ -6,13 +6,14 @@ genrule(
         "pack.sh",
         "//:LICENSE",
         "//fuzz:engines",
+        "//fuzz:whole",
         "//tools/cli:lockstep",
     ],
     outs = ["lockstep-linux-x86_64.tar.gz"],
     cmd = " ".join([
         "$(location pack.sh) $@",
         PREFIX,
-        "$(location //:LICENSE) $(location //tools/cli:lockstep) $(locations //fuzz:engines)",
+        "$(location //:LICENSE) $(location //tools/cli:lockstep) $(locations //fuzz:engines) $(locations //fuzz:whole)",
     ]),
     visibility = ["//visibility:public"],
 )

@@ -16,6 +16,7 @@
 #include <limits>
 #include <map>
 #include <memory>
+#include <memory_resource>
 #include <numeric>
 #include <optional>
 #include <set>

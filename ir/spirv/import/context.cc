@@ -16,7 +16,8 @@ Op high_half_op(int bits) {
 }  // namespace
 
 void check_size(uint64_t instructions) {
-  constexpr uint64_t kMost = 2'000'000;
+  // Until locals are promoted, each value is also loaded and stored.
+  constexpr uint64_t kMost = 4 * kMaxInstructions;
   if (instructions > kMost) refuse(cat("more than ", kMost, " instructions once inlined"));
 }
 

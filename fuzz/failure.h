@@ -1,0 +1,23 @@
+// What an oracle reports.
+#pragma once
+
+#include <optional>
+#include <string>
+
+namespace lockstep::fuzz {
+
+struct Failure {
+  std::string subject;  // The pass at fault, or the mode.
+  std::string cause;    // Such as "wrong-result", "invalid", "progress", "second-run" or "crash-FUNCTION".
+  std::string oracle;   // What noticed: "interpreter", "checker", "validator" and so on.
+  std::string details;
+  // Files, where there are any: the shaders on either side of the faulty step, and the inputs on which they differ.
+  std::string before;
+  std::string after;
+  std::string inputs;
+
+  // Failures with the same signature are one finding. It is also a file name.
+  std::string signature() const;
+};
+
+}  // namespace lockstep::fuzz

@@ -1,0 +1,29 @@
+#!/usr/bin/env bash
+# The benchmarks still run, and still notice a wrong answer. No time is asserted.
+set -u
+top=$PWD
+lockstep=$top/tools/bench/bench
+tool=$top/tools/cli/lockstep
+# shellcheck source=tests/cli/harness.sh
+source tests/cli/harness.sh
+
+test_sections() {
+  expect 0 --only proofs --pass dce --count 5
+  has stdout '^ +dce +5 +100.00%'
+  expect 0 --only audit --tool "$tool" --shaders .
+  has stdout 'checking / spirv-opt +[0-9]'
+  expect 2 --only peers
+  has stderr "did you mean 'peer'"
+}
+
+test_the_peer_section_checks_verdicts() {
+  mkdir -p corpus/peer && cp -L "$top"/corpus/peer/inot_fold.* corpus/peer
+  printf 'name\texpected\ninot_fold\tproved\n' >corpus/peer/EXPECTED.tsv
+  expect 0 --only peer --only stages --tool "$tool"
+  has stdout 'inot_fold +proved, .* proved, .* proved, .* proved, '
+  sed -i s/proved/refuted/ corpus/peer/EXPECTED.tsv
+  expect 2 --only peer --tool "$tool"
+  has stderr 'inot_fold should be refuted'
+}
+
+run_tests tests/cli/data/*

@@ -1,0 +1,35 @@
+// The sections of tools/benchmark. docs/benchmarks.md has their method and results.
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include "ir/support/result.h"
+#include "tools/report/table.h"
+
+namespace lockstep::bench {
+
+struct Request {
+  std::string tool;     // The `lockstep` program.
+  std::string shaders;  // For the audit.
+  std::string passes;   // With commas, or empty for all.
+  std::string keep;     // A directory for the pairs that are not proved.
+  size_t count = 1000;  // Changed shaders to prove for each pass.
+  double timeout = 10;  // For each proof.
+  double seconds = 60;  // For each fuzzing engine.
+};
+
+Result<report::Table> throughput(const Request& request);
+Result<report::Table> proofs(const Request& request);
+Result<report::Table> peer(const Request& request);
+Result<report::Table> stages(const Request& request);
+Result<report::Table> audit(const Request& request);
+Result<report::Table> scaling(const Request& request);
+
+// `values` is not empty.
+double percentile(std::vector<double> values, size_t percent);
+// "0.25 ms", "31 ms", "2.5 s".
+std::string duration(double seconds);
+
+}  // namespace lockstep::bench

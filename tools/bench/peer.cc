@@ -1,0 +1,108 @@
+// The problems of corpus/peer: beside Alive2, and with the checker's stages switched on one after another.
+#include <algorithm>
+#include <cmath>
+
+#include "ir/io/io.h"
+#include "ir/support/files.h"
+#include "ir/support/process.h"
+#include "ir/support/text.h"
+#include "smt/check.h"
+#include "tools/bench/bench.h"
+
+namespace lockstep::bench {
+namespace {
+
+constexpr double kAliveQuerySeconds = 10;  // Its default.
+
+struct Problem {
+  std::string name;
+  std::string expected;
+
+  std::string file(std::string_view suffix) const { return cat("corpus/peer/", name, suffix); }
+};
+
+Result<std::vector<Problem>> read_problems() {
+  return read_text_file("corpus/peer/EXPECTED.tsv").transform([](const std::string& text) {
+    std::vector<Problem> problems;
+    for (const std::string_view line : split(text, '\n')) {
+      const std::vector<std::string_view> cells = split(line, '\t');
+      if (cells.size() > 1 && cells[0] != "name") problems.emplace_back(std::string(cells[0]), std::string(cells[1]));
+    }
+    return problems;
+  });
+}
+
+// As a whole process: the median of five runs, or the one run if it takes over a second.
+Result<ProcessResult> time_process(const std::vector<std::string>& command) {
+  constexpr double kLongest = 300;
+  std::vector<double> seconds;
+  Result<ProcessResult> run;
+  while (seconds.size() < 5 && (seconds.empty() || seconds.back() < 1)) {
+    run = run_process(command, kLongest);
+    if (!run) return run;
+    seconds.push_back(run->seconds);
+  }
+  run->seconds = percentile(seconds, 50);
+  return run;
+}
+
+Result<std::string_view> verdict_of_alive(const ProcessResult& run) {
+  if (run.output.contains("ERROR: Timeout") || run.end == ProcessResult::End::kTimedOut) return "timeout";
+  if (run.output.contains("1 incorrect transformations")) return "incorrect";
+  if (run.output.contains("1 correct transformations")) return "correct";
+  return fail("alive-tv gave no verdict:\n" + run.output);
+}
+
+}  // namespace
+
+Result<report::Table> peer(const Request& request) {
+  const Result<std::vector<Problem>> problems = read_problems();
+  if (!problems) return std::unexpected(problems.error());
+  const bool has_alive = find_program("alive-tv").has_value();
+  report::Table table = {{"problem", "Lockstep", "time", has_alive ? "Alive2" : "(no alive-tv on PATH)"}};
+  if (has_alive) table[0].insert(table[0].end(), {"time", "ratio"});
+  double log_sum = 0;
+  for (const Problem& problem : *problems) {
+    const Result<ProcessResult> ours =
+        time_process({request.tool, "check", problem.file(".before.ssa"), problem.file(".after.ssa"), "--float=exact"});
+    if (!ours) return std::unexpected(ours.error());
+    if (!ours->output.starts_with(problem.expected))
+      return fail(cat(problem.name, " should be ", problem.expected, ", but: ", ours->output));
+    table.push_back({problem.name, problem.expected, duration(ours->seconds)});
+    if (!has_alive) continue;
+    const Result<ProcessResult> theirs = time_process({"alive-tv", "--disable-undef-input", "--disable-poison-input",
+                                                       "--src-unroll=8", "--tgt-unroll=8", problem.file(".ll")});
+    const Result<std::string_view> verdict = theirs.and_then(verdict_of_alive);
+    if (!verdict) return std::unexpected(verdict.error());
+    const double seconds = *verdict == "timeout" ? kAliveQuerySeconds : theirs->seconds;
+    log_sum += std::log(seconds / ours->seconds);
+    table.back().insert(table.back().end(),
+                        {std::string(*verdict), duration(seconds), fixed(seconds / ours->seconds, 1)});
+  }
+  if (has_alive)
+    table.push_back(
+        {"geometric mean", "", "", "", "", fixed(std::exp(log_sum / static_cast<double>(problems->size())), 0)});
+  return table;
+}
+
+Result<report::Table> stages(const Request& request) {
+  using smt::Stages;
+  const Result<std::vector<Problem>> problems = read_problems();
+  if (!problems) return std::unexpected(problems.error());
+  report::Table table = {{"problem", "direct", "+ terms", "+ testing", "+ abstraction, induction"}};
+  for (const Problem& problem : *problems) {
+    const Result<Shader> before = load_shader(problem.file(".before.ssa"));
+    const Result<Shader> after = load_shader(problem.file(".after.ssa"));
+    if (!before || !after) return std::unexpected(before ? after.error() : before.error());
+    table.push_back({problem.name});
+    for (const Stages used : {Stages::kDirect, Stages::kTerms, Stages::kTesting, Stages::kAll}) {
+      const Result<smt::CheckResult> result = smt::check(
+          *before, *after, {.contract = Contract::float_exact(), .timeout_seconds = request.timeout, .stages = used});
+      if (!result) return std::unexpected(result.error());
+      table.back().push_back(cat(to_string(result->verdict), ", ", duration(result->seconds)));
+    }
+  }
+  return table;
+}
+
+}  // namespace lockstep::bench
