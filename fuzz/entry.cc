@@ -21,5 +21,6 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   return 0;
 }
 
-// Recording fewer frames for each allocation makes the target several times faster; a report's own stack is whole.
-extern "C" const char* __asan_default_options() { return "malloc_context_size=2:quarantine_size_mb=16:handle_abort=1"; }
+// Allocating is most of what ASan costs. One input frees far less than the quarantine holds, and the replay of a
+// failure records where blocks came from.
+extern "C" const char* __asan_default_options() { return "malloc_context_size=0:quarantine_size_mb=4:handle_abort=1"; }

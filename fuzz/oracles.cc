@@ -28,9 +28,7 @@ namespace {
 
 using Verdict = std::optional<Failure>;
 
-// Of search_difference()'s sequence, every case gets the first trials and a window of the rest.
-constexpr int kFirstTrials = 2;
-constexpr int kWindow = 3;
+// Of search_difference()'s sequence, every case gets the first two trials and a window of three more.
 constexpr int kAllTrials = 48;
 constexpr uint64_t kFuel = 4000;
 constexpr double kCheckSeconds = 1;
@@ -134,12 +132,12 @@ class Judge {
 
   std::optional<Counterexample> search(const Pair& pair, bool all_trials) {
     const CompareOptions options = pair.compare_options();
-    Search result =
-        search_difference(pair.before, pair.after, options, seed_, 0, all_trials ? kAllTrials : kFirstTrials);
+    const int window = 2 + static_cast<int>(seed_ % (kAllTrials - 4));
+    const std::array few = {0, 1, window, window + 1, window + 2};
+    Search result = all_trials ? search_difference(pair.before, pair.after, options, seed_, 0, kAllTrials)
+                               : search_difference(pair.before, pair.after, options, seed_, few);
     if (result.answered != 0) count(Count::kCompared);
-    if (result.found || all_trials) return std::move(result.found);
-    const int first = kFirstTrials + static_cast<int>(seed_ % (kAllTrials - kFirstTrials - kWindow + 1));
-    return search_difference(pair.before, pair.after, options, seed_, first, kWindow).found;
+    return std::move(result.found);
   }
 
   Result<smt::CheckResult> check(const Pair& pair, bool solver_only) {

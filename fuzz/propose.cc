@@ -13,7 +13,7 @@ namespace lockstep::fuzz {
 namespace {
 
 // Larger shaders cost more to run than they find. Real ones may be larger, and are then only changed in place.
-constexpr size_t kMaxGrownInstructions = 160;
+constexpr size_t kMaxGrownInstructions = 100;
 
 Target random_target(Random& random) {
   constexpr auto kPresets = std::to_array<std::string_view>({"generic", "generic", "dg2", "xe2", "xe2"});

@@ -76,7 +76,7 @@ Operand Writer::swizzled(Operand operand, int components) {
 
 std::optional<Operand> Writer::find(Type type, Owner owner) {
   const bool trespass = owner == kPublic && chance(mix.near_misses / 3);
-  std::vector<Instr*> fitting;
+  SmallVector<Instr*, 32> fitting;
   for (const Entry& entry : scope_) {
     const bool allowed = entry.owner == owner || trespass || (owner == kPublic && entry.owner == kLooksUniform);
     if (allowed && entry.value->type.scalar() == type.scalar()) fitting.push_back(entry.value);

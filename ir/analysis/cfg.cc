@@ -13,6 +13,7 @@ Cfg::Cfg(const Function& function) : places_(function.id_bound()) {
 
 void Cfg::split_blocks(const Function& function) {
   uint32_t position = 0;
+  blocks_.reserve(function.id_bound() / 4);
   for (Instr* instr : function.instructions()) {
     if (instr->prev() == nullptr || instr->prev()->is(OpClass::kConstruct)) blocks_.push_back({.first = instr});
     blocks_.back().last = instr;

@@ -19,9 +19,9 @@ class Cfg {
 
   struct Block {
     Instr* first = nullptr;
-    Instr* last = nullptr;               // A construct or a jump.
-    std::vector<uint32_t> predecessors;  // Unreachable ones too.
-    std::vector<uint32_t> successors;
+    Instr* last = nullptr;                  // A construct or a jump.
+    SmallVector<uint32_t, 2> predecessors;  // Unreachable ones too.
+    SmallVector<uint32_t, 2> successors;
     bool reachable = false;
     uint32_t dominator = kNoBlock;  // The immediate one. The first block and unreachable blocks have none.
   };

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -77,6 +78,8 @@ struct Search {
 // Early trials are the cheap and likely ones. Later ones also use the shaders' own constants, and their neighbours.
 Search search_difference(const Shader& before, const Shader& after, const CompareOptions& options, uint64_t seed,
                          int first, int count);
+Search search_difference(const Shader& before, const Shader& after, const CompareOptions& options, uint64_t seed,
+                         std::span<const int> trials);
 
 // Makes a counterexample readable: few lanes, simple values, only inputs that matter, all given explicitly.
 Counterexample explain(const Shader& before, const Shader& after, const Counterexample& counterexample,

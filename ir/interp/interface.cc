@@ -148,6 +148,9 @@ bool can_match(const DataType& type, std::string_view rest) {
 }  // namespace
 
 Interface::Interface(const Shader& shader, const Shader* other) : shader_(&shader) {
+  spaces_.reserve(shader.variables().size());
+  variables_.reserve(2 * shader.variables().size());
+  for (std::vector<uint32_t>& indices : space_of_) indices.reserve(shader.variables().size());
   for (size_t side = 0; side < (other != nullptr ? 2 : 1); ++side) {
     for (const auto& variable : (side == 0 ? shader : *other).variables()) {
       const auto [entry, added] = by_name_.try_emplace(variable->space(), static_cast<uint32_t>(spaces_.size()));

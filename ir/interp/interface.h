@@ -23,7 +23,7 @@ struct Space {
   bool per_lane = false;
   bool writable = false;
   bool aliased = false;
-  std::vector<const Variable*> variables;  // Those of the first shader come first.
+  SmallVector<const Variable*, 6> variables;  // Those of the first shader come first.
 };
 
 // A scalar of a variable, with its name.

@@ -19,30 +19,18 @@ void LaneDomain::reset(int subgroup_size, Lanes launched, Tracker* tracker, int 
   for (Pool& pool : pools_) pool.count = pool.capacity = 0;
 }
 
-uint32_t LaneDomain::add(uint32_t which, int count) {
-  Pool& pool = pools_[which];
-  const uint32_t first = pool.count;
-  pool.count += count;
-  if (pool.count > pool.capacity) {
-    pool.capacity = (2 * pool.count) + 32;
-    const auto reserve = [](auto& list, size_t size) { list.resize(std::max(list.size(), size)); };
-    reserve(pool.bits, size_t{pool.capacity} * width_);
-    reserve(pool.undefined, pool.capacity);
-    if (tracker_ != nullptr) reserve(pool.doubts, size_t{pool.capacity} * width_);
-  }
-  for (uint32_t i = first; i < pool.count; ++i) pool.undefined[i] = 0;
-  if (tracker_ != nullptr) std::fill_n(pool.doubts.data() + (size_t{first} * width_), count * width_, Doubt{});
-  return (first * kNextWord) + which;
+void LaneDomain::grow(Pool& pool) const {
+  pool.capacity = (2 * pool.count) + 32;
+  const auto reserve = [](auto& list, size_t size) { list.resize(std::max(list.size(), size)); };
+  reserve(pool.bits, size_t{pool.capacity} * width_);
+  reserve(pool.undefined, pool.capacity);
+  if (tracker_ != nullptr) reserve(pool.doubts, size_t{pool.capacity} * width_);
 }
 
 Word LaneDomain::copy(Word word) {
   const Word result = temporary(word.width);
   assign(result, word);
   return result;
-}
-
-LaneValue LaneDomain::get(Word word, int lane) {
-  return {{bits(word)[lane], tracker_ != nullptr ? doubts(word)[lane] : Doubt{}}, has(undefined(word), lane)};
 }
 
 void LaneDomain::set(Word word, int lane, const LaneValue& value) {

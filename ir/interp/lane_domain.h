@@ -4,6 +4,7 @@
 // each lane. Only the active lanes of a word mean anything.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <memory>
@@ -42,7 +43,9 @@ class LaneDomain final : public SubgroupDomain {
   Doubt* doubts(Word word) { return pool(word).doubts.data() + start(word); }
   Lanes& undefined(Word word) { return pool(word).undefined[word.id / kNextWord]; }
 
-  LaneValue get(Word word, int lane);
+  LaneValue get(Word word, int lane) {
+    return {{bits(word)[lane], tracker_ != nullptr ? doubts(word)[lane] : Doubt{}}, has(undefined(word), lane)};
+  }
   void set(Word word, int lane, const LaneValue& value);
   void fill(Word word, uint64_t value);
   // Copies the active lanes.
@@ -80,7 +83,16 @@ class LaneDomain final : public SubgroupDomain {
 
   Pool& pool(Word word) { return pools_[word.id % kNextWord]; }
   size_t start(Word word) const { return size_t{word.id / kNextWord} * width_; }
-  uint32_t add(uint32_t which, int count);
+  uint32_t add(uint32_t which, int count) {
+    Pool& pool = pools_[which];
+    const uint32_t first = pool.count;
+    pool.count += count;
+    if (pool.count > pool.capacity) grow(pool);
+    for (uint32_t i = first; i < pool.count; ++i) pool.undefined[i] = 0;
+    if (tracker_ != nullptr) std::fill_n(pool.doubts.data() + (size_t{first} * width_), count * width_, Doubt{});
+    return (first * kNextWord) + which;
+  }
+  void grow(Pool& pool) const;
   bool is_active_lane(uint64_t index) const { return index < kMaxLanes && has(active, static_cast<int>(index)); }
   Lanes undefined_result(Prim prim, Word a, Word b, Word c);
   void track(Prim prim, Word result, const std::array<Word, 3>& sources);

@@ -26,6 +26,7 @@ uint64_t invocations_of(const Shader& shader) {
 
 Machine::Machine(const Shader& shader, World& world, const Target& target)
     : shader_(shader), world_(world), target_(target), memory_(world, domain_, outcome_.stop) {
+  accesses_.reserve(shader.entry().id_bound() / 2);
   for (const auto& function : shader.functions()) {
     const std::vector<uint32_t> unset(function->id_bound(), kUnset);
     code_.try_emplace(function.get(), code_.size(), unset, unset);

@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <set>
+#include <numeric>
 
 #include "ir/interp/comparer.h"
 #include "ir/interp/fill.h"
@@ -51,15 +51,15 @@ class Survey {
   }
 
   void add(Type type, uint64_t bits) {
-    if (!with_constants_ || seen_.size() >= kMaxConstants || !seen_.emplace(type.is_float(), type.bits, bits).second)
-      return;
+    if (!with_constants_ || seen_.size() >= kMaxConstants || std::ranges::contains(seen_, Scalar{type, bits})) return;
+    seen_.push_back({type, bits});
     const uint64_t negated = type.is_float() ? bits ^ sign_bit(type.bits) : -bits;
     for (const uint64_t near : {bits, bits, bits + 1, bits - 1, negated})
       constants.push_back({type, near & low_bits(type.bits)});
   }
 
   bool with_constants_ = false;
-  std::set<std::tuple<bool, int, uint64_t>> seen_;
+  SmallVector<Scalar, 64> seen_;
 };
 
 constexpr int kFirstTrialWithConstants = 4;
@@ -141,11 +141,21 @@ Inputs trial_inputs(const Shader& before, const Survey& survey, const CompareOpt
 
 Search search_difference(const Shader& before, const Shader& after, const CompareOptions& options, uint64_t seed,
                          int first, int count) {
+  std::vector<int> trials(count);
+  std::ranges::iota(trials, first);
+  return search_difference(before, after, options, seed, trials);
+}
+
+Search search_difference(const Shader& before, const Shader& after, const CompareOptions& options, uint64_t seed,
+                         std::span<const int> trials) {
   interp::Survey survey;
-  for (const Shader* shader : {&before, &after}) survey.add(*shader, first + count > interp::kFirstTrialWithConstants);
+  for (const Shader* shader : {&before, &after})
+    survey.add(*shader,
+               std::ranges::any_of(trials, [](int trial) { return trial >= interp::kFirstTrialWithConstants; }));
   interp::Comparer comparer(before, after, options);
   Search search;
-  for (int trial = first; trial < first + count && !search.found; ++trial) {
+  for (const int trial : trials) {
+    if (search.found) break;
     Comparison comparison = comparer.compare(interp::trial_inputs(before, survey, options, seed, trial));
     if (comparison.outcome == Comparison::Outcome::kNoAnswer) continue;
     ++search.answered;

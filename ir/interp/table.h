@@ -21,6 +21,8 @@ struct Place {
 template <typename T>
 class Table {
  public:
+  Table() { entries_.reserve(index_.size() / 2); }
+
   struct Entry {
     Place place;
     T value;

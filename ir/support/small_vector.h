@@ -44,6 +44,7 @@ class SmallVector {
     assert(index < self.size_);
     return self.data()[index];
   }
+  auto& front(this auto& self) { return self[0]; }
   auto& back(this auto& self) { return self[self.size_ - 1]; }
 
   void push_back(T item) {

@@ -22,7 +22,9 @@ std::string describe(const Instr& value) {
 class FunctionValidator {
  public:
   FunctionValidator(const Shader& shader, const Function& function, CallGraph& calls)
-      : shader_(shader), function_(function), calls_(calls), facts_(function.id_bound()) {}
+      : shader_(shader), function_(function), calls_(calls), facts_(function.id_bound()) {
+    order_.reserve(facts_.size());
+  }
 
   std::optional<Violation> run() {
     if (!check_signature() || !function_.has_body() || !check_region(function_.body(), 0)) return violation_;
