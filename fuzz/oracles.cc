@@ -158,6 +158,9 @@ class Judge {
     if (!prove || !settings_.proves) return std::nullopt;
     const Result<smt::CheckResult> result = check(pair, false);
     if (!result) return failure("interface", "checker", result.error().message);
+    // No input can show this, since the choice may always fall as it does in BEFORE.
+    if (result->gains_permission && runs_passes(settings_.mode))
+      return failure("permissions", "checker", result->reason);
     if (result->verdict != smt::Verdict::kRefuted) return std::nullopt;
     return difference("wrong-result", "checker", pair, *result->counterexample);
   }

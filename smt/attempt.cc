@@ -113,7 +113,10 @@ class Trial {
     const std::optional<Failure> failure = prover.prove(goal);
     if (!failure) return true;
     result_.gave_up = result_.gave_up || failure->cause == Failure::Cause::kEffort;
-    if (result_.obstacle.empty() || !goal.link) result_.obstacle = describe(goal, *failure);
+    if (result_.obstacle.empty() || !goal.link) {
+      result_.obstacle = describe(goal, *failure);
+      result_.gains_permission = failure->cause == Failure::Cause::kPermissions;
+    }
     return false;
   }
 

@@ -15,8 +15,9 @@ struct Attempt {
   bool gave_up = false;    // More effort might do it.
   bool has_loops = false;  // Some loop was summarised.
   bool has_shortcut = false;
-  std::string obstacle;     // Why it is not proved.
-  std::vector<Term> facts;  // Of BEFORE.
+  bool gains_permission = false;  // That is the obstacle.
+  std::string obstacle;           // Why it is not proved.
+  std::vector<Term> facts;        // Of BEFORE.
 };
 
 // An effort of kStructureOnly asks the solver for nothing but identities of the reals.

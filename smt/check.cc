@@ -64,6 +64,7 @@ class Checker {
       if (exhausted.cause == Exhausted::Cause::kDepth && budget_.depth() == kShallowDepth) throw;
       if (result_.verdict == Verdict::kUnknown) result_.reason = describe(exhausted);
     }
+    result_.gains_permission &= result_.verdict == Verdict::kUnknown;
     result_.queries = solver_.queries();
     return std::move(result_);
   }
@@ -119,7 +120,10 @@ class Checker {
       const Attempt outcome = attempt(way, kModerateEffort);
       if (outcome.proved) return;
       if (outcome.gave_up) promising.push_back(way);
-      if (result_.reason.empty()) result_.reason = outcome.obstacle;
+      if (result_.reason.empty()) {
+        result_.reason = outcome.obstacle;
+        result_.gains_permission = outcome.gains_permission;
+      }
       if (&way == ways.data()) test(kFirstTrials, kLaterTrials);
     }
     if (first.has_loops && unroll(ways[first.has_shortcut ? 1 : 0])) return;

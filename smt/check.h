@@ -48,6 +48,8 @@ struct CheckResult {
   std::vector<std::string> assumptions;  // What the verdict takes for granted, in words.
   // With proved: BEFORE has undefined behaviour on every input, or the assumptions admit none. `reason` says so.
   bool vacuous = false;
+  // With unknown: the two are equal as written, but AFTER leaves a choice that BEFORE does not.
+  bool gains_permission = false;
   std::optional<Counterexample> counterexample;  // With refuted: replayed and explained.
   std::string stage;  // What decided: "terms", "testing", "abstract", "refined" or "unrolled".
   int queries = 0;

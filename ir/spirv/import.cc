@@ -65,7 +65,7 @@ std::vector<ImportOptions> each_entry(std::span<const uint32_t> words, const Imp
     const Module module(words);
     std::vector<ImportOptions> all;
     for (const Inst* entry : matching_entries(module, options))
-      all.push_back({options.name, entry->text(2), stage_of(*entry)});
+      all.push_back({options.name, entry->text(2), stage_of(*entry), options.is_validated});
     return all.empty() ? std::vector{options} : all;
   } catch (const Refusal&) {
     return {options};  // Importing it will say why.
@@ -73,7 +73,8 @@ std::vector<ImportOptions> each_entry(std::span<const uint32_t> words, const Imp
 }
 
 Result<Shader> import_module(std::span<const uint32_t> words, const ImportOptions& options) {
-  if (Result<> valid = validate_module(words, options.name); !valid) return std::unexpected(valid.error());
+  if (Result<> valid = options.is_validated ? Result<>() : validate_module(words, options.name); !valid)
+    return std::unexpected(valid.error());
   try {
     return translate(words, options);
   } catch (const Refusal& refusal) {

@@ -16,6 +16,7 @@ struct ImportOptions {
   std::string name = "module";  // The file that messages blame.
   std::string entry;            // May be empty if there is only one entry point.
   std::optional<Stage> stage;   // Picks among entry points too.
+  bool is_validated = false;    // The caller has done that already.
 };
 
 // The options that pick each entry point of a valid module that `options` allow.

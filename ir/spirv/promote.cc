@@ -53,6 +53,11 @@ bool is_relaxed_copy(const Operand& value) {
   return is_relaxed(value.def->precision) && (value.def->op == Op::kMov || value.def->is_phi());
 }
 
+Instr* after_phis(Instr* at) {
+  while (at->is_phi()) at = at->next();
+  return at;
+}
+
 class Promoter {
  public:
   Promoter(Function& function, const std::vector<bool>& chosen) : function_(function), chosen_(chosen) {}
@@ -114,11 +119,13 @@ class Promoter {
     return b;
   }
 
-  Instr* add_phi(Instr& construct, const Slot& slot, bool at_header) {
-    Builder b = builder_for(construct, slot);
-    const Type type = slot.place.type->value;
-    Instr* phi = at_header ? b.header_phi(&construct, type) : b.exit_phi(&construct, type);
-    phi->flags = b.flags;
+  // `before` is the first instruction after the phis of that place. Finding it anew for each would be quadratic.
+  Instr* add_phi(Instr& construct, const Slot& slot, Instr* before) {
+    const Builder b = builder_for(construct, slot);
+    Instr* phi = function_.create(
+        {.op = Op::kPhi, .type = slot.place.type->value, .precision = b.precision, .flags = b.flags}, &construct);
+    before->region()->insert(before, phi);
+    phi->location = b.location;
     phi->name = slot.variable->name;
     return phi;
   }
@@ -162,8 +169,9 @@ class Promoter {
     for (const Instr* instr : body) {
       if (instr->op == Op::kStore && is_chosen(*instr)) written.insert(slot_of(*instr, *place_of(*instr)));
     }
+    Instr* before = after_phis(loop.regions()[0]->first());
     for (const size_t number : written) {
-      Instr* phi = add_phi(loop, slots_[number], true);
+      Instr* phi = add_phi(loop, slots_[number], before);
       phi->add_incoming(&loop, slots_[number].value);
       frame.header_phis.emplace_back(number, phi);
       write(number, phi);
@@ -175,6 +183,7 @@ class Promoter {
     for (const Exit& exit : exits) {
       for (const auto& [number, value] : exit.changed) changed.insert(number);
     }
+    Instr* before = after_phis(construct.next());
     for (const size_t number : changed) {
       const auto value_at = [&](const Exit& exit) {
         const auto found = exit.changed.find(number);
@@ -182,7 +191,7 @@ class Promoter {
       };
       Operand value = value_at(exits[0]);
       if (!std::ranges::all_of(exits, [&](const Exit& exit) { return value_at(exit) == value; })) {
-        value = add_phi(construct, slots_[number], false);
+        value = add_phi(construct, slots_[number], before);
         for (const Exit& exit : exits) value.def->add_incoming(exit.jump, value_at(exit));
       }
       write(number, value);

@@ -51,6 +51,7 @@ class Parser {
     expect_version(tokens_);
     for (tokens_.skip_newlines(); !tokens_.at(kEnd); tokens_.skip_newlines()) parse_declaration();
     declare_functions();
+    declarations_.entry = &shader_.entry();
     for (const Head& head : heads_) {
       tokens_.seek(head.body);
       if (tokens_.peek().is("{")) parse_body(tokens_, declarations_, *head.function);

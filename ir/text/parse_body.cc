@@ -80,6 +80,7 @@ class BodyParser {
   }
 
   void run() {
+    if (&function_ == declarations_.entry) values_.reserve(tokens_.count() / 8);
     parse_region(function_.body(), 0);
     for (const auto& [phi, sources] : phis_) finish_phi(*phi, sources);
   }

@@ -13,6 +13,7 @@ namespace lockstep::text {
 struct Declarations {
   std::pmr::monotonic_buffer_resource memory{16 << 10};  // For all the parser's tables.
   size_t instructions = 0;
+  const Function* entry = nullptr;  // It usually has most of them.
   std::pmr::unordered_map<std::string_view, Variable*> variables{&memory};
   std::pmr::unordered_map<std::string_view, Function*> functions{&memory};
   // The places in another source that the text gives instructions. Until it is validated they have their own.

@@ -43,6 +43,7 @@ class Tokens {
 
   const Token& peek(size_t ahead = 0) const { return tokens_[std::min(at_ + ahead, tokens_.size() - 1)]; }
   const Token& take() { return tokens_[at_ + 1 < tokens_.size() ? at_++ : at_]; }
+  size_t count() const { return tokens_.size(); }
   size_t position() const { return at_; }
   void seek(size_t position) { at_ = position; }
 

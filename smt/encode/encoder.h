@@ -65,7 +65,8 @@ class Encoder {
   bool unroll(const Instr& loop, int limit, bool may_cut_short);
   void summarise(const Instr& loop, uint64_t key);
   void run_iteration(const Instr& loop, LoopSummary& summary, LoopPlan& plan, std::span<const Term> steps);
-  void bind_slot(LoopSummary& summary, size_t index, const LoopPlan::Slot& plan, Term step);
+  std::vector<const Link*> links_into(const LoopSummary& summary) const;
+  void bind_slot(LoopSummary& summary, size_t index, const LoopPlan::Slot& plan, const Link* link, Term step);
   bool is_uniform_state(Term value);
   bool revise(const LoopSummary& summary, LoopPlan& plan);
   std::vector<Term> fixed_steps(const LoopSummary& summary, const Mark& start);

@@ -25,6 +25,16 @@ Term state_symbol(Terms& terms, uint64_t loop, const std::string& slot, Type typ
   return symbol;
 }
 
+// Where each slot passes its value to the next, each revision weakens only one more, which takes quadratic time.
+// The weakest guesses always hold, so after a while all slots get them: first for their value, then for uniformity.
+void give_up_guesses(LoopPlan& plan, int revisions) {
+  constexpr int kPatience = 12;
+  for (LoopPlan::Slot& slot : plan.slots) {
+    if (revisions >= kPatience) slot.guess = Guess::kAnything;
+    if (revisions >= 2 * kPatience) slot.uniform = false;
+  }
+}
+
 }  // namespace
 
 Term Relation::apply(Terms& terms, Term value, Term where) const {
@@ -161,10 +171,11 @@ void Encoder::summarise(const Instr& loop, uint64_t key) {
   out_.uniformity.enter(summary.id);
   out_.uniformity.set_state(summary.iteration, true);
   std::vector<Term> steps;
-  while (true) {
+  for (int revisions = 0; true;) {
     run_iteration(loop, summary, plan, steps);
     if (revise(summary, plan)) {
       steps.clear();
+      give_up_guesses(plan, ++revisions);
     } else if (options_.closed_forms && steps.empty() && !first.empty()) {
       steps = fixed_steps(summary, start);
     } else {
@@ -185,8 +196,9 @@ void Encoder::run_iteration(const Instr& loop, LoopSummary& summary, LoopPlan& p
   const Mark start = mark();
   out_.loops.push_back({.id = summary.id});
   std::vector<Term> state;
+  const std::vector<const Link*> links = links_into(summary);
   for (size_t i = 0; i < summary.slots.size(); ++i) {
-    bind_slot(summary, i, plan.slots[i], steps.empty() ? kNoTerm : steps[i]);
+    bind_slot(summary, i, plan.slots[i], links[i], steps.empty() ? kNoTerm : steps[i]);
     state.push_back(summary.slots[i].value);
   }
   assign(loop.header_phis(), state);
@@ -205,7 +217,20 @@ void Encoder::run_iteration(const Instr& loop, LoopSummary& summary, LoopPlan& p
   summary.facts = {start.facts, out_.facts.size()};
 }
 
-void Encoder::bind_slot(LoopSummary& summary, size_t index, const LoopPlan::Slot& plan, Term step) {
+// For each slot, the first link that gives it its value, or null.
+std::vector<const Link*> Encoder::links_into(const LoopSummary& summary) const {
+  std::vector<const Link*> links(summary.slots.size());
+  for (const Link& link : pairing_.links) {
+    const bool gives = before_ == nullptr
+                           ? link.before_loop == summary.key && (link.twin_of || link.relation.gives_before)
+                           : link.after_loop == summary.key && link.before_loop == summary.id && !link.twin_of;
+    const size_t slot = before_ == nullptr ? link.before_slot : link.after_slot;
+    if (gives && links[slot] == nullptr) links[slot] = &link;
+  }
+  return links;
+}
+
+void Encoder::bind_slot(LoopSummary& summary, size_t index, const LoopPlan::Slot& plan, const Link* link, Term step) {
   LoopSlot& slot = summary.slots[index];
   const auto own_symbol = [&](Type type) {
     slot.symbol = state_symbol(terms_, summary.id, cat(before_ == nullptr ? 'b' : 'a', index, '.', type.bits), type,
@@ -214,30 +239,18 @@ void Encoder::bind_slot(LoopSummary& summary, size_t index, const LoopPlan::Slot
     return slot.symbol;
   };
   slot.symbol = kNoTerm;
-  slot.is_guessed = false;
-  for (const Link& link : pairing_.links) {
-    if (before_ == nullptr && link.before_loop == summary.key && link.before_slot == index) {
-      const bool widens = link.relation.kind >= Relation::Kind::kWidened;
-      if (link.twin_of) {
-        slot.value = summary.slots[*link.twin_of].value;
-      } else if (link.relation.gives_before) {
-        slot.value = link.relation.apply(terms_, own_symbol(widens ? slot.type.with_bits(16) : slot.type));
-        if (!widens) out_.uniformity.set_state(slot.symbol, false);  // Lanes may agree only once it is saturated.
-      } else {
-        continue;
-      }
-      return;
-    }
-    if (before_ != nullptr && !link.twin_of && link.after_loop == summary.key && link.after_slot == index &&
-        link.before_loop == summary.id) {
-      const LoopSlot& other = before_->find_loop(summary.id)->slots[link.before_slot];
-      const Term saturated = state_symbol(terms_, summary.id, cat("saturated", index), kBool, Symbol::Role::kState);
-      slot.value = link.relation.gives_before ? other.symbol : link.relation.apply(terms_, other.value, saturated);
-      return;
-    }
-  }
-  slot.is_guessed = step == kNoTerm;
-  if (step != kNoTerm) {
+  slot.is_guessed = link == nullptr && step == kNoTerm;
+  if (link != nullptr && before_ != nullptr) {
+    const LoopSlot& other = before_->find_loop(summary.id)->slots[link->before_slot];
+    const Term saturated = state_symbol(terms_, summary.id, cat("saturated", index), kBool, Symbol::Role::kState);
+    slot.value = link->relation.gives_before ? other.symbol : link->relation.apply(terms_, other.value, saturated);
+  } else if (link != nullptr && link->twin_of) {
+    slot.value = summary.slots[*link->twin_of].value;
+  } else if (link != nullptr) {
+    const bool widens = link->relation.kind >= Relation::Kind::kWidened;
+    slot.value = link->relation.apply(terms_, own_symbol(widens ? slot.type.with_bits(16) : slot.type));
+    if (!widens) out_.uniformity.set_state(slot.symbol, false);  // Lanes may agree only once it is saturated.
+  } else if (step != kNoTerm) {
     const Term count = terms_.resize(summary.iteration, slot.type.bits);
     slot.value = terms_.op(Prim::kAdd, slot.first, terms_.op(Prim::kMul, step, count));
   } else if (plan.guess == Guess::kConstant) {

@@ -13,6 +13,9 @@ using Kind = Relation::Kind;
 using Samples = Simulation::Samples;
 using Column = std::vector<uint64_t>;
 
+// With more slots than this, a loop's slots are not each compared with every other.
+constexpr size_t kManySlots = 64;
+
 // What a loop's slots held at the start of each step. Steps go on after the loop would have ended, since an
 // iteration that ordinary inputs never reach still tells slots apart; `live` says which steps were real.
 struct Trace {
@@ -128,7 +131,7 @@ class Saturations {
   Found feeding(const LoopSlot& slot) const {
     Found found;
     std::set<Term> seen;
-    for (std::vector<Term> pending = {slot.first, slot.next}; !pending.empty();) {
+    for (std::vector<Term> pending = {slot.first, slot.next}; !pending.empty() && seen.size() < 8 * kManySlots;) {
       const Term term = pending.back();
       pending.pop_back();
       if (!seen.insert(term).second) continue;
@@ -173,6 +176,34 @@ class Outline {
   std::unordered_map<Term, uint64_t> hashes_;
 };
 
+// The slots of BEFORE's loop that one of AFTER's is compared with.
+class Shortlist {
+ public:
+  Shortlist(const LoopSummary& before, const LoopSummary& after) : before_(before), after_(after) {
+    for (size_t j = 0; j < before.slots.size() && before.slots.size() > kManySlots; ++j)
+      by_name_.try_emplace(before.slots[j].name, j);
+  }
+
+  // All of them; or the one of the same name, and those at about the same distance from either end.
+  std::set<size_t> of(size_t k) const {
+    const size_t count = before_.slots.size();
+    std::set<size_t> slots;
+    for (size_t j = 0; j < count && count <= kManySlots; ++j) slots.insert(j);
+    if (const auto named = by_name_.find(after_.slots[k].name); named != by_name_.end()) slots.insert(named->second);
+    for (const size_t centre : {k, k + count - after_.slots.size()}) {
+      for (const size_t j : {centre - 1, centre, centre + 1}) {
+        if (j < count) slots.insert(j);
+      }
+    }
+    return slots;
+  }
+
+ private:
+  const LoopSummary& before_;
+  const LoopSummary& after_;
+  std::unordered_map<std::string_view, size_t> by_name_;
+};
+
 // Likeliest first.
 std::vector<Relation> possible_relations(const Terms& terms, const LoopSlot& before, const LoopSlot& after,
                                          Saturations::Found ours, Saturations::Found theirs) {
@@ -209,13 +240,14 @@ PairingGuesser::PairingGuesser(Terms& terms, const Encoding& before, const Encod
     const LoopSummary& right = after.loops[a];
     LoopPair pair{left.key, right.key, {}, {}};
     total = score({}, kBool, 1, ours[b].repeats, theirs[a].repeats, ours[b].live);
+    const Shortlist shortlist(left, right);
     std::vector<Saturations::Found> ours_fed;
     for (const LoopSlot& slot : left.slots) ours_fed.push_back(saturations_before.feeding(slot));
     for (size_t k = 0; k < right.slots.size(); ++k) {
       if (!relevant.contains(right.slots[k].symbol)) continue;
       const Saturations::Found theirs_fed = saturations_after.feeding(right.slots[k]);
       int best = 0;
-      for (size_t j = 0; j < left.slots.size(); ++j) {
+      for (const size_t j : shortlist.of(k)) {
         terms.budget().tick();
         const LoopSlot& slot = left.slots[j];
         const LoopSlot& other = right.slots[k];
@@ -239,7 +271,7 @@ PairingGuesser::PairingGuesser(Terms& terms, const Encoding& before, const Encod
     }
     std::ranges::stable_sort(pair.offers, std::greater(), &Offer::score);
     for (size_t j = 0; j < left.slots.size(); ++j) {
-      for (size_t r = 0; r < j && left.slots[j].symbol != kNoTerm; ++r) {
+      for (size_t r = j - std::min(j, kManySlots); r < j && left.slots[j].symbol != kNoTerm; ++r) {
         if (left.slots[r].type == left.slots[j].type && ours[b].slots[r] == ours[b].slots[j])
           pair.twins.emplace_back(r, j);
       }

@@ -37,7 +37,7 @@ Term Terms::decide(Term f, Term g, Term h, int& steps) {
   if (f == kFalse) return h;
   if (g == kTrue && h == kFalse) return f;
   const Key key = {kDecideTag, f, g, h};
-  if (const auto found = memo_.find(key); found != memo_.end()) return found->second;
+  if (const std::optional<Term> found = memo_.find(key)) return *found;
   if (--steps < 0) return kNoTerm;
   const Term atom = std::max({top_atom(f), top_atom(g), top_atom(h)});
   std::array<Term, 2> sides{};
@@ -47,7 +47,7 @@ Term Terms::decide(Term f, Term g, Term h, int& steps) {
   }
   const Term result = decision(atom, sides[1], sides[0]);
   // A side that gave up may have brought a newer atom, and then the order no longer holds; that only costs sharing.
-  return memo_[key] = result;
+  return memo_.set(key, result);
 }
 
 Term Terms::ite(Term condition, Term a, Term b) {
@@ -59,7 +59,7 @@ Term Terms::ite(Term condition, Term a, Term b) {
   if (result != kNoTerm) return result;
   const std::array args = {condition, a, b};
   const Term plain = make({.form = Form::kPrim, .width = 1, .args = args});
-  return memo_[{kDecideTag, condition, a == condition ? kTrue : a, b == condition ? kFalse : b}] = plain;
+  return memo_.set({kDecideTag, condition, a == condition ? kTrue : a, b == condition ? kFalse : b}, plain);
 }
 
 bool Terms::is_negative(Term condition) const {
@@ -92,7 +92,7 @@ Term Terms::restrict(Term f, Term care, int& steps) {
   if (care <= kTrue || f <= kTrue) return f;
   if (f == care) return kTrue;
   const Key key = {kRestrictTag, f, care, 0};
-  if (const auto found = memo_.find(key); found != memo_.end()) return found->second;
+  if (const std::optional<Term> found = memo_.find(key)) return *found;
   if (--steps < 0) return f;
   const Term atom = std::max(top_atom(f), top_atom(care));
   const Term care_high = cofactor(care, atom, true);
@@ -107,7 +107,7 @@ Term Terms::restrict(Term f, Term care, int& steps) {
     const Term high = restrict(cofactor(f, atom, true), care_high, steps);
     result = ite(atom, high, restrict(cofactor(f, atom, false), care_low, steps));
   }
-  return memo_[key] = result;
+  return memo_.set(key, result);
 }
 
 Term Terms::given(Term term, Term path) {

@@ -88,10 +88,6 @@ struct Terms::Tables {
 
 Crossing Node::crossing() const { return std::bit_cast<Crossing>(value); }
 
-size_t Terms::KeyHash::operator()(const Key& key) const {
-  return mix((uint64_t{key[0]} << 32) | key[1], (uint64_t{key[2]} << 32) | key[3]);
-}
-
 Terms::Terms(Budget& budget, bool normalises)
     : budget_(budget), normalises_(normalises), tables_(std::make_unique<Tables>()) {
   constant(1, 0);
@@ -118,7 +114,7 @@ Term Terms::make(Node node) {
     if (role == Symbol::Role::kState || role == Symbol::Role::kIteration) node.traits |= kHasState;
   }
   if (node.depth > budget_.depth()) throw Exhausted{Exhausted::Cause::kDepth};
-  budget_.check_memory((nodes_.size() * kBytesPerTerm) + (memo_.size() * 64));
+  budget_.check_memory((nodes_.size() * kBytesPerTerm) + (2 * memo_.bytes()));
   node.args = tables_->keep(node.args);
   const Term term = slot = static_cast<Term>(nodes_.size());
   nodes_.push_back(node);
@@ -134,14 +130,14 @@ Term Terms::apply(Prim prim, int width, Term a, Term b, Term c, uint8_t permissi
   if (prim == Prim::kIte) return ite(a, b, c);
   permissions = meaningful_permissions(prim, width, this->width(a), permissions);
   const Key key = {(static_cast<uint32_t>(prim) << 16) | (width << 8) | permissions, a, b, c};
-  if (const auto found = memo_.find(key); found != memo_.end()) return found->second;
+  if (const std::optional<Term> found = memo_.find(key)) return *found;
   const std::array args = {a, b, c};
   const Term term = simplify({.form = Form::kPrim,
                               .prim = prim,
                               .width = static_cast<uint8_t>(width),
                               .permissions = permissions,
                               .args = std::span(args).first(arity(prim))});
-  return memo_[key] = term;
+  return memo_.set(key, term);
 }
 
 Term Terms::simplify(Node node) {
@@ -190,9 +186,9 @@ Term Terms::choice(Term natural, uint64_t serial) {
 
 Term Terms::relax(Term value) {
   const Key key = {UINT32_MAX, value, 0, 0};
-  if (const auto found = memo_.find(key); found != memo_.end()) return found->second;
+  if (const std::optional<Term> found = memo_.find(key)) return *found;
   const Term relaxed = simplify_relax(*this, value);
-  return memo_[key] = relaxed;
+  return memo_.set(key, relaxed);
 }
 
 Term Terms::either(Term full, Term narrow) {

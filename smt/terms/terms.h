@@ -16,6 +16,7 @@
 #include "ir/semantics/domain.h"
 #include "ir/type.h"
 #include "smt/terms/budget.h"
+#include "smt/terms/memo.h"
 
 namespace lockstep::smt {
 
@@ -150,10 +151,7 @@ class Terms {
 
  private:
   struct Tables;
-  using Key = std::array<uint32_t, 4>;
-  struct KeyHash {
-    size_t operator()(const Key& key) const;
-  };
+  using Key = Memo::Key;
 
   Term simplify(Node node);
   Term distribute(const Node& node);
@@ -168,7 +166,7 @@ class Terms {
   bool normalises_;
   std::vector<Node> nodes_;
   std::unique_ptr<Tables> tables_;
-  std::unordered_map<Key, Term, KeyHash> memo_;
+  Memo memo_;
   std::vector<std::unique_ptr<Symbol>> symbols_;
   std::unordered_map<Term, Type> types_;
   Term lane_;

@@ -86,7 +86,8 @@ class Examination {
   Record worst_entry(const Judge& judge) {
     const double start = monotonic_seconds();
     if (entries_.empty()) {
-      for (const auto& options : spirv::each_entry(input_, {path_, settings_.loading.entry, settings_.loading.stage})) {
+      for (const auto& options :
+           spirv::each_entry(input_, {path_, settings_.loading.entry, settings_.loading.stage, true})) {
         entries_.push_back({options, spirv::import_module(input_, options)});
       }
     }
@@ -145,7 +146,7 @@ class Examination {
       return {std::string(to_string(compilation.outcome)), compilation.detail};
     return worst_entry([&](const Entry& entry) {
       const Result<Shader> after =
-          spirv::import_module(compilation.output, {"its output", entry.options.entry, entry.options.stage});
+          spirv::import_module(compilation.output, {"its output", entry.options.entry, entry.options.stage, true});
       return after ? check(*entry.shader, *after, options_for(*entry.shader)) : not_checked(after.error(), "invalid");
     });
   }

@@ -30,7 +30,7 @@ Result<> run(std::span<const std::string> arguments) {
   options.text("--pass", "PASS,...", request.passes, "The passes to prove and to scale");
   options.integer("--count", request.count, "How many changed shaders to prove for each pass");
   options.duration("--timeout", request.timeout, "The limit for each proof");
-  options.text("--keep", "DIR", request.keep, "Write the pairs that are not proved here");
+  options.text("--keep", "DIR", request.keep, "Write here the pairs that are not proved, and those that are scaled");
   options.duration("--time", request.seconds, "How long each fuzzing engine runs");
   options.text("--tool", "PATH", request.tool, "The lockstep program; tools/benchmark sets it");
   if (std::ranges::contains(arguments, "--help")) {

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "ir/spirv/export.h"
 #include "ir/support/text.h"
 #include "ir/text/text.h"
 
@@ -133,6 +134,7 @@ std::vector<Shape> make_shapes(size_t instructions) {
     const std::string edited = replace_all(text, expand("%j$ = iand %same$, ~%total$", units / 2, 0),
                                            expand("%j$ = inor %k^, %total$", units / 2, 0));
     shapes.push_back({pattern.name, text, parse_shader(text).value(), parse_shader(edited).value()});
+    shapes.back().module = spirv::export_module(shapes.back().shader).value();
   }
   return shapes;
 }

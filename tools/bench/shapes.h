@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "ir/shader.h"
+#include "ir/spirv/binary.h"
 
 namespace lockstep::bench {
 
@@ -14,6 +15,7 @@ struct Shape {
   std::string text;
   Shader shader;
   Shader edited;  // With one correct rewrite in its middle.
+  spirv::Words module;
 };
 
 // Each has about that many instructions.
