@@ -152,15 +152,25 @@ class Judge {
     return result;
   }
 
+  // The checker alone is too ready to say that AFTER has gained a permission, so the interpreter must show where.
+  Verdict new_choice(const Pair& pair) const {
+    CompareOptions options = pair.compare_options();
+    options.narrowing = smt::permitted_narrowing(pair.before);
+    const std::optional<Counterexample> found =
+        search_new_choice(pair.before, pair.after, options, smt::permitted_narrowing(pair.after), seed_, kAllTrials);
+    if (!found) return std::nullopt;
+    Failure result = failure("permissions", "checker", found->summary);
+    result.inputs = print_inputs(found->inputs, pair.before, &pair.after);
+    return result;
+  }
+
   Verdict same_meaning(const Pair& pair, bool prove) {
     if (auto found = search(pair, settings_.thorough))
       return difference("wrong-result", "interpreter", pair, std::move(*found));
     if (!prove || !settings_.proves) return std::nullopt;
     const Result<smt::CheckResult> result = check(pair, false);
     if (!result) return failure("interface", "checker", result.error().message);
-    // No input can show this, since the choice may always fall as it does in BEFORE.
-    if (result->gains_permission && runs_passes(settings_.mode))
-      return failure("permissions", "checker", result->reason);
+    if (result->gains_permission && runs_passes(settings_.mode)) return new_choice(pair);
     if (result->verdict != smt::Verdict::kRefuted) return std::nullopt;
     return difference("wrong-result", "checker", pair, *result->counterexample);
   }

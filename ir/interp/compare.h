@@ -81,6 +81,12 @@ Search search_difference(const Shader& before, const Shader& after, const Compar
 Search search_difference(const Shader& before, const Shader& after, const CompareOptions& options, uint64_t seed,
                          std::span<const int> trials);
 
+// Tries the first `count` trials for a result that BEFORE fixes, and that AFTER leaves to a rounding, a narrowing or
+// the like. That is no difference, since the choice may fall as BEFORE has it; but AFTER has gained a permission.
+std::optional<Counterexample> search_new_choice(const Shader& before, const Shader& after,
+                                                const CompareOptions& options, const NarrowingMap& after_narrowing,
+                                                uint64_t seed, int count);
+
 // Makes a counterexample readable: few lanes, simple values, only inputs that matter, all given explicitly.
 Counterexample explain(const Shader& before, const Shader& after, const Counterexample& counterexample,
                        const CompareOptions& options);

@@ -215,6 +215,32 @@ Counterexample Comparer::report(const std::vector<Mismatch>& mismatches) const {
   return counterexample;
 }
 
+std::string Comparer::find_new_choice(const Inputs& inputs, const NarrowingMap& after_narrowing) {
+  if (compare(inputs).outcome != Comparison::Outcome::kSame) return "";
+  const Leeway all = {.algebraic = true, .precision = true};
+  if (before_.run({.fuel = options_.fuel, .leeway = all, .narrowing = &options_.narrowing}).control.level !=
+      Level::kFirm)
+    return "";
+  choice_ = 0;
+  RunSettings settings = after_settings();
+  after_.run(settings);
+  settings.leeway = all;
+  settings.narrowing = &after_narrowing;
+  after_.run(settings);
+  before_.collect_writes(writes_);
+  for (const Machine::Written& ours : writes_) {
+    const std::optional<Machine::Written> theirs = after_.written_at(ours.place);
+    if (!theirs || ours.value.undefined || ours.value.doubt.level != Level::kFirm || ours.value.doubt.any_nan ||
+        theirs->value.doubt.level == Level::kFirm) {
+      continue;
+    }
+    return cat(interface_.name_of(ours.place), " in lane ", ours.lane, " is ",
+               to_string(Scalar{ours.type, ours.value.bits}), " before, and after it rests on ",
+               describe(theirs->value.doubt.why));
+  }
+  return "";
+}
+
 void Comparer::observe(Observer& before, Observer& after) {
   before_.run({.fuel = options_.fuel, .observer = &before});
   RunSettings settings = after_settings();

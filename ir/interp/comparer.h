@@ -19,6 +19,9 @@ class Comparer {
 
   Comparison compare(const Inputs& inputs);
 
+  // In words: a result that BEFORE fixes on these inputs, and that AFTER leaves to a choice. Empty if there is none.
+  std::string find_new_choice(const Inputs& inputs, const NarrowingMap& after_narrowing);
+
   // These refer to the last comparison.
   const World& world() const { return world_; }
   uint64_t steps() const { return before_.outcome().steps + after_.outcome().steps; }

@@ -165,4 +165,18 @@ Search search_difference(const Shader& before, const Shader& after, const Compar
   return search;
 }
 
+std::optional<Counterexample> search_new_choice(const Shader& before, const Shader& after,
+                                                const CompareOptions& options, const NarrowingMap& after_narrowing,
+                                                uint64_t seed, int count) {
+  interp::Survey survey;
+  for (const Shader* shader : {&before, &after}) survey.add(*shader, true);
+  interp::Comparer comparer(before, after, options);
+  for (int trial = 0; trial < count; ++trial) {
+    Counterexample found{interp::trial_inputs(before, survey, options, seed, trial)};
+    found.summary = comparer.find_new_choice(found.inputs, after_narrowing);
+    if (!found.summary.empty()) return found;
+  }
+  return std::nullopt;
+}
+
 }  // namespace lockstep
