@@ -43,6 +43,11 @@ lockstep_library(
     name = "oracles",
     srcs = [
         "failure.cc",
+        "judge.cc",
+        "judge.h",
+        "judge_checker.cc",
+        "judge_modules.cc",
+        "judge_passes.cc",
         "oracles.cc",
         "parsers.cc",
         "tally.cc",

@@ -20,7 +20,7 @@ inline constexpr std::string_view kHangMessage = "lockstep: the pass does not fi
 using StageObserver = std::function<void(std::string_view subject)>;
 
 // An input that is no case, where the mode needs one, passes.
-std::optional<Failure> judge(std::string_view input, const Settings& settings, Tally& tally, Coverage& coverage,
+std::optional<Failure> judge(std::string_view bytes, const Settings& settings, Tally& tally, Coverage& coverage,
                              const StageObserver& on_stage = nullptr);
 
 }  // namespace lockstep::fuzz

@@ -52,7 +52,7 @@ Operand saturable(Writer& w, Type type) {
   };
   if (w.chance(12)) return w.chance(80) || w.mix.portable ? w.constant(type) : w.b.function().undef(type);
   if (w.near_miss() && w.chance(40)) return w.value(type);
-  if (w.chance(75)) return w.alu(type, w.any_value());
+  if (w.chance(70)) return w.alu(type, w.any_value());
   if (w.chance(35)) return in_range(type);
   const MakeValue source = [&](Type wanted) { return wanted == type ? in_range(type) : w.value(wanted); };
   return w.chance(75) ? w.alu(w.one_of({kBcsel, kBcsel, kFmul, kFmin, kFmax, kMov, kFadd, kFabs}), type, source)
@@ -175,7 +175,9 @@ void write_saturated_web(Writer& w) {
   web.use = [&](Operand node) {
     if (w.near_miss() && w.chance(70)) return use_otherwise(w, node);
     if (!w.mix.portable && w.near_miss() && w.chance(50)) (w.chance(50) ? node.neg : node.abs) = true;
-    w.publish(w.decorate(w.b.fsat(node)));
+    Instr* fsat = w.decorate(w.b.fsat(node));
+    if (!w.mix.portable && w.near_miss()) fsat->flags ^= w.one_of({kFlush, kFlush, kOpenNan});
+    w.publish(fsat);
   };
   const int depth = static_cast<int>(w.random.below(4));
   const Operand result = weave(w, web, depth);
@@ -257,7 +259,8 @@ void write_constant_chain(Writer& w) {
 
 // An earlier instruction again, perhaps where other lanes are active or memory has changed.
 void write_repeat(Writer& w) {
-  if (w.may_nest() && w.chance(15)) return reload(w);
+  if (!w.mix.portable && w.chance(25)) return write_hazard(w);
+  if (w.may_nest() && w.chance(8)) return reload(w);
   const Idiom first = w.mix.portable ? write_arithmetic
                                      : w.one_of<Idiom>({write_arithmetic, write_arithmetic, write_lane_operation,
                                                         write_memory, write_derivative, write_sample, write_call});
@@ -296,6 +299,7 @@ void write_copies(Writer& w) {
 }
 
 void write_dead_code(Writer& w) {
+  if (!w.mix.portable && w.chance(15)) write_hazard(w);
   const Web web{.type = w.type(),
                 .owner = w.new_owner(),
                 .leaf = [&](Type type) { return w.expression(type, 1, w.any_value()); },

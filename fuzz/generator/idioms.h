@@ -30,6 +30,7 @@ void write_round_trip(Writer& w);
 void write_constant_expression(Writer& w);
 void write_constant_chain(Writer& w);
 void write_repeat(Writer& w);
+void write_hazard(Writer& w);
 void write_copies(Writer& w);
 void write_dead_code(Writer& w);
 void write_rule(Writer& w);

@@ -38,6 +38,7 @@ constexpr auto kFeatures = std::to_array<Feature>({
     {write_constant_expression, 15, 2, true},
     {write_constant_chain, 20, 3, true},
     {write_repeat, 15, 2, true},
+    {write_hazard, 8, 1, false},
     {write_copies, 15, 1, true},
     {write_dead_code, 10, 1, true},
     {write_rule, 10, 2, false},

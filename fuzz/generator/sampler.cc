@@ -44,6 +44,11 @@ Operand projected(Writer& w, Type type) {
   if (w.chance(50)) std::swap(factors[0], factors[1]);
   Instr* product = w.decorate(w.b.op(w.near_miss() && w.chance(40) ? Op::kFadd : Op::kFmul, std::move(factors)));
   if (w.near_miss()) w.add(product);
+  if (w.near_miss()) {
+    Instr* odd = w.chance(50) ? product : quotient;
+    odd->clamp = w.one_of({Clamp::kNone, Clamp::kSat, Clamp::kPositive});
+    if (odd->clamp == Clamp::kNone) odd->flags |= w.one_of({kExact, kFlush});
+  }
   return product;
 }
 

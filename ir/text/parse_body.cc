@@ -4,48 +4,13 @@
 
 #include "ir/access.h"
 #include "ir/support/text.h"
-#include "ir/text/scalar.h"
+#include "ir/text/parse_operand.h"
 
 namespace lockstep::text {
 namespace {
 
 using enum Token::Kind;
 using Shape = DataType::Shape;
-
-// A source as it is written. A value is looked up, and a bare literal typed, only when it is resolved.
-struct Source {
-  const Token* token = nullptr;  // The value or the bare literal. Null for a slot that was left out.
-  Instr* literal = nullptr;      // A typed literal.
-  const Token* swizzle = nullptr;
-  bool abs = false;
-  bool neg = false;
-  bool invert = false;
-
-  bool is_bare() const { return literal == nullptr && (token == nullptr || token->kind != kValue); }
-};
-
-using Sources = SmallVector<Source, 4>;
-
-bool is_literal_word(const Token& token) {
-  return token.kind == kNumber || token.is("true") || token.is("false") || token.is("inf") || token.is("nan") ||
-         token.is("undef");
-}
-
-Type type_by_look(const Token& token) {
-  if (token.is("true") || token.is("false")) return kBool;
-  if (token.is("undef")) reject(token, "the type of this undef is not known; write it as in f32(undef)");
-  return is_hex(token.text) || std::ranges::all_of(token.text, is_digit) ? kI32 : kF32;
-}
-
-template <typename Map>
-auto look_up(const Map& map, const Token& name, std::string_view sign) {
-  const auto found = map.find(name.text);
-  if (found != map.end()) return found->second;
-  std::vector<std::string_view> known;
-  for (const auto& entry : map) known.push_back(entry.first);
-  std::ranges::sort(known);
-  reject(name, cat("'", sign, name.text, "' is not defined", suggestion(name.text, known)));
-}
 
 template <typename Table>
 std::vector<std::string_view> names_in(const Table& table) {
@@ -75,21 +40,16 @@ Type infer_result(const Instr& instr, Type stored) {
 class BodyParser {
  public:
   BodyParser(Tokens& tokens, Declarations& declarations, Function& function)
-      : tokens_(tokens), declarations_(declarations), function_(function) {
-    for (Instr* param : function.params()) define(param, param->name);
+      : tokens_(tokens), declarations_(declarations), function_(function), operands_(tokens, declarations, function) {
+    for (Instr* param : function.params()) operands_.define(param, param->name);
   }
 
   void run() {
-    if (&function_ == declarations_.entry) values_.reserve(tokens_.count() / 8);
     parse_region(function_.body(), 0);
     for (const auto& [phi, sources] : phis_) finish_phi(*phi, sources);
   }
 
  private:
-  void define(Instr* value, std::string_view name) {
-    if (!values_.emplace(name, value).second) throw SyntaxError{value->location, cat("'%", name, "' is defined twice")};
-  }
-
   void parse_region(Region& region, int depth) {
     if (depth > kMaxNesting) reject(tokens_.peek(), cat("constructs nest deeper than ", kMaxNesting));
     tokens_.expect("{");
@@ -131,7 +91,7 @@ class BodyParser {
       reject(start, cat("'%", start.text, "' has no type: write it as in '%", start.text, ": f32 =', if ",
                         instr->info().name, " has a result"));
     }
-    if (named) define(instr, start.text);
+    if (named) operands_.define(instr, start.text);
     if (tokens_.accept("!")) {
       Location& origin = declarations_.origins[instr];
       origin.line = tokens_.expect_number(UINT32_MAX);
@@ -235,72 +195,6 @@ class BodyParser {
     }
   }
 
-  Instr* parse_typed_literal() {
-    const Token& start = tokens_.peek();
-    const Type type = tokens_.expect_type();
-    if (type.is_void()) reject(start, "there is no value of type void");
-    tokens_.expect("(");
-    if (tokens_.accept("undef")) {
-      tokens_.expect(")");
-      return function_.undef(type);
-    }
-    Bits bits{};
-    bits.fill(tokens_.expect_scalar(type));
-    for (int c = 1; c < type.components && (c > 1 || !tokens_.peek().is(")")); ++c) {
-      tokens_.expect(",");
-      bits[c] = tokens_.expect_scalar(type);
-    }
-    tokens_.expect(")");
-    return function_.constant(type, bits);
-  }
-
-  Source parse_source() {
-    Source source;
-    source.invert = tokens_.accept("~");
-    source.neg = tokens_.accept("-");
-    source.abs = tokens_.accept("|");
-    source.token = &tokens_.peek();
-    if (tokens_.at(kWord) && tokens_.peek(1).is("(")) {
-      source.literal = parse_typed_literal();
-    } else if (tokens_.at(kValue) || is_literal_word(tokens_.peek())) {
-      tokens_.take();
-    } else {
-      tokens_.expected("a value", kFlagWords);
-    }
-    if (!source.is_bare() && tokens_.accept(".")) source.swizzle = &tokens_.expect(kWord, "a swizzle such as xy");
-    if (source.abs) tokens_.expect("|");
-    return source;
-  }
-
-  static Operand swizzled(Instr* value, const Token& letters) {
-    Swizzle pick{};
-    for (size_t c = 0; c < letters.text.size(); ++c) {
-      const size_t index = kComponentLetters.find(letters.text[c]);
-      if (c >= kMaxComponents || index >= value->type.components) {
-        reject(letters, cat("'", letters.text, "' is no swizzle of ", to_string(value->type)));
-      }
-      pick[c] = static_cast<uint8_t>(index);
-    }
-    return Operand(value).select(pick, static_cast<int>(letters.text.size()));
-  }
-
-  Operand resolve(Source source, Type type) {
-    if (source.token == nullptr) return function_.constant(type, {});
-    Instr* value = source.literal;
-    if (source.token->kind == kValue) value = look_up(values_, *source.token, "%");
-    if (value == nullptr && type.is_void()) type = type_by_look(*source.token);
-    if (value == nullptr && source.token->is("undef")) value = function_.undef(type);
-    if (value == nullptr) {
-      const uint64_t bits = scalar_of(*source.token, !source.abs && std::exchange(source.neg, false), type);
-      value = function_.constant(type, {bits, bits, bits, bits});
-    }
-    Operand operand = source.swizzle != nullptr ? swizzled(value, *source.swizzle) : value;
-    operand.abs = source.abs;
-    operand.neg = source.neg;
-    operand.invert = source.invert;
-    return operand;
-  }
-
   Variable* parse_variable() { return look_up(declarations_.variables, tokens_.expect(kGlobal, "a variable"), "@"); }
 
   Operand parse_member(const DataType& type) {
@@ -332,7 +226,7 @@ class BodyParser {
         continue;
       }
       do {
-        step(resolve(parse_source(), kI32));
+        step(operands_.resolve(operands_.parse_source(), kI32));
       } while (tokens_.accept(","));
       tokens_.expect("]");
     }
@@ -358,18 +252,8 @@ class BodyParser {
         tokens_.take();
       }
       if (next >= sources.size() || sources[next].token != nullptr) reject(start, "there is no free slot for this");
-      sources[next] = parse_source();
+      sources[next] = operands_.parse_source();
     }
-    return sources;
-  }
-
-  Sources parse_list() {
-    Sources sources;
-    if (tokens_.at_statement_end() || tokens_.peek().is("{") || tokens_.peek().is(")") || tokens_.peek().is("!"))
-      return sources;
-    do {
-      sources.push_back(parse_source());
-    } while (tokens_.accept(","));
     return sources;
   }
 
@@ -378,7 +262,7 @@ class BodyParser {
     Type stored;
     if (instr.is(OpClass::kMemory)) {
       stored = parse_path(instr);
-      if (tokens_.accept(",")) sources = parse_list();
+      if (tokens_.accept(",")) sources = operands_.parse_list();
       const size_t values =
           instr.op == Op::kAtomicCompare ? 2 : instr.info().has(kEffect) && instr.op != Op::kAtomicLoad;
       if (sources.size() != values)
@@ -389,25 +273,26 @@ class BodyParser {
     } else if (instr.op == Op::kCall) {
       instr.callee = look_up(declarations_.functions, tokens_.expect(kWord, "a function"), "");
       tokens_.expect("(");
-      sources = parse_list();
+      sources = operands_.parse_list();
       tokens_.expect(")");
     } else {
-      sources = parse_list();
+      sources = operands_.parse_list();
     }
     if (!instr.is_phi()) return add_sources(instr, sources, stored);
     for (const Source& source : sources) {
-      const bool known = source.literal != nullptr || (!source.is_bare() && values_.contains(source.token->text));
-      if (instr.type.is_void() && known) instr.type = resolve(source, kVoid).type();
+      const bool known = source.literal != nullptr || (!source.is_bare() && operands_.is_defined(source.token->text));
+      if (instr.type.is_void() && known) instr.type = operands_.resolve(source, kVoid).type();
     }
     phis_.emplace_back(&instr, sources);
   }
 
   void add_sources(Instr& instr, const Sources& sources, Type stored) {
     SmallVector<Type, 16> known;
-    for (const Source& source : sources) known.push_back(source.is_bare() ? kVoid : resolve(source, kVoid).type());
+    for (const Source& source : sources)
+      known.push_back(source.is_bare() ? kVoid : operands_.resolve(source, kVoid).type());
     const LiteralContext context{instr, known, stored, function_.return_type};
     for (size_t i = 0; i < sources.size(); ++i) {
-      instr.add_src(resolve(sources[i], sources[i].is_bare() ? literal_type(context, i) : kVoid));
+      instr.add_src(operands_.resolve(sources[i], sources[i].is_bare() ? literal_type(context, i) : kVoid));
     }
     if (instr.type.is_void()) instr.type = infer_result(instr, stored);
     for (size_t i = 0; i < sources.size() && instr.is(OpClass::kAlu) && instr.type.components > 1; ++i) {
@@ -428,13 +313,13 @@ class BodyParser {
                         cat("this phi needs ", edges.size(), " sources, not ", sources.size(), ": one for ",
                             header ? "entering the loop, and one for each continue" : "each break to the construct")};
     }
-    for (size_t i = 0; i < edges.size(); ++i) phi.add_incoming(edges[i], resolve(sources[i], phi.type));
+    for (size_t i = 0; i < edges.size(); ++i) phi.add_incoming(edges[i], operands_.resolve(sources[i], phi.type));
   }
 
   Tokens& tokens_;
   Declarations& declarations_;
   Function& function_;
-  std::pmr::unordered_map<std::string_view, Instr*> values_{&declarations_.memory};
+  OperandParser operands_;
   std::pmr::vector<std::pair<Instr*, Sources>> phis_{&declarations_.memory};
   std::pmr::vector<Instr*> open_{&declarations_.memory};
 };

@@ -61,6 +61,8 @@ lockstep_library(
 lockstep_library(
     name = "commands",
     srcs = [
+        "campaign_report.cc",
+        "campaign_report.h",
         "device_report.cc",
         "device_report.h",
         "fuzz_flags.cc",

@@ -2,47 +2,23 @@
 
 #include <unistd.h>
 
-#include <cstdio>
 #include <ctime>
 #include <filesystem>
 
 #include "fuzz/campaign.h"
 #include "ir/support/directories.h"
 #include "ir/support/files.h"
-#include "ir/support/known_findings.h"
-#include "ir/support/process.h"
 #include "ir/support/random.h"
 #include "ir/support/text.h"
+#include "tools/cli/campaign_report.h"
 #include "tools/cli/fuzz_flags.h"
 #include "tools/cli/report_files.h"
-#include "tools/report/table.h"
 
 namespace lockstep::cli {
 namespace {
 
 using fuzz::CampaignState;
 using fuzz::Engine;
-
-std::string percent(uint64_t part, uint64_t whole) { return cat(whole == 0 ? 0 : part * 100 / whole, '%'); }
-
-std::string status_line(const CampaignState& state) {
-  const auto rate = static_cast<uint64_t>(static_cast<double>(state.inputs) / std::max(state.seconds, 0.001));
-  return cat(fixed(state.seconds, 0), " s: ", state.inputs, " inputs (", rate, "/s, ",
-             percent(state.valid_inputs, state.inputs), " valid), ",
-             state.edges == 0 ? "" : cat("edges ", state.edges, ", "), "corpus ", state.corpus, ", findings ",
-             state.findings.size());
-}
-
-std::string summary_table(const CampaignState& state, bool of_passes) {
-  report::Table table = {{of_passes ? "pass" : "mode"}};
-  table[0].insert(table[0].end(), fuzz::kCountNames.begin(), fuzz::kCountNames.end());
-  for (const auto& [name, counts] : state.subjects) {
-    table.push_back({name});
-    for (const uint64_t count : counts) table.back().push_back(cat(count));
-    table.back()[2] += cat(" (", percent(counts[1], counts[0]), ')');
-  }
-  return report::to_text(table, "");
-}
 
 // A command that cannot compile the simplest shader would make a finding of every one.
 Result<> try_compiler(const fuzz::Settings& settings) {
@@ -82,14 +58,16 @@ class FuzzCommand : public Command {
     campaign_.settings.directory = std::filesystem::absolute(out_.empty() ? scratch->path() : out_, ignored);
     while (campaign_.settings.directory.size() > 1 && campaign_.settings.directory.ends_with('/'))
       campaign_.settings.directory.pop_back();
+    const Result<KnownFindings> known = known_path_.empty() ? KnownFindings() : KnownFindings::load(known_path_);
+    if (!known) return std::unexpected(known.error());
+    CampaignReport report(campaign_, engine_, *known, [&](std::string_view text) { print(text); });
     catch_interrupts();
-    const Result<CampaignState> state =
-        fuzz::run_campaign(campaign_, {[&](const CampaignState& now) { show_status(now); },
-                                       [&](const CampaignState::Found& found) { announce(found); }, was_interrupted,
-                                       [&](const fuzz::Finding& finding) { return is_known(finding); }});
+    const Result<CampaignState> state = fuzz::run_campaign(
+        campaign_, {[&](const CampaignState& now) { report.show_status(now); }, CampaignReport::announce,
+                    was_interrupted, [&](const fuzz::Finding& finding) { return report.is_known(finding); }});
     if (!state) return std::unexpected(state.error());
     if (out_.empty() && state->findings.size() + state->unconfirmed + state->waiting != 0) scratch->keep();
-    return conclude(*state);
+    return report.conclude(*state, files_, json);
   }
 
  private:
@@ -98,9 +76,6 @@ class FuzzCommand : public Command {
     if (!settings) return std::unexpected(settings.error());
     campaign_.settings = *settings;
     campaign_.programs = fuzz::Programs::find(settings->mode);
-    const Result<KnownFindings> known = known_path_.empty() ? KnownFindings() : KnownFindings::load(known_path_);
-    if (!known) return std::unexpected(known.error());
-    known_ = *known;
     const bool external = settings->mode == fuzz::Mode::kCompiler;
     if (engine_.empty()) engine_ = external ? "random" : "libfuzzer";
     for (int job = 0; job < std::max(jobs_, engine_ == "both" ? 2 : 1); ++job) {
@@ -133,106 +108,6 @@ class FuzzCommand : public Command {
         note(cat("skipped ", split(added.error().message, '\n')[0], '\n'));
     }
     return {};
-  }
-
-  static std::string_view culprit_of(const fuzz::Finding& finding) {
-    return finding.culprit.empty() ? finding.failure.subject : finding.culprit;
-  }
-  bool is_known(const fuzz::Finding& finding) {
-    return known_.match(finding.failure.cause, culprit_of(finding), finding.name);
-  }
-
-  void show_status(const CampaignState& state) {
-    if (series_[0].points.empty() || state.seconds >= series_[0].points.back().first + (campaign_.seconds / 200)) {
-      const double since = state.seconds - (series_[0].points.empty() ? 0 : series_[0].points.back().first);
-      const auto inputs = static_cast<double>(state.inputs - std::exchange(plotted_inputs_, state.inputs));
-      series_[0].points.emplace_back(state.seconds, inputs / std::max(since, 0.001));
-      series_[1].points.emplace_back(state.seconds, state.edges);
-    }
-    if (stderr_is_terminal()) {
-      std::fputs(cat(status_line(state), "\x1b[K\r").c_str(), stderr);
-    } else if (state.seconds >= next_status_) {
-      next_status_ = state.seconds + (state.seconds < 60 ? 10 : 60);
-      note(status_line(state) + '\n');
-    }
-  }
-
-  static void announce(const CampaignState::Found& found) {
-    note(cat(stderr_is_terminal() ? "\x1b[K" : "", "found ", found.finding.name, ": ", found.directory, '\n'));
-  }
-
-  void show_finding(const CampaignState::Found& found, Json& list, report::Report& report) {
-    const fuzz::Finding& finding = found.finding;
-    const bool known = is_known(finding);
-    const std::string command =
-        replay_command(campaign_.settings, cat(found.directory, '/', fuzz::reduced_file(campaign_.settings.mode)));
-    const std::string_view gist = split(trim(finding.failure.details), '\n').front();
-    print(cat('\n', finding.name, ": ",
-              found.is_new ? cat("found after ", fixed(found.seconds, 1), " s") : "from an earlier run",
-              " by the oracle '", finding.failure.oracle, "', ", found.hits, " hits",
-              takes_bytes(campaign_.settings.mode) ? "" : cat(", ", finding.instructions, " instructions"), "\n  ",
-              gist, "\n  ", command, "\n  ",
-              known
-                  ? "known"
-                  : "for --known: " + KnownFindings::line_for(finding.failure.cause, culprit_of(finding), finding.name),
-              '\n'));
-    list.push(to_json(finding.failure)
-                  .set("name", finding.name)
-                  .set("directory", found.directory)
-                  .set("new", found.is_new)
-                  .set("known", known)
-                  .set("culprit", culprit_of(finding))
-                  .set("seconds", found.seconds)
-                  .set("hits", found.hits)
-                  .set("instructions", finding.instructions)
-                  .set("reduce_seconds", finding.reduce_seconds)
-                  .set("replay", command));
-    report.cases.push_back({.name = finding.name,
-                            .verdict = finding.failure.cause,
-                            .reason = std::string(gist),
-                            .failed = !known,
-                            .before = finding.failure.before,
-                            .after = finding.failure.after,
-                            .details = cat(finding.failure.details, "\n\n", command)});
-  }
-
-  Result<int> conclude(const CampaignState& state) {
-    if (stderr_is_terminal()) std::fputs("\x1b[K", stderr);
-    print(cat(summary_table(state, runs_passes(campaign_.settings.mode)), '\n', status_line(state), " (", engine_,
-              ", seed ", campaign_.seed, ")\n"));
-    const std::string& directory = campaign_.settings.directory;
-    if (state.unconfirmed != 0)
-      print(cat(state.unconfirmed, " failures did not happen again: see ", directory, "/unconfirmed\n"));
-    if (state.restarts != 0) print(cat("workers were restarted ", state.restarts, " times\n"));
-    if (state.waiting != 0)
-      print(cat(state.waiting, " failures are not yet looked at: resume with --out ", quote_word(directory), '\n'));
-    Json subjects = Json::object();
-    Json findings = Json::array();
-    report::Report report{.title = "lockstep fuzz", .series = series_};
-    for (const auto& [name, counts] : state.subjects) {
-      Json row = Json::object();
-      for (size_t i = 0; i < counts.size(); ++i) row.set(fuzz::kCountNames[i], counts[i]);
-      subjects.set(name, row);
-      if (counts.back() == 0)
-        report.cases.push_back({name, "passed", cat(counts[0], " runs, of which ", counts[1], " changed the shader")});
-    }
-    for (const CampaignState::Found& found : state.findings) show_finding(found, findings, report);
-    json.set("mode", to_string(campaign_.settings.mode))
-        .set("engine", engine_)
-        .set("seed", campaign_.seed)
-        .set("seconds", state.seconds);
-    json.set("inputs", state.inputs)
-        .set("valid_inputs", state.valid_inputs)
-        .set("corpus", state.corpus)
-        .set("edges", state.edges)
-        .set("restarts", state.restarts);
-    json.set("unconfirmed", state.unconfirmed).set("waiting", state.waiting).set("interrupted", was_interrupted());
-    json.set("passes", subjects).set("findings", findings);
-    if (const Result<> written = files_.write(report); !written) return std::unexpected(written.error());
-    const bool has_found = std::ranges::any_of(report.cases, &report::Case::failed);
-    if (!state.stopped.empty() && !has_found) return fail("the campaign stopped: " + state.stopped);
-    if (!state.stopped.empty()) note(cat("the campaign stopped: ", state.stopped, '\n'));
-    return has_found ? kExitFinding : state.waiting != 0 ? kExitInconclusive : kExitOk;
   }
 
   Result<int> replay() {
@@ -289,12 +164,8 @@ class FuzzCommand : public Command {
   std::vector<std::string> seeds_;
   std::vector<std::string> replay_;
   std::string known_path_;
-  KnownFindings known_;
   std::string keep_;
   std::string into_ = "corpus/regressions";
-  std::vector<report::Series> series_ = {{"Speed: inputs per second"}, {"Coverage: edges reached"}};
-  uint64_t plotted_inputs_ = 0;
-  double next_status_ = 10;
 };
 
 }  // namespace
