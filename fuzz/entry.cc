@@ -21,6 +21,9 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   return 0;
 }
 
-// Allocating is most of what ASan costs. One input frees far less than the quarantine holds, and the replay of a
+// Allocating is most of what ASan costs. One pass frees far less than the quarantine holds, and the replay of a
 // failure records where blocks came from.
-extern "C" const char* __asan_default_options() { return "malloc_context_size=0:quarantine_size_mb=4:handle_abort=1"; }
+extern "C" const char* __asan_default_options() {
+  return "malloc_context_size=0:quarantine_size_mb=1:thread_local_quarantine_size_kb=64:max_redzone=32:"
+         "max_malloc_fill_size=512:handle_abort=1";
+}

@@ -57,7 +57,7 @@ Exit run_sanitized(const std::string& program, const Settings& settings, std::st
   const Result<TemporaryDirectory> scratch = TemporaryDirectory::create();
   if (!scratch || !write_file_atomically(*scratch / "input", input)) return {};
   return Child([&] {
-           setenv("ASAN_OPTIONS", "malloc_context_size=16", 0);
+           setenv("ASAN_OPTIONS", "malloc_context_size=16:quarantine_size_mb=64", 0);
            return execute({program, "-artifact_prefix=" + (*scratch / ""), *scratch / "input"},
                           to_environment(settings));
          })

@@ -59,16 +59,14 @@ Verdict on_step(Judge& judge, const Shader& before, const std::string& before_te
   if (!progress) return std::nullopt;
   judge.count(Count::kChanged);
   // The second run comes first: a pass that undoes its own work is better told so than that its result is wrong.
-  Shader again = after.clone();
-  const bool goes_on = run_pass(judge, again, step, target);
-  if (goes_on && print_shader(again) == after_text)
+  const bool goes_on = run_pass(judge, after, step, target);
+  if (goes_on && print_shader(after) == after_text)
     return judge.failure("progress", "progress", "a second run reports progress, but changed nothing");
-  if (goes_on || (judge.one_in(2, 3) && print_shader(again) != after_text)) {
+  if (goes_on || (judge.one_in(2, 3) && print_shader(after) != after_text))
     return judge.failure("second-run", "second run",
-                         "a second run changes the shader again, to:\n" + print_shader(again));
-  }
+                         "a second run changes the shader again, to:\n" + print_shader(after));
   if (judge.one_in(4, 4)) {
-    again = before.clone();
+    Shader again = before.clone();
     run_pass(judge, again, step, target);
     if (print_shader(again) != after_text)
       return judge.failure("nondeterministic", "determinism", "another run gives:\n" + print_shader(again));

@@ -27,14 +27,50 @@ struct LeafHash {
   }
 };
 
-constexpr size_t kFirstChunkBytes = 8 << 10;
+size_t count_instructions(const Region& region) {
+  size_t count = 0;
+  for (const Instr& instr : region) {
+    ++count;
+    for (const Region* inner : instr.regions()) count += count_instructions(*inner);
+  }
+  return count;
+}
+
+// Hands out memory in order, and frees it only at its end. Each chunk is a quarter of all before it, within limits,
+// so that adding one instruction to a large function does not ask for much.
+class Arena final : public std::pmr::memory_resource {
+ public:
+  Arena() = default;
+  Arena(const Arena&) = delete;
+  ~Arena() override {
+    for (void* chunk : chunks_) ::operator delete(chunk);
+  }
+
+ private:
+  void* do_allocate(size_t bytes, size_t alignment) override {
+    if (std::align(alignment, bytes, next_, room_) == nullptr) {
+      room_ = std::max(bytes, std::clamp<size_t>(total_ / 4, 12 << 10, 1 << 20));
+      total_ += room_;
+      chunks_.push_back(next_ = ::operator new(room_));
+    }
+    room_ -= bytes;
+    return std::exchange(next_, static_cast<char*>(next_) + bytes);
+  }
+  void do_deallocate(void* /*block*/, size_t /*bytes*/, size_t /*alignment*/) override {}
+  bool do_is_equal(const memory_resource& other) const noexcept override { return this == &other; }
+
+  SmallVector<void*, 8> chunks_;
+  void* next_ = nullptr;
+  size_t room_ = 0;
+  size_t total_ = 0;
+};
 
 }  // namespace
 
 // Instructions lie side by side in the order in which they were made, which is mostly that of the text, so that the
 // processor can fetch ahead of a walk. Nothing is freed before the function is.
 struct Function::Pool {
-  std::pmr::monotonic_buffer_resource memory{kFirstChunkBytes};
+  Arena memory;
   std::pmr::forward_list<Instr> instrs{&memory};
   std::pmr::forward_list<Region> regions{&memory};
   std::pmr::unordered_map<LeafKey, Instr*, LeafHash> leaves{&memory};
@@ -157,7 +193,7 @@ void Shader::remove_variable(const Variable* variable) {
 
 size_t Shader::instruction_count() const {
   size_t count = 0;
-  for (const auto& function : functions_) count += function->instructions().size();
+  for (const auto& function : functions_) count += count_instructions(function->body());
   return count;
 }
 

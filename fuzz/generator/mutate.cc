@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <unordered_map>
-#include <unordered_set>
 
 #include "fuzz/generator/idioms.h"
 #include "ir/access.h"
@@ -247,22 +246,28 @@ Shader cross_over(const Shader& shader, const Shader& donor, Random& random) {
 
 std::vector<Instr*> all_instructions(const Shader& shader) {
   std::vector<Instr*> all;
+  all.reserve(shader.entry().id_bound());
   for (const auto& function : shader.functions()) collect_instructions(function->body(), all);
   return all;
 }
 
 void remove_unused_declarations(Shader& shader) {
   for (bool again = true; again;) {
-    std::unordered_set<const void*> used = {&shader.entry()};
-    for (const Instr* instr : all_instructions(shader)) used.insert({instr->variable, instr->sampler, instr->callee});
+    std::vector<bool> is_used(shader.variables().size());
+    SmallVector<const Function*, 16> called = {&shader.entry()};
+    for (const Instr* instr : all_instructions(shader)) {
+      if (instr->variable != nullptr) is_used[instr->variable->id] = true;
+      if (instr->sampler != nullptr) is_used[instr->sampler->id] = true;
+      if (instr->callee != nullptr) called.push_back(instr->callee);
+    }
     again = false;
     for (size_t i = shader.functions().size(); i-- > 0;) {
-      if (used.contains(shader.functions()[i].get())) continue;
+      if (std::ranges::contains(called, shader.functions()[i].get())) continue;
       shader.remove_function(shader.functions()[i].get());
       again = true;
     }
-    for (size_t i = shader.variables().size(); i-- > 0;) {
-      if (!used.contains(shader.variables()[i].get())) shader.remove_variable(shader.variables()[i].get());
+    for (size_t i = is_used.size(); i-- > 0;) {
+      if (!is_used[i]) shader.remove_variable(shader.variables()[i].get());
     }
   }
 }

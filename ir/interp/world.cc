@@ -30,6 +30,15 @@ uint64_t spread_to_bits(uint8_t bytes) {
   return bits;
 }
 
+// The ends of a range of floats are rounded like any literal, so that 0.1 is within 0..0.1.
+bool is_within(const Assumptions::Range& range, Scalar value, bool is_unsigned) {
+  const auto end = [&](double given) {
+    return value.type.is_float() ? to_double(from_double(given, value.type.bits), value.type.bits) : given;
+  };
+  const double number = to_number(value, is_unsigned);
+  return number >= end(range.low) && number <= end(range.high);
+}
+
 const std::string& builtin_of(const Space& space) { return space.variables.front()->builtin; }
 
 }  // namespace
@@ -151,8 +160,7 @@ uint64_t World::invent(const Place& place, Type type) {
   const auto range = range_at(place);
   if (!range) return bits;
   const bool is_unsigned = interface_.leaf_at(place)->is_unsigned;
-  const double number = to_number({type, bits}, is_unsigned);
-  if (!sampling_ && number >= range->low && number <= range->high) return bits;
+  if (!sampling_ && is_within(*range, {type, bits}, is_unsigned)) return bits;
   return value_within(range->low, range->high, type, is_unsigned, mix(inputs_->seed, place.hash()));
 }
 
@@ -211,9 +219,10 @@ void World::check_assumptions(const Read& read) {
   }
   const auto range = range_at(read.place);
   if (!range) return;
-  const double number = to_number(read.value, interface_.leaf_at(read.place)->is_unsigned);
-  if (!(number >= range->low && number <= range->high))
-    broken_ = cat(interface_.name_of(read.place), " is ", number, ", outside [", range->low, ", ", range->high, "]");
+  const bool is_unsigned = interface_.leaf_at(read.place)->is_unsigned;
+  if (!is_within(*range, read.value, is_unsigned))
+    broken_ = cat(interface_.name_of(read.place), " is ", to_number(read.value, is_unsigned), ", outside [", range->low,
+                  ", ", range->high, "]");
 }
 
 }  // namespace lockstep::interp

@@ -3,11 +3,12 @@
 set -u
 tool=$PWD/tools/cli/lockstep
 lockstep=capped
+locale=()
 # shellcheck source=tests/cli/harness.sh
 source tests/cli/harness.sh
 
 # Everything here runs in 1 GB of address space, and with the usual stack.
-capped() { (ulimit -v $((1 << 20)) -s 8192 -f "${file_blocks:-unlimited}" && exec "$tool" "$@"); }
+capped() { (ulimit -v $((1 << 20)) -s 8192 -f "${file_blocks:-unlimited}" && exec env "${locale[@]}" "$tool" "$@"); }
 
 # repeat COUNT TEXT
 repeat() { yes -- "$2" | head -n "$1"; }
@@ -61,9 +62,12 @@ test_invalid_spirv() {
 }
 
 test_mismatched_interfaces() {
-  printf 'lockstep 1\ninput @x: i32\noutput @y: i32\nfn main() {\n%%x = load @x\nstore @y, %%x\n}\n' >integers.ssa
+  printf 'lockstep 1\nshader fragment\ninput @x: i32\noutput @y: i32\nfn main() {\n%%x = load @x\nstore @y, %%x\n}\n' >integers.ssa
   expect 2 check clamp.ssa integers.ssa
   has stderr 'clamp.ssa against integers.ssa: .*f32.*i32'
+  sed -i /^shader/d integers.ssa
+  expect 2 check clamp.ssa integers.ssa
+  has stderr 'different stages'
 }
 
 test_a_missing_compiler() {
@@ -132,24 +136,35 @@ test_what_is_at_a_limit_is_checked() {
   expect 0 run deep.ssa
 }
 
+# The output without its times, and with rules quoted in one case.
+comparable() { sed -E 's/[0-9.]+ m?s\b//;s/0X[0-9A-F]+/\L&/' stdout; }
+
+# Makes a locale that has nothing but a decimal comma, and puts it in force for the programs that are started.
+use_decimal_comma() {
+  printf '<code_set_name> UTF-8\nCHARMAP\n<U0000>..<U007F> \\x00\nEND CHARMAP\n' >charmap
+  printf 'LC_NUMERIC\ndecimal_point ","\nthousands_sep "."\ngrouping 3\nEND LC_NUMERIC\n' >comma.source
+  localedef -c -f ./charmap -i ./comma.source ./comma 2>/dev/null
+  locale=(LOCPATH="$PWD" LC_NUMERIC=comma)
+  must test "$(env "${locale[@]}" printf %.1f 1)" = 1,0
+}
+
 # same_result_however_saved FILE ARGUMENT...: the arguments name FILE.
 same_result_however_saved() {
   local file=$1 form
   expect 0 "${@:2}"
-  sed -E 's/[0-9.]+ m?s\b//' stdout >clean.out
+  comparable >clean.out
   mv "$file" clean
   for form in "sed s/\$/\\r/" 'iconv -t UTF-16' 'iconv -t UTF-16BE' 'sed 1s/^/\xef\xbb\xbf/' 'tr \n \r' 'head -c -1' \
     'sed s/\x20\x20/\t/g' 'sed -E s/0x([0-9a-f]+)/0X\U\1/g'; do
     read -ra words <<<"$form"
     "${words[@]}" <clean >"$file"
-    LC_ALL=de_DE.UTF-8 LC_NUMERIC=de_DE.UTF-8 expect 0 "${@:2}"
-    sed -E 's/[0-9.]+ m?s\b//' stdout | cmp -s clean.out || complain "another result after: $form"
+    expect 0 "${@:2}"
+    comparable | cmp -s clean.out || complain "another result after: $form"
   done
 }
 
 test_text_as_people_save_it() {
-  export LC_ALL=C.UTF-8
-  mkdir 'größe 日本' && cp clamp.ssa 'größe 日本' && cd 'größe 日本' || return
+  mkdir 'größe 日本' && cp {,un}clamp*.ssa 'größe 日本' && cd 'größe 日本' || return
   printf 'lockstep 1\n// café 日本\ninput @x: f32\noutput @y: f32\nfn main() {\n  %%x = load @x\n  %%a = fadd %%x, 0x3fc0000a\n  %%b = fmul %%a, 0.25\n  store @y, %%b\n}\n' >é.ssa
   expect 0 opt é.ssa -o é.spvasm
   printf '#version 450\n// café 日本\nlayout(location = 0) out float o;\nvoid main() {\n  o = 1.5 + float(0xff);\n}\n' >é.frag
@@ -157,6 +172,12 @@ test_text_as_people_save_it() {
   printf 'lockstep-rules 1\n// café 日本\n  iand(a@8, 0xff) => a\nfmax(fsat(a@16), -0.5) => fsat(a)\n' >é.rules
   printf 'lockstep known-findings 1\n# café 日本\nfailed  *  clamp.ssa\n' >é.known
   printf '; café 日本\n; passes: dce\n; seed:  0xff\nlockstep 1\nfn main() {}\n' >case.ssa
+  expect 0 run clamp.ssa --inputs é.inputs
+  mv stdout with_points
+  use_decimal_comma
+  expect 0 run clamp.ssa --inputs é.inputs
+  must cmp stdout with_points
+  expect 0 check clamp.ssa unclamped.ssa --assume x=-1..0.5 --timeout 30.5
   same_result_however_saved é.ssa opt é.ssa
   same_result_however_saved é.spvasm opt é.spvasm
   same_result_however_saved é.frag opt é.frag

@@ -74,6 +74,9 @@ test_an_assumption_is_used_and_repeated() {
   expect 0 check clamp.ssa unclamped.ssa --assume x=-1..0.5
   has stdout 'assuming .*x'
   expect 1 check clamp.ssa unclamped.ssa --assume x=-1..0.75
+  # No float is either of these ends.
+  expect 1 check clamp.ssa unclamped.ssa --assume x=-1..0.50001
+  expect 1 check clamp.ssa unclamped.ssa --assume x=0.6
 }
 
 test_queries_can_be_dumped() {

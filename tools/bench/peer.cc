@@ -48,8 +48,8 @@ Result<ProcessResult> time_process(const std::vector<std::string>& command) {
 
 Result<std::string_view> verdict_of_alive(const ProcessResult& run) {
   if (run.output.contains("ERROR: Timeout") || run.end == ProcessResult::End::kTimedOut) return "timeout";
-  if (run.output.contains("1 incorrect transformations")) return "incorrect";
-  if (run.output.contains("1 correct transformations")) return "correct";
+  if (run.output.contains("Transformation doesn't verify")) return "incorrect";
+  if (run.output.contains("Transformation seems to be correct")) return "correct";
   return fail("alive-tv gave no verdict:\n" + run.output);
 }
 

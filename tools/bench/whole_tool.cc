@@ -32,16 +32,18 @@ std::string rate(double count, double seconds) { return fixed(count / seconds, 0
 Result<report::Table> throughput(const Request& request) {
   const Result<Round> bare = run_bare_loop(request.seconds / 6);
   if (!bare) return std::unexpected(bare.error());
-  report::Table table = {{"loop", "shaders", "speed"},
+  report::Table table = {{"loop", "inputs", "runs of a pass"},
                          {cat("generate, run a pass, validate, compare (", fixed(bare->instructions / bare->shaders, 0),
                               " instructions on average)"),
-                          cat(bare->shaders), rate(bare->shaders, bare->seconds)}};
+                          rate(bare->shaders, bare->seconds), rate(bare->shaders, bare->seconds)}};
   for (const char* engine : {"random", "libfuzzer", "afl"}) {
     const Result<nlohmann::json> run =
         run_tool(request, {"fuzz", "--engine", engine, "--seed", "1", "--time", cat(request.seconds)});
     if (!run) return std::unexpected(run.error());
-    const double inputs = (*run)["inputs"];
-    table.push_back({cat("lockstep fuzz --engine ", engine), fixed(inputs, 0), rate(inputs, (*run)["seconds"])});
+    double runs = 0;
+    for (const nlohmann::json& pass : (*run)["passes"]) runs += pass["runs"].get<double>();
+    const double seconds = (*run)["seconds"];
+    table.push_back({cat("lockstep fuzz --engine ", engine), rate((*run)["inputs"], seconds), rate(runs, seconds)});
   }
   return table;
 }

@@ -51,6 +51,8 @@ Result<std::string> FuzzFlags::read_input(const std::string& path) const {
   Result<std::string> text = read_text_file(file);
   const Result<fuzz::Case> parsed =
       text.and_then([&](const std::string& source) { return fuzz::parse_case(source, file); });
+  if (!parsed && text && spirv::from_bytes(read_file(file).value_or(""), file))
+    return fail(cat(file, ": is SPIR-V, which its name does not say; name it .spv"));
   if (!parsed) return std::unexpected(parsed.error());
   const Result<std::vector<passes::Step>> steps = passes::parse_steps(parsed->passes);
   if (!steps && !parsed->passes.empty()) return fail(cat(file, ": ", steps.error().message));
