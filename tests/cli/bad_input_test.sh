@@ -154,7 +154,7 @@ same_result_however_saved() {
   expect 0 "${@:2}"
   comparable >clean.out
   mv "$file" clean
-  for form in "sed s/\$/\\r/" 'iconv -t UTF-16' 'iconv -t UTF-16BE' 'sed 1s/^/\xef\xbb\xbf/' 'tr \n \r' 'head -c -1' \
+  for form in "sed s/\$/\\r/" 'iconv -f UTF-8 -t UTF-16' 'iconv -f UTF-8 -t UTF-16BE' 'sed 1s/^/\xef\xbb\xbf/' 'tr \n \r' 'head -c -1' \
     'sed s/\x20\x20/\t/g' 'sed -E s/0x([0-9a-f]+)/0X\U\1/g'; do
     read -ra words <<<"$form"
     "${words[@]}" <clean >"$file"

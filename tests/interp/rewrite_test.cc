@@ -18,7 +18,7 @@ constexpr int kTrials = 22;
 
 // `three` is 3 in an identity.
 Instr* rewritten(Builder& b, const Instr& instr, double three, Random& random) {
-  const auto again = [&] { return b.emit(instr, {instr.srcs().begin(), instr.srcs().end()}); };
+  const auto again = [&] { return b.emit(instr, instr.srcs()); };
   const Operand x = instr.src(0);
   const Operand y = instr.src(1);
   const Type type = x.type();

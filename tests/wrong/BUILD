@@ -146,7 +146,7 @@ wrong_pass(
     base = "fold_modifiers",
     edits = {
         "#include \"passes/pass.h\"": "#include \"ir/builder.h\"\n#include \"passes/pass.h\"",
-        "user->set_src(i, source.through(origin[source.def]));": "Operand folded = source.through(origin[source.def]); const Instr& load = *folded.def; if (load.op == Op::kLoad) folded.def = Builder::before(user).emit(load, {load.srcs().begin(), load.srcs().end()}); user->set_src(i, folded);",
+        "user->set_src(i, source.through(origin[source.def]));": "Operand folded = source.through(origin[source.def]); const Instr& load = *folded.def; if (load.op == Op::kLoad) folded.def = Builder::before(user).emit(load, load.srcs()); user->set_src(i, folded);",
     },
 )
 
