@@ -141,10 +141,11 @@ class FloatStep {
       doubt_.follow(doubt);
       values_[i] = to_double(sources[i].bits, source_width_);
       errors_[i] = doubt.error;
-      any_sign_ |= doubt.any_sign;
       finite_sources_ &= std::isfinite(values_[i]);
       nan_source_ |= std::isnan(values_[i]);
       if (prim_ > Prim::kFFlush) errors_[i] += flushing_error(values_[i], source_width_);
+      // A source that may lie on either side of zero leaves the sign of 0 * x open, though that has no error.
+      any_sign_ |= doubt.any_sign || (doubt.error > 0 && std::abs(values_[i]) <= kSlack * doubt.error);
     }
   }
 
