@@ -26,7 +26,7 @@ void change_message(Instr& tex, Message message) {
   for (const Slot slot : info(message).payload) sources.push_back(slot_of(tex, slot));
   for (const Slot slot : kTrailingSlots) sources.push_back(slot_of(tex, slot));
   tex.message = message;
-  tex.set_srcs(std::move(sources));
+  tex.set_srcs(sources);
 }
 
 bool may_widen(const Instr& instr) {
@@ -49,7 +49,7 @@ Instr* widen(Builder& b, const Instr& narrow) {
     }
     sources.push_back(source);
   }
-  return b.emit({.op = narrow.op, .type = narrow.type.with_bits(32), .flags = narrow.flags}, std::move(sources));
+  return b.emit({.op = narrow.op, .type = narrow.type.with_bits(32), .flags = narrow.flags}, sources);
 }
 
 class Rewriter {

@@ -98,8 +98,8 @@ class Counter {
     return b_.bcsel(b_.ieq(n, b_.i32(0)), b_.real(x.type(), 0), product);
   }
 
-  Instr* arithmetic(Op op, std::vector<Operand> sources) {
-    Instr* instr = b_.op(op, std::move(sources), fold_.type);
+  Instr* arithmetic(Op op, const Operands& sources) {
+    Instr* instr = b_.op(op, sources, fold_.type);
     if (instr->info().has(kArithmetic)) instr->flags = fold_.flags & (kStrict | kFlush);
     return instr;
   }

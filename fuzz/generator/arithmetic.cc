@@ -64,7 +64,7 @@ Instr* Writer::alu(Op op, Type type, const MakeValue& source) {
   std::vector<Operand> sources;
   for (const Type wanted : *types) sources.push_back(source(wanted));
   if (entry.has(kPartial) && (mix.portable || chance(92))) confine(*this, op, sources);
-  return decorate(b.emit({.op = op, .type = type}, std::move(sources)));
+  return decorate(b.emit({.op = op, .type = type}, sources));
 }
 
 Instr* Writer::alu(Type type, const MakeValue& source) {
@@ -123,7 +123,7 @@ void write_vector(Writer& w) {
   const Type scalar = w.scalar_type();
   std::vector<Operand> parts(2 + w.random.below(3));
   for (Operand& part : parts) part = w.value(scalar);
-  w.add(w.decorate(w.b.vec(std::move(parts))));
+  w.add(w.decorate(w.b.vec(parts)));
 }
 
 }  // namespace lockstep::fuzz

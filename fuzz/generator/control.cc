@@ -27,7 +27,7 @@ Function& define_function(Writer& w, bool builtin) {
   if (!function.return_type.is_void() && (!builtin || w.chance(15)))
     function.return_precision = w.variable_precision(type);
   for (uint32_t count = (builtin ? 1 : 0) + w.random.below(3); count > 0; --count) {
-    const Type param = w.chance(70) ? type : w.type();
+    const Type param = w.chance(70) ? type : w.type(builtin && w.chance(50) ? 'u' : 't');
     function.add_param(param, builtin ? Precision::kNone : w.variable_precision(param));
   }
   if (builtin && w.chance(15)) return function;
@@ -35,7 +35,14 @@ Function& define_function(Writer& w, bool builtin) {
   Writer inner(w.shader, w.mix, w.random, function.body());
   if (builtin) {
     const MakeValue param = [&](Type wanted) { return inner.find(wanted, kPublic).value_or(inner.constant(wanted)); };
-    const auto result = [&](Type wanted) { return inner.expression(wanted, 2, param); };
+    const auto result = [&](Type wanted) -> Operand {
+      const Operand value = inner.expression(wanted, 2, param);
+      if (w.chance(75)) return value;
+      Variable* own =
+          inner.declare({.name = "own", .type = DataType::of(wanted), .precision = w.variable_precision(wanted)});
+      inner.b.store(own, {}, value);
+      return inner.b.load(own);
+    };
     if (w.chance(20)) {
       Instr* branch = inner.b.make_if(inner.expression(kBool, 1, param));
       Builder(*branch->regions()[1]).break_to(branch);
@@ -51,7 +58,7 @@ Function& define_function(Writer& w, bool builtin) {
   std::vector<Operand> result;
   if (!function.return_type.is_void()) result.push_back(inner.expression(type, 1, inner.any_value()));
   inner.observe_unused(result);
-  inner.b.emit({.op = Op::kReturn}, std::move(result));
+  inner.b.emit({.op = Op::kReturn}, result);
   return function;
 }
 
@@ -100,7 +107,7 @@ void Writer::jump_away() {
   std::vector<Operand> result;
   if (!discards && !b.function().return_type.is_void()) result.push_back(value(b.function().return_type));
   observe_unused(result);
-  b.emit({.op = discards ? Op::kDiscard : Op::kReturn}, std::move(result));
+  b.emit({.op = discards ? Op::kDiscard : Op::kReturn}, result);
 }
 
 void Writer::leave_if(const Operand& condition, const std::function<void()>& leave) {
@@ -236,7 +243,7 @@ Instr* call(Writer& w, bool builtin) {
       may_define && (later.empty() || w.chance(40)) ? define_function(w, builtin) : *w.random.pick(later);
   std::vector<Operand> arguments;
   for (const Instr* param : callee.params()) arguments.push_back(w.value(param->type));
-  return w.decorate(w.b.call(&callee, std::move(arguments)));
+  return w.decorate(w.b.call(&callee, arguments));
 }
 
 void write_branch(Writer& w) { write_construct(w, Op::kIf); }

@@ -53,7 +53,16 @@ Operand saturable(Writer& w, Type type) {
   if (w.chance(12)) return w.chance(80) || w.mix.portable ? w.constant(type) : w.b.function().undef(type);
   if (w.near_miss() && w.chance(40)) return w.value(type);
   if (w.chance(70)) return w.alu(type, w.any_value());
-  if (w.chance(35)) return in_range(type);
+  if (w.chance(45)) {
+    const Operand value = in_range(type);
+    // It needs no saturate, whatever else uses it.
+    if (value.def->region() != nullptr && !w.mix.portable && w.chance(50)) {
+      Instr* other = w.b.fsat(value);
+      other->flags = w.one_of<uint16_t>({0, kFlush});
+      w.publish(other);
+    }
+    return value;
+  }
   const MakeValue source = [&](Type wanted) { return wanted == type ? in_range(type) : w.value(wanted); };
   return w.chance(75) ? w.alu(w.one_of({kBcsel, kBcsel, kFmul, kFmin, kFmax, kMov, kFadd, kFabs}), type, source)
                       : w.alu(type, source);
@@ -115,7 +124,7 @@ Operand inverted(Writer& w, Operand source) {
   std::vector<Operand> sources = {source, w.near_miss() ? w.constant(source.type()) : w.b.integer(source.type(), 0)};
   if (w.chance(25)) std::swap(sources[0], sources[1]);
   for (Operand& operand : sources) operand.invert = w.chance(operand.def->is_const() ? 8 : 35);
-  return w.b.op(kInor, std::move(sources));
+  return w.b.op(kInor, sources);
 }
 
 void forward_not(Writer& w) {
@@ -194,7 +203,7 @@ void write_inverted_logic(Writer& w) {
   const Type type = w.type('l');
   std::vector<Operand> sources = {w.value(type), w.value(type)};
   for (Operand& source : sources) source.invert = w.chance(55);
-  w.publish(w.b.op(w.one_of({kIand, kIor, kIxor, kInor}), std::move(sources)));
+  w.publish(w.b.op(w.one_of({kIand, kIor, kIxor, kInor}), sources));
 }
 
 void write_relaxed_region(Writer& w) {
@@ -275,7 +284,7 @@ void write_repeat(Writer& w) {
     if (data.op == kLoad && data.variable->is_writable() && w.chance(50))
       w.b.store(data.variable, sources, w.value(data.type));
     perturb(w, data, sources);
-    Instr* copy = w.b.emit(data, std::move(sources));
+    Instr* copy = w.b.emit(data, sources);
     w.publish(w.near_miss() ? w.decorate(copy) : copy);
   });
 }
@@ -293,7 +302,10 @@ void write_copies(Writer& w) {
     std::vector<Operand> parts;
     for (int c = 0; c < wanted.components; ++c)
       parts.push_back(w.near_miss() ? w.value(wanted.scalar()) : w.swizzled(source, 1));
-    return w.decorate(w.b.vec(std::move(parts)));
+    for (Operand& part : parts) {
+      if (w.chance(20)) part = Operand(w.b.vec({part, w.value(wanted.scalar())})).component(0);
+    }
+    return w.decorate(w.b.vec(parts));
   };
   web.use(weave(w, web, w.chance(55) ? 0 : 1));
 }

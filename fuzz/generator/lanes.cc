@@ -49,7 +49,7 @@ Instr* cross_lane_on(Writer& w, Operand source) {
         entry.op == kQuadSwizzle ? w.random.below(256) : w.random.below(1 << 15) & (w.chance(70) ? 0x0c7f : 0x7fff);
     if (w.chance(50)) data.flags = kFetchInactive;
   }
-  return w.decorate(w.b.emit(data, std::move(sources)));
+  return w.decorate(w.b.emit(data, sources));
 }
 
 Instr* lane_query(Writer& w) {

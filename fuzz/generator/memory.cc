@@ -70,7 +70,7 @@ Variable* declare_input(Writer& w, Type type, bool is_uniform) {
 
 void initialize(Writer& w, Builder& b, Variable* local, const DataType& type, std::vector<Operand> path) {
   if (type.shape == Shape::kValue) {
-    b.store(local, std::move(path),
+    b.store(local, path,
             w.chance(50) ? b.integer(type.value, 0) : b.integer(type.value, w.constant(type.value)->bits[0]));
     return;
   }
@@ -148,7 +148,7 @@ void write_atomic(Writer& w) {
   if (data.op == kAtomic) data.reduction = w.one_of({kIadd, kUmax, kIxor, kMov});
   if (data.op == kAtomicCompare) sources.push_back(w.uniform(kI32));
   if (data.op != kAtomicLoad) sources.push_back(w.chance(50) ? w.uniform(kI32) : w.value(kI32));
-  w.add(w.b.emit(data, std::move(sources)), kLooksUniform);
+  w.add(w.b.emit(data, sources), kLooksUniform);
 }
 
 }  // namespace
@@ -262,9 +262,9 @@ void write_memory(Writer& w) {
       type = type.scalar();
     }
     if (w.chance(50)) {
-      w.add(w.b.load(variable, std::move(path)), w.chance(20) ? kLooksUniform : kPublic);
+      w.add(w.b.load(variable, path), w.chance(20) ? kLooksUniform : kPublic);
     } else {
-      w.b.store(variable, std::move(path), w.expression(type, w.chance(50) ? 1 : 0, w.any_value()));
+      w.b.store(variable, path, w.expression(type, w.chance(50) ? 1 : 0, w.any_value()));
     }
   }
 }

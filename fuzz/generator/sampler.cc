@@ -42,7 +42,7 @@ Operand projected(Writer& w, Type type) {
   if (w.near_miss()) w.add(quotient);
   std::vector<Operand> factors = {w.chance(30) ? divisor : w.value(type), quotient};
   if (w.chance(50)) std::swap(factors[0], factors[1]);
-  Instr* product = w.decorate(w.b.op(w.near_miss() && w.chance(40) ? Op::kFadd : Op::kFmul, std::move(factors)));
+  Instr* product = w.decorate(w.b.op(w.near_miss() && w.chance(40) ? Op::kFadd : Op::kFmul, factors));
   if (w.near_miss()) w.add(product);
   if (w.near_miss()) {
     Instr* odd = w.chance(50) ? product : quotient;
@@ -100,7 +100,7 @@ Instr* sample(Writer& w) {
   sources.push_back(w.index_below(texture->is_descriptor_array() ? 2 : 1));
   if (!sources.back().def->is_const()) data.flags |= kNonUniform;
   sources.emplace_back(w.b.i32(0));
-  return w.decorate(w.b.emit(data, std::move(sources)));
+  return w.decorate(w.b.emit(data, sources));
 }
 
 void write_sample(Writer& w) { w.publish(sample(w)); }

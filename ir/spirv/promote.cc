@@ -152,7 +152,7 @@ class Promoter {
       for (int c = 0; c < place.type->value.components; ++c) {
         scalars.push_back(c == place.component ? value : slots_[number].value.component(c));
       }
-      value = b.vec(std::move(scalars));
+      value = b.vec(scalars);
     } else if (is_relaxed(b.precision) && !is_relaxed_copy(value) && value.def->op != Op::kUndef &&
                !has_attribute(access.variable->attributes, kTemporaryAttribute)) {
       value = b.mov(value);

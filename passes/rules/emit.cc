@@ -88,7 +88,7 @@ Operand emit(Builder& builder, const Instance& instance, int index, uint16_t flo
   const std::optional<Op> joiner = mask_joiner(node.op);
   const bool joins = joiner && instance.typing[node.sources[0]] == kMask;
   if (joins) data.type.components = kMask.components;
-  Instr* instr = builder.emit(data, std::move(sources));
+  Instr* instr = builder.emit(data, sources);
   if (joins) return join_words(builder, *joiner, instr);
   return fold ? folded(builder.function(), instr) : instr;
 }

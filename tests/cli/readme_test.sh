@@ -29,4 +29,4 @@ test_the_counterexample_is_real() {
   ! grep -vxFf stdout shown || complain "the README shows lines that are not printed"
 }
 
-run_tests
+run_tests "$@"

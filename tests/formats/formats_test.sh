@@ -86,4 +86,4 @@ test_json() {
   must test "$checks" -ge 7
 }
 
-run_tests
+run_tests "$@"

@@ -5,10 +5,11 @@ release="$TEST_TMPDIR/un packed"
 mkdir "$release"
 tar -xzf tools/release/lockstep-linux-x86_64.tar.gz -C "$release" --strip-components=1
 lockstep=bare
+environment=()
 # shellcheck source=tests/cli/harness.sh
 source tests/cli/harness.sh
 
-bare() { env -i "$release/bin/lockstep" "$@"; }
+bare() { env -i "${environment[@]}" "$release/bin/lockstep" "$@"; }
 
 test_contents() {
   expect 0 --version
@@ -34,7 +35,7 @@ test_fuzzing() {
 
 test_fuzzing_with_afl() {
   mkdir path && ln -s "$AFL_FUZZ" path/afl-fuzz
-  bare() { env -i PATH="$PWD/path:/usr/bin:/bin" "$release/bin/lockstep" "$@"; }
+  environment=(PATH="$PWD/path:/usr/bin:/bin")
   expect 0 fuzz --engine afl --pass dce --time 3s --json
   has stdout '"runs": [1-9]'
 }

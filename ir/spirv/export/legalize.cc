@@ -75,9 +75,9 @@ class Expander {
     for (int c = 0; c < type_.components; ++c) {
       std::vector<Operand> sources;
       for (const Operand& source : instr_.srcs()) sources.push_back(source.component(c));
-      results.emplace_back(b_.op(instr_.op, std::move(sources)));
+      results.emplace_back(b_.op(instr_.op, sources));
     }
-    return b_.vec(std::move(results));
+    return b_.vec(results);
   }
 
   Rewrite alu() {
@@ -159,7 +159,7 @@ class Expander {
     if (type_.bits < 32) {
       std::vector<Operand> sources(instr_.srcs().begin(), instr_.srcs().end());
       for (size_t i = 0; i < values; ++i) sources[i] = resize(sources[i], 32);
-      return resize(b_.op(instr_.op, std::move(sources)), type_.bits);
+      return resize(b_.op(instr_.op, sources), type_.bits);
     }
     const auto is_splat = [](const Operand& x) { return x == x.splat(0, x.components); };
     return is_splat(src(values)) && is_splat(src(values + 1)) ? std::nullopt : Rewrite(scalarise());

@@ -181,12 +181,12 @@ Operand Context::op(Op op, Leaves sources, Type result) {
   for (size_t i = 0; i < sources.size(); ++i) {
     if (letters[i] == 'u') sources[i] = to_i32(sources[i], op == Op::kLdexp);
   }
-  return finish(b.op(op, std::move(sources), result));
+  return finish(b.op(op, sources, result));
 }
 
-Operand Context::compose(Leaves scalars) {
+Operand Context::compose(const Leaves& scalars) {
   if (const std::optional<Operand> whole = as_one_operand(b.function(), scalars)) return *whole;
-  return finish(b.vec(std::move(scalars)));
+  return finish(b.vec(scalars));
 }
 
 Operand Context::fold(Op combine, Operand vector) {

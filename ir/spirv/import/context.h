@@ -65,7 +65,7 @@ class Context {
   void store_handle(Id variable, const Value& handle);
   Value load_handle(Id from);
 
-  Instr* emit(InstrData data, Leaves sources = {}) { return finish(b.emit(data, std::move(sources))); }
+  Instr* emit(InstrData data, const Leaves& sources = {}) { return finish(b.emit(data, sources)); }
   // As Builder::op(). Counts and offsets of any width are converted to i32.
   Operand op(Op op, Leaves sources, Type result = kVoid);
   Operand real(Operand like, double value) const { return b.real(like.type(), value); }
@@ -75,7 +75,7 @@ class Context {
   Operand mul(Operand x, Operand y) { return op(Op::kFmul, {x, y}); }
   Operand div(Operand x, Operand y) { return op(Op::kFdiv, {x, y}); }
   Operand select(Operand condition, Operand x, Operand y) { return op(Op::kBcsel, {condition, x, y}); }
-  Operand compose(Leaves scalars);
+  Operand compose(const Leaves& scalars);
   // Combines the components from the first to the last.
   Operand fold(Op combine, Operand vector);
   Operand dot(Operand x, Operand y) { return fold(Op::kFadd, mul(x, y)); }

@@ -63,7 +63,7 @@ void take(const Shortcut& shortcut) {
       for (Operand& source : sources) {
         if (copies.contains(source.def)) source.def = copies[source.def];
       }
-      copies[from] = b.emit(*from, std::move(sources));
+      copies[from] = b.emit(*from, sources);
     }
   };
   const Instr& onward = *shortcut.arm->last();
