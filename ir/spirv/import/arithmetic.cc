@@ -144,7 +144,7 @@ Leaves insert(Context& c, const Inst& inst) {
   }
   Leaves scalars = components_of(all[part.first]);
   scalars[part.component] = c.leaf(inst[0]);
-  all[part.first] = c.compose(std::move(scalars));
+  all[part.first] = c.compose(scalars);
   return all;
 }
 
@@ -153,7 +153,7 @@ Leaves construct(Context& c, const Inst& inst) {
   Leaves all;
   all.reserve(c.types.leaf_count(inst.type));
   for (const Id part : inst.args) all.append_range(is_vector ? components_of(c.leaf(part)) : c.leaves(part));
-  return is_vector ? Leaves{c.compose(std::move(all))} : all;
+  return is_vector ? Leaves{c.compose(all)} : all;
 }
 
 Operand shuffle(Context& c, const Inst& inst) {
@@ -163,7 +163,7 @@ Operand shuffle(Context& c, const Inst& inst) {
   for (const uint32_t index : inst.args.subspan(2)) {
     picked.push_back(index < from.size() ? from[index] : c.b.function().undef(c.result_type().scalar()));
   }
-  return c.compose(std::move(picked));
+  return c.compose(picked);
 }
 
 Operand insert_dynamic(Context& c, const Inst& inst) {

@@ -118,7 +118,7 @@ Value Context::global_value(Id id) {
       for (Operand& scalar : all) {
         if (!scalar.def->is_const()) scalar = b.integer(scalar.type(), 0);
       }
-      return {.leaves = {compose(std::move(all))}};
+      return {.leaves = {compose(all)}};
     }
     case Code::OpVariable: {
       const bool is_variable = !interface.is_builtin_block(id) && !lane_op(module, id);
@@ -230,7 +230,7 @@ Operand Context::bitcast(Operand value, Type type) {
     }
     pieces = std::move(next);
   }
-  return bitcast(compose(std::move(pieces)), type);
+  return bitcast(compose(pieces), type);
 }
 
 Operand Context::guard(Operand broken, Operand value) {

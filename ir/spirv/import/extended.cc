@@ -131,7 +131,7 @@ Operand unpack_normalised(Context& c, Operand word, bool is_signed) {
     fields.push_back(
         c.op(is_signed ? Op::kIbitfieldExtract : Op::kUbitfieldExtract, {word, c.b.i32(offset), c.b.i32(bits)}));
   }
-  const Operand whole = c.op(is_signed ? Op::kI2f : Op::kU2f, {c.compose(std::move(fields))}, kF32);
+  const Operand whole = c.op(is_signed ? Op::kI2f : Op::kU2f, {c.compose(fields)}, kF32);
   const Operand scaled = c.div(whole, c.real(whole, largest_field(bits, is_signed)));
   return is_signed ? c.op(Op::kFmax, {scaled, c.real(scaled, -1)}) : scaled;
 }
@@ -235,7 +235,7 @@ Operand interpolate(Context& c, const Inst& inst, std::string_view prefix) {
     callee->return_precision = Precision::kHigh;
     for (const Operand& argument : arguments) callee->add_param(argument.type());
   }
-  return c.emit({.op = Op::kCall, .type = input.type, .callee = callee}, std::move(arguments));
+  return c.emit({.op = Op::kCall, .type = input.type, .callee = callee}, arguments);
 }
 
 Leaves translate(Context& c, const Inst& inst) {

@@ -93,7 +93,7 @@ class Request {
          .channel = channel,
          .variable = texture_.variable,
          .sampler = sampler_.variable},
-        std::move(sources));
+        sources);
   }
 
  private:
@@ -141,7 +141,7 @@ Operand send_each(Context& c, Request& request, Message message, Type type, uint
     request.set(Slot::kOffsetU, offset);
     results.push_back(request.send(message, type, channel).component(type.components - 1));
   }
-  const Operand all = c.compose(std::move(results));
+  const Operand all = c.compose(results);
   return type.is_bool() ? c.fold(Op::kIand, all) : all;
 }
 
@@ -189,9 +189,9 @@ Operand access_texel(Context& c, const Inst& inst, Leaves texel) {
   } else {
     // The image's format has no more components than are written.
     texel.resize(4, c.integer(texel[0], 0));
-    sources.push_back(c.compose(std::move(texel)));
+    sources.push_back(c.compose(texel));
   }
-  return c.emit(data, std::move(sources));
+  return c.emit(data, sources);
 }
 
 // Each fragment reads its own texel, so the request names the fragment, by the bits of its position.

@@ -14,7 +14,7 @@ Operand matrix_times_vector(Context& c, const Leaves& columns, Operand vector) {
 Operand vector_times_matrix(Context& c, Operand vector, const Leaves& columns) {
   Leaves sums;
   for (const Operand& column : columns) sums.push_back(c.dot(column, vector));
-  return c.compose(std::move(sums));
+  return c.compose(sums);
 }
 
 Leaves transpose(Context& c, const Leaves& columns) {
@@ -22,7 +22,7 @@ Leaves transpose(Context& c, const Leaves& columns) {
   for (int row = 0; row < columns[0].components; ++row) {
     Leaves scalars;
     for (const Operand& column : columns) scalars.push_back(column.component(row));
-    rows.push_back(c.compose(std::move(scalars)));
+    rows.push_back(c.compose(scalars));
   }
   return rows;
 }
@@ -85,7 +85,7 @@ Leaves inverse(Context& c, const Leaves& columns) {
       const Operand minor = determinant(c, without(columns, row, column));
       cofactors.push_back((row + column) % 2 == 0 ? minor : c.op(Op::kFneg, {minor}));
     }
-    result.push_back(c.div(c.compose(std::move(cofactors)), whole));
+    result.push_back(c.div(c.compose(cofactors), whole));
   }
   return result;
 }

@@ -100,7 +100,7 @@ void import_atomic(Context& c, const Inst& inst, Op op, Leaves values, Op reduct
   if (data.variable->storage == Storage::kUniform) refuse("an atomic on a read-only buffer");
   data.reduction = reduction;
   values.insert(values.begin(), pointer.indices.begin(), pointer.indices.end());
-  Instr* result = c.emit(data, std::move(values));
+  Instr* result = c.emit(data, values);
   if (!type.is_void()) c.define(result);
 }
 
@@ -149,7 +149,7 @@ void store(Context& c, const Pointer& pointer, const Leaves& leaves) {
     if (!leaf.variable->is_writable()) refuse("a store to a read-only variable");
     Leaves sources = leaf.indices;
     sources.push_back(leaves[next++]);
-    c.emit(data, std::move(sources));
+    c.emit(data, sources);
   });
 }
 

@@ -35,7 +35,7 @@ Operand reduce(Context& c, const Inst& inst, Op reduction) {
 }
 
 Operand across_lanes(Context& c, Op op, Leaves sources) {
-  if (op == Op::kBallot) return c.emit({.op = op, .type = kBallotType}, std::move(sources));
+  if (op == Op::kBallot) return c.emit({.op = op, .type = kBallotType}, sources);
   if (op == Op::kVoteIeq && sources[0].type().is_float()) op = Op::kVoteFeq;
   return c.op(op, std::move(sources));
 }
