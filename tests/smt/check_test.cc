@@ -105,5 +105,30 @@ TEST(Check, BadInputIsAnError) {
                   .message.contains("did you mean 'table'"));
 }
 
+// A loop of 100 phis that start at 0 and pass `fed` on, one step in each iteration. That is too many to revise one at
+// a time, or to compare each with every other.
+Shader shift_register(std::string_view fed, std::string_view result) {
+  std::string text =
+      "lockstep 1\ninput @x: i32\nuniform @n: i32\noutput @o: i32\nfn main() {\n%x = load @x\n%n = load @n\n";
+  append(text, "loop {\n%i: i32 = phi 0, %next\n%s0: i32 = phi 0, %fed\n");
+  for (int k = 1; k < 100; ++k) append(text, "%s", k, ": i32 = phi 0, %s", k - 1, '\n');
+  append(text, "%fed = ", fed, "\n%next = iadd %i, 1\n%done = uge %i, %n\nif %done {\nbreak\n}\n}\n");
+  return parse_shader(cat(text, "%r = ", result, "\nstore @o, %r\n}\n")).value();
+}
+
+TEST(Check, ProvesAWideLoopAndNotItsWrongTwins) {
+  const Shader before = shift_register("iadd %x, %x", "reduce umax %s99");
+  EXPECT_EQ(check(before, shift_register("imul %x, 2", "reduce umax %s99"), {.timeout_seconds = 120})->verdict,
+            Verdict::kProved);
+  // Another value is fed; the last phi is taken for uniform; it is taken for constant; its neighbour is read.
+  for (const auto& [fed, result] :
+       {std::pair("imul %x, 3", "reduce umax %s99"), std::pair("iadd %x, %x", "mov %s99"),
+        std::pair("iadd %x, %x", "iand %s99, 0"), std::pair("iadd %x, %x", "reduce umax %s98")}) {
+    const Result<CheckResult> twin =
+        check(before, shift_register(fed, result), {.timeout_seconds = 3, .solver_only = true});
+    EXPECT_NE(twin.value().verdict, Verdict::kProved) << fed << "; " << result;
+  }
+}
+
 }  // namespace
 }  // namespace lockstep::smt
