@@ -82,11 +82,12 @@ std::string guilty_flag(const Case& input, const std::string& command) {
   constexpr int kTrials = 48;
   const Result<Compiler> compiler = Compiler::parse(command, kSeconds);
   const Result<spirv::Words> words = module_of(input);
-  const Result<Shader> before = words.and_then([](const spirv::Words& module) { return spirv::import_module(module); });
+  const Result<Shader> before =
+      words.and_then([](const spirv::Words& module) { return spirv::import_module(module, {.is_validated = true}); });
   if (!compiler || !before) return "";
   return compiler->find_guilty_flag(*words, [&](const Compilation& partial) {
     if (partial.outcome != Compilation::Outcome::kCompiled) return true;
-    const Result<Shader> after = spirv::import_module(partial.output);
+    const Result<Shader> after = spirv::import_module(partial.output, {.is_validated = true});
     return after &&
            search_difference(*before, *after, {.contract = Contract::float_shader()}, input.seed, 0, kTrials).found;
   });

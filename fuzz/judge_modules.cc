@@ -43,7 +43,7 @@ Verdict on_module(Judge& judge, const Case& input) {
   const Shader& shader = input.shader;
   const Result<spirv::Words> words = module_of(input);
   const Result<Shader> imported =
-      words.and_then([](const spirv::Words& module) { return spirv::import_module(module); });
+      words.and_then([](const spirv::Words& module) { return spirv::import_module(module, {.is_validated = true}); });
   if (!imported && imported.error().unsupported) {
     judge.count(Count::kUnsupported);
     return std::nullopt;

@@ -16,8 +16,13 @@ namespace {
 
 using Verdict = std::optional<Failure>;
 
-Failure changed_by_printing(std::string details, std::string text) {
-  return {.cause = "round-trip", .oracle = "text", .details = std::move(details), .after = std::move(text)};
+// `again` is what became of the printed `text`.
+template <typename T>
+Failure changed_by_printing(const Result<T>& again, const std::string& text) {
+  return {.cause = "round-trip",
+          .oracle = "text",
+          .details = again ? "the text changes when it is read and printed again" : again.error().message,
+          .after = text};
 }
 
 template <typename T, typename Check>
@@ -34,8 +39,7 @@ Parsed judge_format(std::string_view bytes, const Parse& parse, const Print& pri
     const std::string text = print(value);
     const auto again = parse(text);
     if (again && print(*again) == text) return std::nullopt;
-    return changed_by_printing(again ? "the text changes when it is read and printed again" : again.error().message,
-                               text);
+    return changed_by_printing(again, text);
   });
 }
 
@@ -110,8 +114,7 @@ Parsed judge_parser(Mode mode, std::string_view bytes) {
 std::expected<Shader, Failure> round_trip(const std::string& text) {
   Result<Shader> parsed = parse_shader(text);
   if (parsed && print_shader(*parsed) == text) return std::move(*parsed);
-  return std::unexpected(changed_by_printing(
-      parsed ? "the text changes when it is read and printed again" : parsed.error().message, text));
+  return std::unexpected(changed_by_printing(parsed, text));
 }
 
 const Shader& shader_for_inputs() {
