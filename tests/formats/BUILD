@@ -1,9 +1,18 @@
 load("//tools/bazel:cc.bzl", "TEST_ENV")
 
+filegroup(
+    name = "v1",
+    srcs = glob(["v1/**"]),
+    visibility = ["//tests:__subpackages__"],
+)
+
 sh_test(
     name = "formats_test",
     srcs = ["formats_test.sh"],
-    data = ["//tools/cli:lockstep"] + glob(["v1/**"]),
+    data = [
+        ":v1",
+        "//tools/cli:lockstep",
+    ],
     env = TEST_ENV,
     deps = ["//tests/cli:harness"],
 )

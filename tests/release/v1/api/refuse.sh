@@ -1,0 +1,3 @@
+#!/usr/bin/env bash
+# A compiler that compiles nothing.
+exit 1
