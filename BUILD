@@ -33,6 +33,7 @@ lockstep_library(
         "//ir",
         "//ir/analysis:cfg",
         "//ir/analysis:divergence",
+        "//ir/support",
         "//passes",
     ],
 )

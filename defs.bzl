@@ -3,11 +3,11 @@
 docs/bazel.md is the tutorial. `under_test` is the label of a `lockstep_pass`, or the bare name of a built-in pass.
 """
 
+load("//app/filetest:defs.bzl", "lockstep_file_test")
 load("//tools/bazel:cc.bzl", "TEST_ENV", "lockstep_binary", "lockstep_library")
 load("//tools/bazel:fuzz.bzl", "REFEREES", "lockstep_afl_mutator", "lockstep_fuzz_target")
-load("//tools/filetest:defs.bzl", "lockstep_file_test")
 
-_TOOL = Label("//tools/cli:lockstep")
+_TOOL = Label("//app/cli:lockstep")
 
 _REGISTRATION = """#include "passes/registry.h"
 namespace lockstep::passes {{
@@ -31,11 +31,12 @@ def lockstep_pass(name, srcs, deps = [], copts = [], visibility = None, **kwargs
         srcs = srcs + [name + "_registration.cc"],
         copts = ["-Wno-error"] + copts,
         deps = deps + [Label("//:pass_api")],
+        features = ["-layering_check"] + kwargs.pop("features", []),
         alwayslink = True,
         visibility = visibility,
         **kwargs
     )
-    lockstep_binary(name = name + "_tool", deps = [name, Label("//tools/cli:main")], visibility = visibility)
+    lockstep_binary(name = name + "_tool", deps = [name, Label("//app/cli:main")], visibility = visibility)
 
 def _is_built_in(under_test):
     return ":" not in under_test and "/" not in under_test
@@ -70,10 +71,10 @@ def lockstep_pass_test(name, under_test, srcs = [], corpus = [], **kwargs):
         fail("%s has neither srcs nor a corpus" % name)
     tests = []
     if srcs:
-        runner = Label("//tools/filetest")
+        runner = Label("//app/filetest")
         if not _is_built_in(under_test):
             runner = name + "_runner"
-            lockstep_binary(name = runner, deps = [under_test, Label("//tools/filetest:main")], testonly = True)
+            lockstep_binary(name = runner, deps = [under_test, Label("//app/filetest:main")], testonly = True)
         lockstep_file_test(name = name + "_file_tests", srcs = srcs, runner = runner, **kwargs)
         tests.append(name + "_file_tests")
     if corpus:
@@ -86,8 +87,8 @@ def lockstep_fuzz_test(name, under_test, seconds = 30, corpus = [], **kwargs):
     engines = [Label("//fuzz:engines")]
     if not _is_built_in(under_test):
         engines = [name + "_target", name + "_mutator.so"]
-        lockstep_fuzz_target(name = engines[0], deps = [under_test, Label("//fuzz:entry")], plain_packages = REFEREES, testonly = True)
-        lockstep_afl_mutator(name = engines[1], deps = [under_test, Label("//fuzz:mutator")], testonly = True)
+        lockstep_fuzz_target(name = engines[0], deps = [under_test, Label("//fuzz/targets:entry")], plain_packages = REFEREES, testonly = True)
+        lockstep_afl_mutator(name = engines[1], deps = [under_test, Label("//fuzz/targets:mutator")], testonly = True)
     paths = " ".join(["$(rootpaths %s)" % engine for engine in engines])
     for engine in ["libfuzzer", "afl"]:
         env = {"ENGINE": engine, "ENGINES": paths, "PASS": _name_of(under_test), "TIME": str(seconds)}

@@ -25,12 +25,12 @@ precompile "$work/uncovered.pch" -fno-sanitize=fuzzer-no-link
 # compile FILE: the harness and the referees are left out of the coverage.
 compile() {
   local extra=(-include-pch "$work/covered.pch")
-  if [[ $1 =~ ^(fuzz|smt|ir/interp)/ && $1 != fuzz/entry.cc && $1 != ir/interp/inputs_file.cc ]]; then
+  if [[ $1 =~ ^(fuzz|smt|ir/interp)/ && $1 != fuzz/targets/entry.cc && $1 != ir/interp/machine/inputs_file.cc ]]; then
     extra=(-fno-sanitize=fuzzer-no-link -include-pch "$work/uncovered.pch")
   fi
   "$CXX" "${flags[@]}" "${extra[@]}" -c "$1" -o "$work/${1//\//_}.o"
 }
-mapfile -t sources < <(find ir passes smt fuzz -name '*.cc' ! -name io.cc ! -name 'glsl*.cc' ! -name '*_main.cc')
+mapfile -t sources < <(find support ir passes smt fuzz -name '*.cc' ! -name io.cc ! -name 'glsl*.cc' ! -name '*_main.cc')
 running=0
 for source in "${sources[@]}"; do
   ((running++ < $(nproc))) || wait -n

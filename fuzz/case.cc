@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "ir/spirv/export.h"
-#include "ir/support/text.h"
 #include "ir/text/scalar.h"
 #include "ir/text/text.h"
+#include "support/strings.h"
 
 namespace lockstep::fuzz {
 namespace {

@@ -19,8 +19,8 @@
 
 #include "ir/shader.h"
 #include "ir/spirv/binary.h"
-#include "ir/support/result.h"
 #include "ir/target.h"
+#include "support/result.h"
 
 namespace lockstep::fuzz {
 

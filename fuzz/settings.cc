@@ -3,8 +3,8 @@
 #include <cerrno>
 #include <cstdlib>
 
-#include "ir/support/text.h"
 #include "passes/registry.h"
+#include "support/strings.h"
 
 namespace lockstep::fuzz {
 namespace {

@@ -1,11 +1,11 @@
 load("//tools/bazel:cc.bzl", "lockstep_library")
 
-package(default_visibility = ["//visibility:public"])
+package(default_visibility = ["//tools/bazel/layers:above_support"])
 
 lockstep_library(
     name = "ir",
     srcs = glob(["*.cc"]),
     hdrs = glob(["*.h"]),
     textual_hdrs = ["opcodes.def"],
-    deps = ["//ir/support"],
+    deps = ["//support"],
 )

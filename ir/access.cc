@@ -1,6 +1,6 @@
 #include "ir/access.h"
 
-#include "ir/support/text.h"
+#include "support/strings.h"
 
 namespace lockstep {
 namespace {

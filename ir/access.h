@@ -10,8 +10,8 @@
 #include <vector>
 
 #include "ir/instr.h"
-#include "ir/support/result.h"
 #include "ir/variable.h"
+#include "support/result.h"
 
 namespace lockstep {
 

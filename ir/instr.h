@@ -15,9 +15,9 @@
 #include <vector>
 
 #include "ir/opcode.h"
-#include "ir/support/result.h"
-#include "ir/support/small_vector.h"
 #include "ir/type.h"
+#include "support/result.h"
+#include "support/small_vector.h"
 
 namespace lockstep {
 

@@ -7,7 +7,7 @@
 #include <unordered_map>
 
 #include "ir/copier.h"
-#include "ir/support/random.h"
+#include "support/random.h"
 
 namespace lockstep {
 namespace {

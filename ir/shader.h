@@ -10,8 +10,8 @@
 #include <vector>
 
 #include "ir/instr.h"
-#include "ir/support/limits.h"
 #include "ir/variable.h"
+#include "support/limits.h"
 
 namespace lockstep {
 

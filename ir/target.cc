@@ -5,7 +5,7 @@
 #include <charconv>
 #include <vector>
 
-#include "ir/support/text.h"
+#include "support/strings.h"
 
 namespace lockstep {
 namespace {

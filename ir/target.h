@@ -4,8 +4,8 @@
 #include <string>
 #include <string_view>
 
-#include "ir/support/result.h"
 #include "ir/type.h"
+#include "support/result.h"
 
 namespace lockstep {
 

@@ -3,7 +3,7 @@
 #include <bit>
 #include <limits>
 
-#include "ir/support/text.h"
+#include "support/strings.h"
 
 namespace lockstep {
 

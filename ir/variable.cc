@@ -5,7 +5,7 @@
 #include <string_view>
 #include <utility>
 
-#include "ir/support/text.h"
+#include "support/strings.h"
 
 namespace lockstep {
 namespace {

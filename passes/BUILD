@@ -1,6 +1,6 @@
 load("//tools/bazel:cc.bzl", "lockstep_library")
 
-package(default_visibility = ["//visibility:public"])
+package(default_visibility = ["//tools/bazel/layers:pass_side"])
 
 lockstep_library(
     name = "passes",
@@ -15,6 +15,7 @@ lockstep_library(
         "//ir/analysis:precision",
         "//ir/semantics",
         "//passes/rules",
+        "//support",
     ],
 )
 

@@ -8,9 +8,9 @@
 #include <unordered_map>
 #include <vector>
 
-#include "ir/support/random.h"
 #include "passes/pass.h"
 #include "passes/rewrite.h"
+#include "support/random.h"
 
 namespace lockstep::passes {
 namespace {

@@ -6,10 +6,10 @@
 #include <vector>
 
 #include "ir/analysis/precision.h"
-#include "ir/support/text.h"
 #include "passes/inliner.h"
 #include "passes/pass.h"
 #include "passes/precision_guard.h"
+#include "support/strings.h"
 
 namespace lockstep::passes {
 namespace {

@@ -15,9 +15,9 @@
 #include "ir/analysis/cfg.h"
 #include "ir/analysis/liveness.h"
 #include "ir/builder.h"
-#include "ir/support/text.h"
 #include "passes/pass.h"
 #include "passes/rewrite.h"
+#include "support/strings.h"
 
 namespace lockstep::passes {
 namespace {

@@ -10,9 +10,9 @@
 
 #include "ir/analysis/divergence.h"
 #include "ir/builder.h"
-#include "ir/support/text.h"
 #include "passes/pass.h"
 #include "passes/rewrite.h"
+#include "support/strings.h"
 
 namespace lockstep::passes {
 namespace {

@@ -4,8 +4,8 @@
 #include <cassert>
 #include <utility>
 
-#include "ir/support/text.h"
 #include "passes/precision_guard.h"
+#include "support/strings.h"
 
 namespace lockstep::passes {
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <utility>
 
-#include "ir/support/text.h"
+#include "support/strings.h"
 
 namespace lockstep::passes {
 

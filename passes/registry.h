@@ -5,8 +5,8 @@
 #include <string_view>
 #include <vector>
 
-#include "ir/support/result.h"
 #include "passes/pass.h"
+#include "support/result.h"
 
 namespace lockstep::passes {
 

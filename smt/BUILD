@@ -4,10 +4,17 @@ lockstep_library(
     name = "smt",
     srcs = glob(["*.cc"]),
     hdrs = glob(["*.h"]),
-    visibility = [
-        "//fuzz:__subpackages__",
-        "//tests:__subpackages__",
-        "//tools:__subpackages__",
+    visibility = ["//tools/bazel/layers:above_smt"],
+    deps = [
+        "//ir",
+        "//ir/interp/compare",
+        "//ir/interp/machine",
+        "//ir/semantics",
+        "//smt/encode",
+        "//smt/interface",
+        "//smt/loops",
+        "//smt/refine",
+        "//smt/solver",
+        "//support",
     ],
-    deps = ["//smt/refine"],
 )

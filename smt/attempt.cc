@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "ir/support/text.h"
-#include "smt/refine/pairing.h"
+#include "smt/loops/pairing.h"
+#include "support/strings.h"
 
 namespace lockstep::smt {
 namespace {

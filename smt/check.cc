@@ -6,11 +6,11 @@
 #include <algorithm>
 #include <functional>
 
-#include "ir/support/text.h"
 #include "smt/attempt.h"
-#include "smt/interface.h"
+#include "smt/interface/interface.h"
 #include "smt/precision.h"
 #include "smt/witness.h"
+#include "support/strings.h"
 
 namespace lockstep::smt {
 namespace {

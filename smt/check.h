@@ -8,10 +8,10 @@
 #include <vector>
 
 #include "ir/contract.h"
-#include "ir/interp/compare.h"
+#include "ir/interp/compare/compare.h"
 #include "ir/shader.h"
-#include "ir/support/result.h"
 #include "ir/target.h"
+#include "support/result.h"
 
 namespace lockstep::smt {
 

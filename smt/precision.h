@@ -1,7 +1,7 @@
 // What the source language's rule lets a compiler evaluate in 16 bits, worked out apart from any pass.
 #pragma once
 
-#include "ir/interp/compare.h"
+#include "ir/narrowing.h"
 #include "ir/shader.h"
 
 namespace lockstep::smt {

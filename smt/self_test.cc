@@ -4,9 +4,9 @@
 #include <cmath>
 
 #include "ir/semantics/evaluate.h"
-#include "ir/support/random.h"
-#include "ir/support/text.h"
 #include "smt/solver/solver.h"
+#include "support/random.h"
+#include "support/strings.h"
 
 namespace lockstep::smt {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "ir/interp/inputs.h"
+#include "ir/interp/machine/inputs.h"
 #include "smt/encode/lane_domain.h"
 #include "smt/solver/solver.h"
 

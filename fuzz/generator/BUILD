@@ -1,16 +1,50 @@
 load("//tools/bazel:cc.bzl", "lockstep_library")
 
-package(default_visibility = ["//visibility:public"])
+package(default_visibility = ["//tools/bazel/layers:above_smt"])
 
 lockstep_library(
     name = "generator",
-    srcs = glob(["*.cc"]),
-    hdrs = glob(["*.h"]),
+    srcs = glob(
+        ["*.cc"],
+        exclude = [
+            "damage.cc",
+            "propose.cc",
+        ],
+    ),
+    hdrs = glob(
+        ["*.h"],
+        exclude = [
+            "damage.h",
+            "propose.h",
+        ],
+    ),
     deps = [
         "//ir",
         "//ir/analysis:cfg",
         "//ir/builtins",
         "//ir/validate",
         "//passes/rules",
+        "//support",
+    ],
+)
+
+lockstep_library(
+    name = "propose",
+    srcs = [
+        "damage.cc",
+        "propose.cc",
+    ],
+    hdrs = [
+        "damage.h",
+        "propose.h",
+    ],
+    deps = [
+        ":generator",
+        "//fuzz:cases",
+        "//ir/spirv:export",
+        "//ir/text",
+        "//passes",
+        "//passes/rules",
+        "//support",
     ],
 )

@@ -3,7 +3,7 @@
 
 #include "fuzz/generator/idioms.h"
 #include "ir/builtins/builtins.h"
-#include "ir/support/text.h"
+#include "support/strings.h"
 
 namespace lockstep::fuzz {
 namespace {

@@ -1,6 +1,6 @@
 // The same question asked twice, around something that may change its answer: a write by any route, or lanes leaving.
 #include "fuzz/generator/idioms.h"
-#include "ir/support/text.h"
+#include "support/strings.h"
 
 namespace lockstep::fuzz {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "fuzz/generator/idioms.h"
-#include "ir/support/text.h"
+#include "support/strings.h"
 
 namespace lockstep::fuzz {
 namespace {

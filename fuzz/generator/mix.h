@@ -6,8 +6,8 @@
 #include <string_view>
 #include <vector>
 
-#include "ir/support/random.h"
 #include "ir/type.h"
+#include "support/random.h"
 
 namespace lockstep::fuzz {
 

@@ -1,6 +1,6 @@
 load("//tools/bazel:cc.bzl", "lockstep_library")
 
-package(default_visibility = ["//visibility:public"])
+package(default_visibility = ["//tools/bazel/layers:above_support"])
 
 lockstep_library(
     name = "cfg",
@@ -20,22 +20,11 @@ lockstep_library(
 )
 
 # The checker must not trust an analysis that a pass relied on, so it cannot see the two below.
-package_group(
-    name = "pass_side",
-    packages = [
-        "//",
-        "//fuzz/...",
-        "//passes/...",
-        "//tests/...",
-        "//tools/...",
-    ],
-)
-
 lockstep_library(
     name = "divergence",
     srcs = ["divergence.cc"],
     hdrs = ["divergence.h"],
-    visibility = [":pass_side"],
+    visibility = ["//tools/bazel/layers:pass_side"],
     deps = ["//ir"],
 )
 
@@ -43,7 +32,7 @@ lockstep_library(
     name = "precision",
     srcs = ["precision.cc"],
     hdrs = ["precision.h"],
-    visibility = [":pass_side"],
+    visibility = ["//tools/bazel/layers:pass_side"],
     deps = ["//ir"],
 )
 

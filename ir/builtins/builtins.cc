@@ -6,7 +6,7 @@
 #include <span>
 
 #include "ir/builder.h"
-#include "ir/support/text.h"
+#include "support/strings.h"
 
 namespace lockstep {
 namespace {

@@ -2,14 +2,12 @@ load("//tools/bazel:cc.bzl", "lockstep_library")
 
 package(default_visibility = ["//visibility:public"])
 
+# For other workspaces. Lockstep itself uses the two packages below this one.
 lockstep_library(
     name = "interp",
-    srcs = glob(["*.cc"]),
     hdrs = glob(["*.h"]),
     deps = [
-        "//ir",
-        "//ir/semantics",
-        "//ir/support",
-        "//ir/text",
+        "//ir/interp/compare",
+        "//ir/interp/machine",
     ],
 )

@@ -1,6 +1,6 @@
 load("//tools/bazel:cc.bzl", "lockstep_library")
 
-package(default_visibility = ["//visibility:public"])
+package(default_visibility = ["//tools/bazel/layers:above_support"])
 
 lockstep_library(
     name = "io",
@@ -12,18 +12,8 @@ lockstep_library(
         "//ir/spirv:export",
         "//ir/spirv:glsl",
         "//ir/spirv:import",
-        "//ir/support:files",
         "//ir/text",
-    ],
-)
-
-lockstep_library(
-    name = "compiler",
-    srcs = ["compiler.cc"],
-    hdrs = ["compiler.h"],
-    deps = [
-        "//ir/spirv:binary",
-        "//ir/support:files",
-        "//ir/support:process",
+        "//support",
+        "//support:files",
     ],
 )

@@ -5,9 +5,9 @@
 #include "ir/spirv/export.h"
 #include "ir/spirv/glsl.h"
 #include "ir/spirv/import.h"
-#include "ir/support/files.h"
-#include "ir/support/text.h"
 #include "ir/text/text.h"
+#include "support/files.h"
+#include "support/strings.h"
 
 namespace lockstep {
 namespace {

@@ -1,6 +1,6 @@
 load("//tools/bazel:cc.bzl", "lockstep_library")
 
-package(default_visibility = ["//visibility:public"])
+package(default_visibility = ["//tools/bazel/layers:above_support"])
 
 lockstep_library(
     name = "semantics",

@@ -1,13 +1,13 @@
 load("//tools/bazel:cc.bzl", "lockstep_library")
 
-package(default_visibility = ["//visibility:public"])
+package(default_visibility = ["//tools/bazel/layers:above_support"])
 
 lockstep_library(
     name = "binary",
     srcs = ["binary.cc"],
     hdrs = ["binary.h"],
     deps = [
-        "//ir/support",
+        "//support",
         "@lockstep_toolchain//:spirv_tools",
     ],
 )
@@ -23,26 +23,16 @@ lockstep_library(
     deps = [
         ":binary",
         "//ir",
-        "//ir/support:files",
+        "//support",
+        "//support:files",
         "@lockstep_toolchain//:glslang",
     ],
 )
 
 lockstep_library(
-    name = "common",
-    srcs = [
-        "demote.cc",
-        "promote.cc",
-        "tidy.cc",
-        "vocabulary.cc",
-    ],
-    hdrs = [
-        "demote.h",
-        "promote.h",
-        "tidy.h",
-        "vocabulary.h",
-    ],
-    visibility = ["//visibility:private"],
+    name = "vocabulary",
+    srcs = ["vocabulary.cc"],
+    hdrs = ["vocabulary.h"],
     deps = [
         "//ir",
         "@lockstep_toolchain//:spirv_headers",
@@ -55,9 +45,11 @@ lockstep_library(
     hdrs = ["import.h"],
     deps = [
         ":binary",
-        ":common",
+        ":vocabulary",
         "//ir",
+        "//ir/transform",
         "//ir/validate",
+        "//support",
     ],
 )
 
@@ -67,7 +59,9 @@ lockstep_library(
     hdrs = ["export.h"],
     deps = [
         ":binary",
-        ":common",
+        ":vocabulary",
         "//ir",
+        "//ir/transform",
+        "//support",
     ],
 )

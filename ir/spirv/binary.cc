@@ -6,8 +6,8 @@
 #include <spirv-tools/libspirv.hpp>
 #include <unordered_set>
 
-#include "ir/support/limits.h"
-#include "ir/support/text.h"
+#include "support/limits.h"
+#include "support/strings.h"
 
 namespace lockstep::spirv {
 namespace {

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "ir/support/result.h"
+#include "support/result.h"
 
 namespace lockstep::spirv {
 

@@ -2,7 +2,7 @@
 
 #include "ir/spirv/export/emitter.h"
 #include "ir/spirv/export/legalize.h"
-#include "ir/spirv/tidy.h"
+#include "ir/transform/tidy.h"
 
 namespace lockstep::spirv {
 namespace {

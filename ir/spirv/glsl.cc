@@ -7,8 +7,8 @@
 #include <deque>
 
 #include "ir/spirv/glsl_limits.h"
-#include "ir/support/files.h"
-#include "ir/support/text.h"
+#include "support/files.h"
+#include "support/strings.h"
 
 namespace lockstep::spirv {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "ir/shader.h"
 #include "ir/spirv/binary.h"
-#include "ir/support/result.h"
+#include "support/result.h"
 
 namespace lockstep::spirv {
 

@@ -4,8 +4,8 @@
 #include <cctype>
 #include <vector>
 
-#include "ir/support/limits.h"
-#include "ir/support/text.h"
+#include "support/limits.h"
+#include "support/strings.h"
 
 namespace lockstep::spirv {
 namespace {

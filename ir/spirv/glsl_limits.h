@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "ir/support/result.h"
+#include "support/result.h"
 
 namespace lockstep::spirv {
 

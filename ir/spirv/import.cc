@@ -6,10 +6,10 @@
 #include "ir/spirv/binary.h"
 #include "ir/spirv/import/context.h"
 #include "ir/spirv/import/threading.h"
-#include "ir/spirv/promote.h"
-#include "ir/spirv/tidy.h"
-#include "ir/support/text.h"
+#include "ir/transform/promote.h"
+#include "ir/transform/tidy.h"
 #include "ir/validate/validate.h"
+#include "support/strings.h"
 
 namespace lockstep::spirv {
 namespace {

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "ir/shader.h"
-#include "ir/support/result.h"
+#include "support/result.h"
 
 namespace lockstep::spirv {
 

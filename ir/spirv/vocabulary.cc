@@ -227,11 +227,6 @@ std::span<const ExecutionMode> carried_modes() {
   return kModes;
 }
 
-const std::string* find_attribute(std::span<const Attribute> attributes, std::string_view name) {
-  const auto found = std::ranges::find(attributes, name, &Attribute::name);
-  return found == attributes.end() ? nullptr : &found->value;
-}
-
 uint32_t fast_math_mask(uint16_t flags) {
   return ((flags & kPreserve) != 0 ? 0 : kIgnoresSpecials) | ((flags & kExact) != 0 ? 0 : kRewrites);
 }

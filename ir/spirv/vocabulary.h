@@ -13,6 +13,7 @@
 #include <string_view>
 #include <vector>
 
+#include "ir/attributes.h"
 #include "ir/instr.h"
 #include "ir/variable.h"
 
@@ -102,16 +103,10 @@ inline constexpr std::string_view kUniformBlockAttribute = "spirv.uniform_block"
 inline constexpr std::string_view kBlockAttribute = "spirv.block";                 // An input or output block.
 inline constexpr std::string_view kSeparateAttribute = "spirv.separate";           // A texture without a sampler.
 inline constexpr std::string_view kDepthAttribute = "spirv.depth";
-inline constexpr std::string_view kImplicitAttribute = "spirv.implicit";    // The module did not declare it.
-inline constexpr std::string_view kTemporaryAttribute = "spirv.temporary";  // Stands for a phi or another SSA value.
+inline constexpr std::string_view kImplicitAttribute = "spirv.implicit";  // The module did not declare it.
 inline constexpr std::string_view kFormatAttribute = "Format";
 // Followed by the number of an array within the type, in preorder, this holds the formula of its length.
 inline constexpr std::string_view kLengthAttribute = "spirv.length.";
-
-const std::string* find_attribute(std::span<const Attribute> attributes, std::string_view name);
-inline bool has_attribute(std::span<const Attribute> attributes, std::string_view name) {
-  return find_attribute(attributes, name) != nullptr;
-}
 
 // The FPFastMathMode that permits just what an instruction with these flags does.
 uint32_t fast_math_mask(uint16_t flags);

@@ -1,6 +1,6 @@
 load("//tools/bazel:cc.bzl", "lockstep_library")
 
-package(default_visibility = ["//visibility:public"])
+package(default_visibility = ["//tools/bazel/layers:above_support"])
 
 lockstep_library(
     name = "text",
@@ -9,7 +9,8 @@ lockstep_library(
     deps = [
         "//ir",
         "//ir/builtins",
-        "//ir/support:files",
         "//ir/validate",
+        "//support",
+        "//support:files",
     ],
 )

@@ -4,8 +4,8 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include "ir/support/text.h"
 #include "ir/text/syntax.h"
+#include "support/strings.h"
 
 namespace lockstep::text {
 namespace {

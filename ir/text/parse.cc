@@ -3,12 +3,12 @@
 #include <deque>
 
 #include "ir/builtins/builtins.h"
-#include "ir/support/files.h"
-#include "ir/support/text.h"
 #include "ir/text/parse_body.h"
 #include "ir/text/scalar.h"
 #include "ir/text/text.h"
 #include "ir/validate/validate.h"
+#include "support/files.h"
+#include "support/strings.h"
 
 namespace lockstep {
 namespace {

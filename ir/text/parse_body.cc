@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "ir/access.h"
-#include "ir/support/text.h"
 #include "ir/text/parse_operand.h"
+#include "support/strings.h"
 
 namespace lockstep::text {
 namespace {

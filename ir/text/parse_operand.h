@@ -5,8 +5,8 @@
 #include <string_view>
 #include <vector>
 
-#include "ir/support/text.h"
 #include "ir/text/parse_body.h"
+#include "support/strings.h"
 
 namespace lockstep::text {
 

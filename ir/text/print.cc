@@ -1,10 +1,10 @@
 // Writes the declarations of a shader. Whatever the parser would infer is left out, except result types.
 #include <algorithm>
 
-#include "ir/support/text.h"
 #include "ir/text/print_body.h"
 #include "ir/text/syntax.h"
 #include "ir/text/text.h"
+#include "support/strings.h"
 
 namespace lockstep {
 namespace {

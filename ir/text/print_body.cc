@@ -4,8 +4,8 @@
 #include <algorithm>
 
 #include "ir/access.h"
-#include "ir/support/text.h"
 #include "ir/text/syntax.h"
+#include "support/strings.h"
 
 namespace lockstep {
 namespace text {

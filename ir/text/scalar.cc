@@ -5,10 +5,10 @@
 #include <charconv>
 #include <cmath>
 
-#include "ir/support/text.h"
 #include "ir/text/syntax.h"
 #include "ir/text/text.h"
 #include "ir/validate/typing.h"
+#include "support/strings.h"
 
 namespace lockstep {
 namespace {

@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "ir/shader.h"
-#include "ir/support/result.h"
+#include "support/result.h"
 
 namespace lockstep {
 

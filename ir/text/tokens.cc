@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "ir/support/text.h"
 #include "ir/text/scalar.h"
+#include "support/strings.h"
 
 namespace lockstep::text {
 namespace {

@@ -7,8 +7,8 @@
 #include <string_view>
 #include <vector>
 
-#include "ir/support/result.h"
 #include "ir/text/syntax.h"
+#include "support/result.h"
 
 namespace lockstep::text {
 

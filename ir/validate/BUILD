@@ -1,6 +1,6 @@
 load("//tools/bazel:cc.bzl", "lockstep_library")
 
-package(default_visibility = ["//visibility:public"])
+package(default_visibility = ["//tools/bazel/layers:above_support"])
 
 lockstep_library(
     name = "validate",
@@ -9,5 +9,6 @@ lockstep_library(
     deps = [
         "//ir",
         "//ir/analysis:cfg",
+        "//support",
     ],
 )

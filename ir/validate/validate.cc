@@ -6,8 +6,8 @@
 #include <unordered_map>
 
 #include "ir/analysis/cfg.h"
-#include "ir/support/text.h"
 #include "ir/validate/typing.h"
+#include "support/strings.h"
 
 namespace lockstep {
 namespace {

@@ -1,6 +1,6 @@
 load("//tools/bazel:cc.bzl", "lockstep_library")
 
-package(default_visibility = ["//visibility:public"])
+package(default_visibility = ["//tools/bazel/layers:pass_side"])
 
 exports_files(["algebraic.rules"])
 
@@ -12,6 +12,6 @@ lockstep_library(
     deps = [
         "//ir",
         "//ir/semantics",
-        "//ir/support",
+        "//support",
     ],
 )

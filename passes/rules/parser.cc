@@ -4,9 +4,9 @@
 #include <array>
 #include <charconv>
 
-#include "ir/support/text.h"
 #include "passes/rules/rule.h"
 #include "passes/rules/typing.h"
+#include "support/strings.h"
 
 namespace lockstep::rules {
 namespace {

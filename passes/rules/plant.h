@@ -4,8 +4,8 @@
 #include <functional>
 
 #include "ir/builder.h"
-#include "ir/support/random.h"
 #include "passes/rules/rule.h"
+#include "support/random.h"
 
 namespace lockstep::rules {
 

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "ir/support/text.h"
+#include "support/strings.h"
 
 namespace lockstep::rules {
 

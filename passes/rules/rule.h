@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "ir/opcode.h"
-#include "ir/support/result.h"
 #include "ir/type.h"
+#include "support/result.h"
 
 namespace lockstep::rules {
 

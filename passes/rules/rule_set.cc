@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "ir/support/text.h"
 #include "passes/rules/emit.h"
 #include "passes/rules/plant.h"
+#include "support/strings.h"
 
 namespace lockstep::rules {
 namespace {

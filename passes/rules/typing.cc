@@ -5,7 +5,7 @@
 #include <bit>
 #include <numeric>
 
-#include "ir/support/text.h"
+#include "support/strings.h"
 
 namespace lockstep::rules {
 namespace {

@@ -10,7 +10,9 @@ lockstep_library(
     srcs = glob(["*.cc"]),
     hdrs = glob(["*.h"]),
     deps = [
-        "//ir/interp",
+        "//ir",
+        "//ir/semantics",
         "//smt/terms",
+        "//support",
     ],
 )

@@ -2,10 +2,10 @@
 #include <algorithm>
 
 #include "ir/semantics/formula.h"
-#include "ir/support/random.h"
-#include "ir/support/text.h"
 #include "smt/encode/encoder.h"
 #include "smt/encode/ranges.h"
+#include "support/random.h"
+#include "support/strings.h"
 
 namespace lockstep::smt {
 namespace {

@@ -1,9 +1,9 @@
 // Control flow: every arm runs under the condition that leads to it, and phis select by how the lane arrived.
 #include <algorithm>
 
-#include "ir/support/random.h"
-#include "ir/support/text.h"
 #include "smt/encode/encoder.h"
+#include "support/random.h"
+#include "support/strings.h"
 
 namespace lockstep::smt {
 

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "ir/contract.h"
-#include "ir/interp/compare.h"
+#include "ir/narrowing.h"
 #include "ir/shader.h"
 #include "ir/target.h"
 #include "smt/encode/lane_domain.h"

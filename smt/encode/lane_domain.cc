@@ -4,7 +4,7 @@
 
 #include "ir/semantics/evaluate.h"
 #include "ir/semantics/formula.h"
-#include "ir/support/random.h"
+#include "support/random.h"
 
 namespace lockstep::smt {
 

@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <unordered_set>
 
-#include "ir/support/random.h"
-#include "ir/support/text.h"
 #include "smt/encode/encoder.h"
 #include "smt/terms/rules.h"
+#include "support/random.h"
+#include "support/strings.h"
 
 namespace lockstep::smt {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "ir/support/text.h"
+#include "support/strings.h"
 
 namespace lockstep::smt {
 namespace {

@@ -6,7 +6,7 @@
 #include <optional>
 
 #include "ir/access.h"
-#include "ir/support/text.h"
+#include "support/strings.h"
 
 namespace lockstep::smt {
 namespace {

@@ -1,7 +1,7 @@
 // Textures and images: a texel is an unknown function of what was asked for.
 #include "ir/semantics/formula.h"
-#include "ir/support/text.h"
 #include "smt/encode/encoder.h"
+#include "support/strings.h"
 
 namespace lockstep::smt {
 namespace {

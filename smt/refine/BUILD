@@ -10,7 +10,11 @@ lockstep_library(
     srcs = glob(["*.cc"]),
     hdrs = glob(["*.h"]),
     deps = [
+        "//ir",
+        "//ir/semantics",
         "//smt/encode",
         "//smt/solver",
+        "//smt/terms",
+        "//support",
     ],
 )

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "ir/support/random.h"
 #include "smt/terms/rules.h"
+#include "support/random.h"
 
 namespace lockstep::smt {
 namespace {

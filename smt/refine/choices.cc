@@ -4,8 +4,8 @@
 #include <set>
 #include <unordered_map>
 
-#include "ir/support/text.h"
 #include "smt/terms/rules.h"
+#include "support/strings.h"
 
 namespace lockstep::smt {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "ir/support/text.h"
 #include "smt/refine/choices.h"
+#include "support/strings.h"
 
 namespace lockstep::smt {
 namespace {

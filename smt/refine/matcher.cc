@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "ir/support/random.h"
 #include "smt/refine/choices.h"
 #include "smt/terms/rules.h"
+#include "support/random.h"
 
 namespace lockstep::smt {
 namespace {

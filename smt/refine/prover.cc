@@ -6,7 +6,7 @@
 #include "smt/refine/choices.h"
 #include "smt/refine/counting.h"
 #include "smt/refine/lane_axioms.h"
-#include "smt/refine/opening.h"
+#include "smt/refine/lane_expansion.h"
 
 namespace lockstep::smt {
 namespace {

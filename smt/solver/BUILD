@@ -10,8 +10,9 @@ lockstep_library(
     srcs = glob(["*.cc"]),
     hdrs = glob(["*.h"]),
     deps = [
-        "//ir/support:files",
         "//smt/terms",
+        "//support",
+        "//support:files",
         "@lockstep_toolchain//:z3",
     ],
 )

@@ -2,8 +2,8 @@
 
 #include <cmath>
 
-#include "ir/support/text.h"
 #include "smt/terms/rules.h"
+#include "support/strings.h"
 
 namespace lockstep::smt {
 namespace {

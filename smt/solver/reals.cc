@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "ir/support/text.h"
+#include "support/strings.h"
 
 namespace lockstep::smt {
 

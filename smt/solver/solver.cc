@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <string_view>
 
-#include "ir/support/directories.h"
-#include "ir/support/files.h"
-#include "ir/support/text.h"
 #include "smt/solver/bits.h"
 #include "smt/solver/reals.h"
+#include "support/directories.h"
+#include "support/files.h"
+#include "support/strings.h"
 
 namespace lockstep::smt {
 namespace {

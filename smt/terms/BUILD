@@ -9,5 +9,9 @@ lockstep_library(
     name = "terms",
     srcs = glob(["*.cc"]),
     hdrs = glob(["*.h"]),
-    deps = ["//ir/semantics"],
+    deps = [
+        "//ir",
+        "//ir/semantics",
+        "//support",
+    ],
 )

@@ -1,6 +1,6 @@
 #include "smt/terms/budget.h"
 
-#include "ir/support/clock.h"
+#include "support/clock.h"
 
 namespace lockstep::smt {
 

@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "ir/support/random.h"
+#include "support/random.h"
 
 namespace lockstep::smt {
 

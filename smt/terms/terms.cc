@@ -4,9 +4,9 @@
 #include <algorithm>
 #include <bit>
 
-#include "ir/support/random.h"
-#include "ir/support/text.h"
 #include "smt/terms/rules.h"
+#include "support/random.h"
+#include "support/strings.h"
 
 namespace lockstep::smt {
 namespace {

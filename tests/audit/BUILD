@@ -4,8 +4,8 @@ sh_test(
     name = "audit_test",
     srcs = ["audit_test.sh"],
     data = [
+        "//app/cli:lockstep",
         "//corpus/shaders",
-        "//tools/cli:lockstep",
     ],
     env = TEST_ENV,
     deps = ["//tests/cli:harness"],

@@ -2,7 +2,7 @@
 # `lockstep audit` as a person uses it: on our example shaders with spirv-opt, and with compilers that go wrong.
 # shellcheck disable=SC2016,SC2119,SC2317,SC2329
 set -uo pipefail
-lockstep=$PWD/tools/cli/lockstep
+lockstep=$PWD/app/cli/lockstep
 examples=$PWD/corpus/shaders
 # shellcheck source=tests/cli/harness.sh
 source tests/cli/harness.sh

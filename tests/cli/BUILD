@@ -12,7 +12,7 @@ sh_test(
     srcs = ["cli_test.sh"],
     data = [
         "//:MODULE.bazel",
-        "//tools/cli:lockstep",
+        "//app/cli:lockstep",
     ],
     env = TEST_ENV,
     deps = [":harness"],
@@ -21,7 +21,7 @@ sh_test(
 sh_test(
     name = "bad_input_test",
     srcs = ["bad_input_test.sh"],
-    data = ["//tools/cli:lockstep"],
+    data = ["//app/cli:lockstep"],
     env = TEST_ENV,
     deps = [":harness"],
 )
@@ -31,10 +31,10 @@ sh_test(
     srcs = ["readme_test.sh"],
     data = [
         "//:README.md",
+        "//app/cli:lockstep",
         "//corpus/pairs",
         "//corpus/shaders",
         "//fuzz:engines",
-        "//tools/cli:lockstep",
     ],
     env = TEST_ENV,
     deps = [":harness"],
@@ -44,9 +44,9 @@ sh_test(
     name = "benchmark_test",
     srcs = ["benchmark_test.sh"],
     data = [
+        "//app/cli:lockstep",
         "//corpus/peer",
         "//tools/bench",
-        "//tools/cli:lockstep",
     ],
     env = TEST_ENV,
     deps = [":harness"],

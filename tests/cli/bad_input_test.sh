@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Bad input gets a message and exit code 2, and damages nothing. Text as people save it reads like clean text.
 set -u
-tool=$PWD/tools/cli/lockstep
+tool=$PWD/app/cli/lockstep
 lockstep=capped
 locale=()
 # shellcheck source=tests/cli/harness.sh

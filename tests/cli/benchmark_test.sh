@@ -3,7 +3,7 @@
 set -u
 top=$PWD
 lockstep=$top/tools/bench/bench
-tool=$top/tools/cli/lockstep
+tool=$top/app/cli/lockstep
 # shellcheck source=tests/cli/harness.sh
 source tests/cli/harness.sh
 

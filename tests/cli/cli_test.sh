@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # The command line from end to end: exit codes, what goes to which stream, and the files that it leaves.
 set -u
-lockstep=$PWD/tools/cli/lockstep
+lockstep=$PWD/app/cli/lockstep
 module=$PWD/MODULE.bazel
 # shellcheck source=tests/cli/harness.sh
 source tests/cli/harness.sh

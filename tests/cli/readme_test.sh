@@ -2,7 +2,7 @@
 # Runs the quick examples of the README as they stand there: its indented lines that start with `./lockstep`.
 set -u
 top=$PWD
-lockstep=$top/tools/cli/lockstep
+lockstep=$top/app/cli/lockstep
 export LOCKSTEP_ENGINES=$top/fuzz XDG_CACHE_HOME=$TEST_TMPDIR
 # shellcheck source=tests/cli/harness.sh
 source tests/cli/harness.sh

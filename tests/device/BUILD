@@ -9,9 +9,12 @@ lockstep_library(
         "referee_test.cc",
     ],
     deps = [
+        "//app/device",
         "//fuzz/generator",
+        "//ir",
+        "//ir/interp/machine",
         "//ir/text",
-        "//tools/device",
+        "//support",
     ],
     alwayslink = True,
 )
@@ -32,7 +35,7 @@ sh_test(
     name = "device_cli_test",
     size = "small",
     srcs = ["device_cli_test.sh"],
-    data = ["//tools/cli:lockstep"],
+    data = ["//app/cli:lockstep"],
     env = TEST_ENV,
     deps = ["//tests/cli:harness"],
 )

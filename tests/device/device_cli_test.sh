@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # `run --device` and `check --device`, on lavapipe.
 set -u
-lockstep=$PWD/tools/cli/lockstep
+lockstep=$PWD/app/cli/lockstep
 # shellcheck source=tests/cli/harness.sh
 source tests/cli/harness.sh
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "ir/support/text.h"
+#include "support/strings.h"
 
 namespace lockstep::device {
 namespace {

@@ -1,15 +1,15 @@
 // Holds the interpreter to a Vulkan driver, at the subgroup size in $SUBGROUP_SIZE.
-#include "tools/device/referee.h"
+#include "app/device/referee.h"
 
 #include <gtest/gtest.h>
 
 #include <cstdlib>
 
 #include "fuzz/generator/generate.h"
-#include "ir/interp/inputs_file.h"
-#include "ir/support/random.h"
-#include "ir/support/text.h"
+#include "ir/interp/machine/inputs_file.h"
 #include "ir/text/text.h"
+#include "support/random.h"
+#include "support/strings.h"
 #include "tests/device/opcode_shaders.h"
 
 namespace lockstep::device {

@@ -11,7 +11,7 @@ sh_test(
     srcs = ["formats_test.sh"],
     data = [
         ":v1",
-        "//tools/cli:lockstep",
+        "//app/cli:lockstep",
     ],
     env = TEST_ENV,
     deps = ["//tests/cli:harness"],

@@ -3,7 +3,7 @@
 # A change of format adds a folder and a test, and never edits these.
 set -u
 top=$PWD
-lockstep=$top/tools/cli/lockstep
+lockstep=$top/app/cli/lockstep
 export XDG_CACHE_HOME=$TEST_TMPDIR
 # shellcheck source=tests/cli/harness.sh
 source tests/cli/harness.sh

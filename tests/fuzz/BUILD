@@ -8,8 +8,12 @@ lockstep_test(
         "parsers_test.cc",
     ],
     deps = [
-        "//fuzz:oracles",
+        "//fuzz/generator",
+        "//fuzz/generator:propose",
+        "//fuzz/oracles",
         "//ir/text",
+        "//ir/validate",
+        "//passes",
     ],
 )
 
@@ -18,8 +22,8 @@ lockstep_binary(
     name = "lockstep_wrong",
     testonly = True,
     deps = [
+        "//app/cli:main",
         "//tests/wrong:linked",
-        "//tools/cli:main",
     ],
 )
 
@@ -28,7 +32,7 @@ lockstep_fuzz_target(
     testonly = True,
     plain_packages = REFEREES,
     deps = [
-        "//fuzz:entry",
+        "//fuzz/targets:entry",
         "//tests/wrong:linked",
     ],
 )
@@ -37,7 +41,7 @@ lockstep_afl_mutator(
     name = "wrong_mutator.so",
     testonly = True,
     deps = [
-        "//fuzz:mutator",
+        "//fuzz/targets:mutator",
         "//tests/wrong:linked",
     ],
 )

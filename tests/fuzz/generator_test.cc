@@ -5,7 +5,7 @@
 
 #include "fuzz/generator/generate.h"
 #include "fuzz/generator/mutate.h"
-#include "fuzz/propose.h"
+#include "fuzz/generator/propose.h"
 #include "ir/text/text.h"
 #include "ir/validate/validate.h"
 #include "passes/registry.h"

@@ -1,9 +1,9 @@
 // Seeded runs of the parsers' own fuzz oracle.
-#include "fuzz/parsers.h"
+#include "fuzz/oracles/parsers.h"
 
 #include <gtest/gtest.h>
 
-#include "fuzz/damage.h"
+#include "fuzz/generator/damage.h"
 
 namespace lockstep::fuzz {
 namespace {

@@ -12,8 +12,11 @@ lockstep_test(
     data = ["pairs.txt"],
     deps = [
         "//fuzz/generator",
-        "//ir/interp",
-        "//ir/support:files",
+        "//ir",
+        "//ir/interp/compare",
+        "//ir/interp/machine",
         "//ir/text",
+        "//support",
+        "//support:files",
     ],
 )

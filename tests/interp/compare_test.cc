@@ -1,11 +1,11 @@
 // The comparison of two shaders: the pairs of pairs.txt, and how a counterexample is explained.
-#include "ir/interp/compare.h"
+#include "ir/interp/compare/compare.h"
 
 #include <gtest/gtest.h>
 
-#include "ir/interp/error_report.h"
-#include "ir/interp/inputs_file.h"
-#include "ir/support/files.h"
+#include "ir/interp/compare/error_report.h"
+#include "ir/interp/machine/inputs_file.h"
+#include "support/files.h"
 #include "tests/interp/shaders.h"
 
 namespace lockstep {

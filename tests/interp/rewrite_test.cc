@@ -6,10 +6,10 @@
 
 #include "fuzz/generator/generate.h"
 #include "ir/builder.h"
-#include "ir/interp/compare.h"
-#include "ir/interp/inputs_file.h"
-#include "ir/support/random.h"
+#include "ir/interp/compare/compare.h"
+#include "ir/interp/machine/inputs_file.h"
 #include "ir/text/text.h"
+#include "support/random.h"
 
 namespace lockstep {
 namespace {

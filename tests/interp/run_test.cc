@@ -1,9 +1,9 @@
 // Single runs against results worked out by hand, and the inputs file.
-#include "ir/interp/run.h"
+#include "ir/interp/machine/run.h"
 
 #include <gtest/gtest.h>
 
-#include "ir/interp/inputs_file.h"
+#include "ir/interp/machine/inputs_file.h"
 #include "tests/interp/shaders.h"
 
 namespace lockstep {

@@ -6,8 +6,8 @@
 #include <string>
 #include <string_view>
 
-#include "ir/support/text.h"
 #include "ir/text/text.h"
+#include "support/strings.h"
 
 namespace lockstep {
 

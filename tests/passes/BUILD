@@ -24,12 +24,16 @@ lockstep_test(
     srcs = ["passes_test.cc"],
     data = [":files"],
     deps = [
+        "//app/filetest:file_test",
+        "//ir",
         "//ir/analysis:precision",
         "//ir/builtins",
         "//ir/text",
+        "//ir/validate",
         "//passes",
         "//smt",
+        "//support",
+        "//support:files",
         "//tests/wrong",
-        "//tools/filetest:file_test",
     ],
 )

@@ -8,19 +8,19 @@
 #include <utility>
 #include <vector>
 
+#include "app/filetest/file_test.h"
 #include "ir/analysis/precision.h"
 #include "ir/builder.h"
 #include "ir/builtins/builtins.h"
-#include "ir/support/files.h"
-#include "ir/support/text.h"
 #include "ir/text/text.h"
 #include "ir/validate/validate.h"
 #include "passes/registry.h"
 #include "passes/statistics.h"
 #include "smt/check.h"
 #include "smt/precision.h"
+#include "support/files.h"
+#include "support/strings.h"
 #include "tests/wrong/wrong_passes.h"
-#include "tools/filetest/file_test.h"
 
 namespace lockstep::passes {
 namespace {

@@ -5,11 +5,12 @@ lockstep_test(
     name = "rules_test",
     srcs = ["rules_test.cc"],
     deps = [
+        "//app/prove",
         "//ir/text",
         "//ir/validate",
         "//passes",
         "//passes/rules",
-        "//tools/prove",
+        "//support",
     ],
 )
 

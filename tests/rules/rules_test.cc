@@ -2,13 +2,13 @@
 
 #include <gtest/gtest.h>
 
-#include "ir/support/text.h"
+#include "app/prove/prove.h"
 #include "ir/text/text.h"
 #include "ir/validate/validate.h"
 #include "passes/opt_algebraic.h"
 #include "passes/rules/plant.h"
 #include "passes/rules/rule_set.h"
-#include "tools/prove/prove.h"
+#include "support/strings.h"
 
 namespace lockstep::rules {
 namespace {

@@ -3,7 +3,7 @@ load("//tools/bazel:cc.bzl", "lockstep_binary", "lockstep_test")
 lockstep_binary(
     name = "only_check",
     srcs = ["only_check.cc"],
-    deps = ["//tools/cli:commands"],
+    deps = ["//app/cli:commands"],
 )
 
 [
@@ -42,7 +42,14 @@ lockstep_test(
         "normalisation_test.cc",
         "workbench.h",
     ],
-    deps = ["//smt/refine"],
+    deps = [
+        "//ir/semantics",
+        "//smt/encode",
+        "//smt/refine",
+        "//smt/solver",
+        "//smt/terms",
+        "//support",
+    ],
 )
 
 lockstep_test(
@@ -52,5 +59,6 @@ lockstep_test(
     deps = [
         "//ir/text",
         "//smt",
+        "//support",
     ],
 )

@@ -3,9 +3,9 @@
 
 #include <gtest/gtest.h>
 
-#include "ir/support/text.h"
 #include "ir/text/text.h"
 #include "smt/self_test.h"
+#include "support/strings.h"
 
 namespace lockstep::smt {
 namespace {

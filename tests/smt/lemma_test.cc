@@ -5,7 +5,7 @@
 #include "smt/encode/encoding.h"
 #include "smt/refine/counting.h"
 #include "smt/refine/lane_axioms.h"
-#include "smt/refine/opening.h"
+#include "smt/refine/lane_expansion.h"
 #include "tests/smt/workbench.h"
 
 namespace lockstep::smt {

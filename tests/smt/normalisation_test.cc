@@ -4,9 +4,9 @@
 #include <cmath>
 #include <sstream>
 
-#include "ir/support/random.h"
 #include "smt/refine/choices.h"
 #include "smt/terms/rules.h"
+#include "support/random.h"
 #include "tests/smt/workbench.h"
 
 namespace lockstep::smt {

@@ -1,5 +1,5 @@
 // Makes a `lockstep` with nothing but `check`, so that an edit to a pass does not run the checker's long tests again.
-#include "tools/cli/commands.h"
+#include "app/cli/commands.h"
 
 namespace lockstep::cli {
 

@@ -11,10 +11,15 @@ lockstep_test(
     env = {"SHADERS": "$(rootpaths //corpus/shaders)"},
     deps = [
         "//fuzz/generator",
-        "//ir/interp",
+        "//ir/interp/compare",
+        "//ir/interp/machine",
         "//ir/io",
-        "//ir/support:files",
+        "//ir/spirv:export",
+        "//ir/spirv:glsl",
+        "//ir/spirv:import",
         "//ir/text",
         "//smt",
+        "//support",
+        "//support:files",
     ],
 )

@@ -8,16 +8,16 @@
 #include <map>
 
 #include "fuzz/generator/generate.h"
-#include "ir/interp/compare.h"
-#include "ir/interp/run.h"
+#include "ir/interp/compare/compare.h"
+#include "ir/interp/machine/run.h"
 #include "ir/io/io.h"
 #include "ir/spirv/export.h"
 #include "ir/spirv/glsl.h"
 #include "ir/spirv/import.h"
-#include "ir/support/files.h"
-#include "ir/support/text.h"
 #include "ir/text/text.h"
 #include "smt/check.h"
+#include "support/files.h"
+#include "support/strings.h"
 
 namespace lockstep::spirv {
 namespace {

@@ -11,13 +11,23 @@ lockstep_test(
         "everything.ssa",
         "//:docs/ir.md",
     ],
-    deps = ["//ir/text"],
+    deps = [
+        "//ir",
+        "//ir/analysis:cfg",
+        "//ir/text",
+        "//ir/validate",
+        "//support",
+        "//support:files",
+    ],
 )
 
 lockstep_binary(
     name = "opcode_reference",
     srcs = ["opcode_reference.cc"],
-    deps = ["//ir"],
+    deps = [
+        "//ir",
+        "//support",
+    ],
 )
 
 sh_test(

@@ -3,7 +3,7 @@
 #include <cstdio>
 
 #include "ir/opcode.h"
-#include "ir/support/text.h"
+#include "support/strings.h"
 
 namespace lockstep {
 namespace {

@@ -1,8 +1,8 @@
 #include <gtest/gtest.h>
 
-#include "ir/support/random.h"
-#include "ir/support/small_vector.h"
-#include "ir/support/text.h"
+#include "support/random.h"
+#include "support/small_vector.h"
+#include "support/strings.h"
 
 namespace lockstep {
 namespace {

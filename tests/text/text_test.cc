@@ -5,10 +5,10 @@
 
 #include "ir/analysis/cfg.h"
 #include "ir/builder.h"
-#include "ir/support/files.h"
-#include "ir/support/text.h"
 #include "ir/text/scalar.h"
 #include "ir/validate/validate.h"
+#include "support/files.h"
+#include "support/strings.h"
 
 namespace lockstep {
 namespace {

@@ -294,7 +294,10 @@ lockstep_library(
 lockstep_library(
     name = "linked",
     srcs = ["linked.cc"],
-    deps = [":wrong"],
+    deps = [
+        ":wrong",
+        "//passes",
+    ],
     alwayslink = True,
 )
 
@@ -304,8 +307,11 @@ lockstep_test(
     data = ["//tests/passes:files"],
     deps = [
         ":wrong",
-        "//ir/interp",
+        "//app/filetest:file_test",
+        "//ir/interp/compare",
+        "//ir/text",
+        "//ir/validate",
+        "//passes",
         "//smt",
-        "//tools/filetest:file_test",
     ],
 )

@@ -43,7 +43,7 @@ def wrong_pass(name, base, edits, analysis = None):
         name = name,
         srcs = sources.keys(),
         copts = ["-Wno-unused", "-Wno-unused-parameter"],
-        features = ["-sanitize"],
+        features = ["-layering_check", "-sanitize"],
         local_defines = renames,
         deps = ["//passes"],
     )

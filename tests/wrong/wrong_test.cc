@@ -3,14 +3,14 @@
 
 #include <string>
 
-#include "ir/interp/compare.h"
+#include "app/filetest/file_test.h"
+#include "ir/interp/compare/compare.h"
 #include "ir/text/text.h"
 #include "ir/validate/validate.h"
 #include "passes/registry.h"
 #include "smt/check.h"
 #include "smt/precision.h"
 #include "tests/wrong/wrong_passes.h"
-#include "tools/filetest/file_test.h"
 
 namespace lockstep::passes {
 

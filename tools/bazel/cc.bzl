@@ -15,18 +15,24 @@ TEST_ENV = {
 _ROOT = Label("//:BUILD").workspace_root
 _EMBED = ["--embed-dir=" + _ROOT] if _ROOT else []
 
+# With `layering_check`, a file includes only the headers of its direct dependencies. Other workspaces are not held to that.
+def _features(more):
+    if "-layering_check" in more or native.repository_name() != "@" + Label("//:BUILD").workspace_name:
+        return ["pch"] + more
+    return ["pch", "layering_check"] + more
+
 def lockstep_library(name, copts = [], features = [], **kwargs):
-    cc_library(name = name, copts = WARNINGS + _EMBED + copts, features = ["pch"] + features, linkstatic = True, **kwargs)
+    cc_library(name = name, copts = WARNINGS + _EMBED + copts, features = _features(features), linkstatic = True, **kwargs)
 
 def lockstep_binary(name, copts = [], features = [], **kwargs):
-    cc_binary(name = name, copts = WARNINGS + copts, features = ["pch"] + features, **kwargs)
+    cc_binary(name = name, copts = WARNINGS + copts, features = _features(features), **kwargs)
 
 def lockstep_test(name, copts = [], features = [], deps = [], env = {}, **kwargs):
     """A GoogleTest suite, and NAME_sanitized, the same under ASan and UBSan, which runs only when named."""
     cc_test(
         name = name,
         copts = WARNINGS + copts,
-        features = ["pch", "pch_gtest"] + features,
+        features = _features(["pch_gtest"] + features),
         deps = deps + [Label("@lockstep_toolchain//:gtest_main")],
         env = TEST_ENV | env,
         linkstatic = True,

@@ -1,4 +1,4 @@
-"""The C++ toolchain: the prefix's clang and lld, with the features `sanitize`, `pch` and `pch_gtest`."""
+"""The C++ toolchain: the prefix's clang and lld, with the features `sanitize`, `layering_check`, `pch` and `pch_gtest`."""
 
 load("@bazel_tools//tools/build_defs/cc:action_names.bzl", "ACTION_NAMES")
 load(
@@ -37,6 +37,15 @@ def _flags(actions, flags, when = [], unless = []):
         with_features = [with_feature_set(features = when, not_features = unless)],
     )
 
+# Bazel writes a module map for each target. The toolchain's own headers are in no module, so anyone may include them.
+_LAYERING = flag_set(
+    actions = _COMPILE,
+    flag_groups = [
+        flag_group(flags = ["-Wprivate-header", "-fmodule-name=%{module_name}", "-fmodule-map-file=%{module_map_file}"]),
+        flag_group(flags = ["-fmodule-map-file=%{dependent_module_map_files}"], iterate_over = "dependent_module_map_files"),
+    ],
+)
+
 def _cc_toolchain_config(ctx):
     flag_sets = [
         _flags(_COMPILE, COMPILE_FLAGS),
@@ -64,6 +73,8 @@ def _cc_toolchain_config(ctx):
             feature(name = "default_compile_flags", enabled = True, flag_sets = flag_sets),
             feature(name = "supports_start_end_lib", enabled = True),
             feature(name = "sanitize"),
+            feature(name = "module_maps", enabled = True),
+            feature(name = "layering_check", flag_sets = [_LAYERING]),
             feature(name = "pch"),
             feature(name = "pch_gtest"),
         ],

@@ -29,6 +29,9 @@ def _toolchain_repository(ctx):
     ctx.symlink(prefix + "/debian/usr/lib/afl", "afl")
     ctx.symlink(prefix + "/share/vulkan/icd.d", "icd")
     ctx.file("paths.bzl", "PREFIX = %r\n" % prefix)
+
+    # Bazel writes module maps only for a toolchain that has one.
+    ctx.file("module.modulemap", 'module "crosstool" [system] {}\n')
     ctx.template("BUILD", Label(":toolchain.BUILD"), {
         "{cc_toolchain.bzl}": str(Label(":cc_toolchain.bzl")),
         "{pch_gtest}": _precompile(ctx, prefix, "gtest_pch.h", PLAIN_FLAGS),

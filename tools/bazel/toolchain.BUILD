@@ -55,10 +55,11 @@ cc_toolchain_config(
 
 cc_toolchain(
     name = "clang",
-    all_files = ":nothing",
-    compiler_files = ":nothing",
+    all_files = "module.modulemap",
+    compiler_files = "module.modulemap",
     dwp_files = ":nothing",
     linker_files = ":nothing",
+    module_map = "module.modulemap",
     objcopy_files = ":nothing",
     strip_files = ":nothing",
     toolchain_config = ":config",

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "ir/support/result.h"
-#include "tools/report/table.h"
+#include "app/report/table.h"
+#include "support/result.h"
 
 namespace lockstep::bench {
 

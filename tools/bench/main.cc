@@ -2,9 +2,9 @@
 #include <array>
 #include <cstdio>
 
-#include "ir/support/text.h"
+#include "app/cli/parser.h"
+#include "support/strings.h"
 #include "tools/bench/bench.h"
-#include "tools/cli/parser.h"
 
 namespace lockstep::bench {
 namespace {

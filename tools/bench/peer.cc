@@ -3,10 +3,10 @@
 #include <cmath>
 
 #include "ir/io/io.h"
-#include "ir/support/files.h"
-#include "ir/support/process.h"
-#include "ir/support/text.h"
 #include "smt/check.h"
+#include "support/files.h"
+#include "support/process.h"
+#include "support/strings.h"
 #include "tools/bench/bench.h"
 
 namespace lockstep::bench {

@@ -3,11 +3,11 @@
 #include <array>
 
 #include "fuzz/settings.h"
-#include "ir/support/directories.h"
-#include "ir/support/files.h"
-#include "ir/support/text.h"
 #include "ir/text/text.h"
 #include "smt/check.h"
+#include "support/directories.h"
+#include "support/files.h"
+#include "support/strings.h"
 #include "tools/bench/bench.h"
 #include "tools/bench/samples.h"
 

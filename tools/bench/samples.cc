@@ -1,12 +1,12 @@
 #include "tools/bench/samples.h"
 
-#include "fuzz/propose.h"
-#include "ir/interp/compare.h"
-#include "ir/support/clock.h"
-#include "ir/support/text.h"
+#include "fuzz/generator/propose.h"
+#include "ir/interp/compare/compare.h"
 #include "ir/validate/validate.h"
 #include "passes/registry.h"
 #include "smt/precision.h"
+#include "support/clock.h"
+#include "support/strings.h"
 
 namespace lockstep::bench {
 

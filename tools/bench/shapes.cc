@@ -3,8 +3,8 @@
 #include <array>
 
 #include "ir/spirv/export.h"
-#include "ir/support/text.h"
 #include "ir/text/text.h"
+#include "support/strings.h"
 
 namespace lockstep::bench {
 namespace {

@@ -1,11 +1,11 @@
 // The sections that run the `lockstep` program and read its JSON: fuzzing and auditing.
 #include <nlohmann/json.hpp>
 
-#include "ir/support/clock.h"
-#include "ir/support/directories.h"
-#include "ir/support/files.h"
-#include "ir/support/process.h"
-#include "ir/support/text.h"
+#include "support/clock.h"
+#include "support/directories.h"
+#include "support/files.h"
+#include "support/process.h"
+#include "support/strings.h"
 #include "tools/bench/bench.h"
 #include "tools/bench/samples.h"
 

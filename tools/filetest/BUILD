@@ -1,28 +1,6 @@
-load("//tools/bazel:cc.bzl", "lockstep_binary", "lockstep_library")
-
-package(default_visibility = ["//visibility:public"])
-
-lockstep_library(
-    name = "file_test",
-    srcs = ["file_test.cc"],
-    hdrs = ["file_test.h"],
-    deps = [
-        "//ir/support:files",
-        "//ir/text",
-        "//ir/validate",
-        "//passes",
-        "//smt",
-    ],
-)
-
-# Holds main(), for all_passes(). Link a pass of your own beside it.
-lockstep_library(
-    name = "main",
-    srcs = ["main.cc"],
-    deps = [":file_test"],
-)
-
-lockstep_binary(
+# The label that release 1 gave the program.
+alias(
     name = "filetest",
-    deps = [":main"],
+    actual = "//app/filetest",
+    visibility = ["//visibility:public"],
 )

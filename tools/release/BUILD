@@ -7,13 +7,13 @@ genrule(
         "//:LICENSE",
         "//fuzz:engines",
         "//fuzz:whole",
-        "//tools/cli:lockstep",
+        "//app/cli:lockstep",
     ],
     outs = ["lockstep-linux-x86_64.tar.gz"],
     cmd = " ".join([
         "$(location pack.sh) $@",
         PREFIX,
-        "$(location //:LICENSE) $(location //tools/cli:lockstep) $(locations //fuzz:engines) $(locations //fuzz:whole)",
+        "$(location //:LICENSE) $(location //app/cli:lockstep) $(locations //fuzz:engines) $(locations //fuzz:whole)",
     ]),
     visibility = ["//visibility:public"],
 )

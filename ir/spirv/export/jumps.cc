@@ -4,9 +4,9 @@
 #include <tuple>
 
 #include "ir/builder.h"
-#include "ir/spirv/demote.h"
 #include "ir/spirv/export/legalize.h"
-#include "ir/spirv/promote.h"
+#include "ir/transform/demote.h"
+#include "ir/transform/promote.h"
 
 namespace lockstep::spirv {
 namespace {

@@ -6,7 +6,7 @@
 #include "ir/builder.h"
 #include "ir/sampler.h"
 #include "ir/spirv/vocabulary.h"
-#include "ir/support/text.h"
+#include "support/strings.h"
 
 namespace lockstep::spirv {
 namespace {

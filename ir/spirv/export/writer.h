@@ -9,7 +9,7 @@
 
 #include "ir/spirv/binary.h"
 #include "ir/spirv/vocabulary.h"
-#include "ir/support/text.h"
+#include "support/strings.h"
 
 namespace lockstep::spirv {
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "ir/spirv/tidy.h"
-#include "ir/support/text.h"
+#include "ir/transform/tidy.h"
+#include "support/strings.h"
 
 namespace lockstep::spirv {
 namespace {

@@ -9,7 +9,7 @@
 #include <unordered_set>
 
 #include "ir/spirv/import/context.h"
-#include "ir/support/text.h"
+#include "support/strings.h"
 
 namespace lockstep::spirv {
 namespace {

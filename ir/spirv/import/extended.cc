@@ -4,7 +4,7 @@
 
 #include "ir/access.h"
 #include "ir/spirv/import/context.h"
-#include "ir/support/text.h"
+#include "support/strings.h"
 
 namespace lockstep::spirv {
 namespace {

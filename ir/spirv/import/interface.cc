@@ -4,7 +4,7 @@
 #include <unordered_map>
 
 #include "ir/spirv/import/features.h"
-#include "ir/support/text.h"
+#include "support/strings.h"
 
 namespace lockstep::spirv {
 namespace {

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <unordered_set>
 
-#include "ir/support/text.h"
+#include "support/strings.h"
 
 namespace lockstep::spirv {
 namespace {

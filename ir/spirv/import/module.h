@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "ir/spirv/vocabulary.h"
-#include "ir/support/result.h"
+#include "support/result.h"
 
 namespace lockstep::spirv {
 

@@ -2,7 +2,7 @@
 #include <bit>
 
 #include "ir/spirv/import/context.h"
-#include "ir/support/text.h"
+#include "support/strings.h"
 
 namespace lockstep::spirv {
 namespace {

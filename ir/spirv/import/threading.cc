@@ -4,8 +4,8 @@
 #include <unordered_map>
 
 #include "ir/builder.h"
-#include "ir/spirv/demote.h"
-#include "ir/spirv/promote.h"
+#include "ir/transform/demote.h"
+#include "ir/transform/promote.h"
 
 namespace lockstep::spirv {
 namespace {

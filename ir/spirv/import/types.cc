@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "ir/support/text.h"
+#include "support/strings.h"
 
 namespace lockstep::spirv {
 namespace {

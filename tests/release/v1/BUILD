@@ -9,9 +9,9 @@ sh_test(
         "commands",
         "flags",
         "pass_names",
+        "//app/cli:lockstep",
         "//fuzz:engines",
         "//tests/formats:v1",
-        "//tools/cli:lockstep",
     ] + glob([
         "data/*",
         "members/*",

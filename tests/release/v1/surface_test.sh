@@ -3,7 +3,7 @@
 set -u
 top=$PWD
 frozen=$top/tests/release/v1
-lockstep=$top/tools/cli/lockstep
+lockstep=$top/app/cli/lockstep
 export XDG_CACHE_HOME=$TEST_TMPDIR LOCKSTEP_ENGINES=$top/fuzz
 # shellcheck source=tests/cli/harness.sh
 source tests/cli/harness.sh

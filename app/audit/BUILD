@@ -1,0 +1,29 @@
+load("//tools/bazel:cc.bzl", "lockstep_library")
+
+package(default_visibility = ["//tools/bazel/layers:above_fuzz"])
+
+lockstep_library(
+    name = "audit",
+    srcs = glob(["*.cc"]),
+    hdrs = glob(["*.h"]),
+    deps = [
+        "//app/prove:verifier",
+        "//app/report",
+        "//app/report:json",
+        "//app/report:terminal",
+        "//app/report:verdict",
+        "//fuzz/compiler",
+        "//fuzz/compiler:known_findings",
+        "//ir/interp/machine",
+        "//ir/io",
+        "//ir/spirv:binary",
+        "//ir/spirv:export",
+        "//ir/spirv:import",
+        "//ir/text",
+        "//ir/validate",
+        "//smt",
+        "//support",
+        "//support:files",
+        "//support:process",
+    ],
+)

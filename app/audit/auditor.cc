@@ -1,0 +1,251 @@
+#include "app/audit/auditor.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "app/prove/verifier.h"
+#include "app/report/verdict.h"
+#include "ir/interp/machine/interface.h"
+#include "ir/spirv/export.h"
+#include "ir/spirv/import.h"
+#include "ir/text/text.h"
+#include "ir/validate/validate.h"
+#include "support/clock.h"
+#include "support/process.h"
+#include "support/strings.h"
+
+namespace lockstep::audit {
+namespace {
+
+// All that a verdict depends on besides the shaders.
+std::string fingerprint(const Settings& settings) {
+  const smt::CheckOptions& check = settings.check;
+  std::string text =
+      cat(settings.compiler ? quote_command(settings.compiler->arguments()) : "", '\n', int{settings.round_trip}, ' ',
+          check.contract.name(), ' ', to_string(check.target), ' ', check.subgroup_size, ' ', check.timeout_seconds,
+          ' ', check.memory_megabytes, ' ', int{check.assumptions.robust_buffers});
+  for (const auto& range : check.assumptions.ranges) text += cat('\n', range.path, ' ', range.low, ' ', range.high);
+  for (const auto& pin : check.assumptions.pins) text += cat('\n', pin.constant, ' ', pin.value);
+  return cat(text, '\n', settings.loading.entry, '\n',
+             settings.loading.stage ? static_cast<int>(*settings.loading.stage) : -1);
+}
+
+Record not_checked(const Error& error, std::string verdict) {
+  return {error.unsupported ? "unsupported" : std::move(verdict), error.message};
+}
+
+// A shader gets the verdict of its worst entry point.
+int severity(const Record& record) { return record.is_finding() ? 2 : record.is_proved() ? 0 : 1; }
+
+class Watchdog {
+ public:
+  explicit Watchdog(double limit) { alarm(static_cast<unsigned>(std::min((2 * limit) + 20, 1e9))); }
+  ~Watchdog() { alarm(0); }
+};
+
+// One shader on its way to a verdict.
+class Examination {
+ public:
+  // With `illustration`, that gets what a report shows of a refutation.
+  Examination(const Settings& settings, const Cache& cache, const std::string& path, report::Case* illustration)
+      : settings_(settings), cache_(cache), path_(path), illustration_(illustration) {}
+
+  void run(const Auditor::Report& report) {
+    const bool needs_module = settings_.compiler || !path_.ends_with(".ssa");
+    if (Result<> loaded = needs_module ? load_module() : load_text(); !loaded) {
+      return report(not_checked(loaded.error(), "unreadable"));
+    }
+    settings_.compiler ? run_compiler(report) : run_own(report);
+  }
+
+ private:
+  // One entry point of the input.
+  struct Entry {
+    spirv::ImportOptions options;
+    Result<Shader> shader;
+  };
+
+  Result<> load_module() {
+    Result<spirv::Words> words = load_spirv(path_, settings_.loading);
+    if (!words) return std::unexpected(words.error());
+    input_ = std::move(*words);
+    content_ = spirv::to_bytes(input_);
+    return spirv::validate_module(input_, path_);
+  }
+
+  Result<> load_text() {
+    Result<Shader> shader = load_shader(path_);
+    if (!shader) return std::unexpected(shader.error());
+    content_ = print_shader(*shader, {.locations = true});
+    entries_.push_back({{}, std::move(shader)});
+    return {};
+  }
+
+  template <typename Judge>
+  Record worst_entry(const Judge& judge) {
+    const double start = monotonic_seconds();
+    if (entries_.empty()) {
+      for (const auto& options :
+           spirv::each_entry(input_, {path_, settings_.loading.entry, settings_.loading.stage, true})) {
+        entries_.push_back({options, spirv::import_module(input_, options)});
+      }
+    }
+    std::optional<Record> worst;
+    bool changed = false;
+    for (const Entry& entry : entries_) {
+      Record record = entry.shader ? judge(entry) : not_checked(entry.shader.error(), "unreadable");
+      changed |= record.changed;
+      if (entries_.size() > 1 && !record.is_proved()) record.reason += cat(" (entry point ", entry.options.entry, ')');
+      if (!worst || severity(record) > severity(*worst)) worst = std::move(record);
+    }
+    worst->changed = changed;
+    worst->check_seconds = monotonic_seconds() - start;
+    return *worst;
+  }
+
+  // Assumptions are given for a whole directory, and each shader takes those that name something of its own.
+  smt::CheckOptions options_for(const Shader& shader) const {
+    smt::CheckOptions options = settings_.check;
+    const auto lacks = [&](const auto& fits) { return std::ranges::none_of(shader.variables(), fits); };
+    std::erase_if(options.assumptions.ranges, [&](const Assumptions::Range& range) {
+      return lacks([&](const auto& variable) { return interp::has_matching_path(range.path, *variable); });
+    });
+    std::erase_if(options.assumptions.pins, [&](const Assumptions::Pin& pin) {
+      return lacks([&](const auto& variable) {
+        return variable->storage == Storage::kSpec &&
+               (variable->name == pin.constant || cat(variable->location) == pin.constant);
+      });
+    });
+    if (!options.dump_directory.empty())
+      options.dump_directory += cat('/', sha256(path_).substr(0, 8), '_', path_.substr(path_.rfind('/') + 1));
+    return options;
+  }
+
+  Record to_record(const smt::CheckResult& result, const Shader& before, const Shader& after) const {
+    Record record{std::string(to_string(result.verdict)), result.reason};
+    if (!result.counterexample) return record;
+    record.details = report::to_text(*result.counterexample, {before.source_name, after.source_name});
+    if (illustration_ != nullptr && !illustration_->counterexample) {
+      illustration_->counterexample = result.counterexample;
+      report::attach_shaders(*illustration_, before, after);
+    }
+    return record;
+  }
+
+  Record check(const Shader& before, const Shader& after, const smt::CheckOptions& options) const {
+    const Watchdog watchdog(options.timeout_seconds);
+    const Result<smt::CheckResult> result = smt::check(before, after, options);
+    if (result) return to_record(*result, before, after);
+    // If it cannot be checked even against itself, the fault is not the output's.
+    return not_checked(result.error(), smt::check(before, before, options) ? "invalid" : "unreadable");
+  }
+
+  Record judge(const Compilation& compilation) {
+    if (compilation.outcome != Compilation::Outcome::kCompiled)
+      return {std::string(to_string(compilation.outcome)), compilation.detail};
+    return worst_entry([&](const Entry& entry) {
+      const Result<Shader> after =
+          spirv::import_module(compilation.output, {"its output", entry.options.entry, entry.options.stage, true});
+      return after ? check(*entry.shader, *after, options_for(*entry.shader)) : not_checked(after.error(), "invalid");
+    });
+  }
+
+  // The same content may come under another name, which such a message would get wrong.
+  void keep(const std::string& key, const Record& record) const {
+    if (record.verdict != "unreadable") cache_.keep(key, record);
+  }
+
+  // The compiler always runs: only its output can tell whether it is still the same compiler.
+  void run_compiler(const Auditor::Report& report) {
+    const Result<Compilation> compilation = settings_.compiler->compile(input_);
+    if (!compilation) return report({std::string(kCannotRun), compilation.error().message});
+    const std::string key = cache_.key({content_, spirv::to_bytes(compilation->output), compilation->detail});
+    Record record = cache_.find(key).or_else([&] { return std::optional(judge(*compilation)); }).value();
+    record.compiler_seconds = compilation->seconds;
+    record.changed = compilation->output != input_;
+    report(record);
+    if (record.cached || illustration_ != nullptr) return;
+    if (record.is_finding()) {
+      record.culprit = settings_.compiler->find_guilty_flag(
+          input_, [&](const Compilation& partial) { return judge(partial).verdict == record.verdict; });
+      report(record);
+    }
+    keep(key, record);
+  }
+
+  Record verify_pipeline(const Shader& original) const {
+    const smt::CheckOptions options = options_for(original);
+    prove::Verifier verifier(options, false);
+    Shader shader = original.clone();
+    std::optional<Record> finding;
+    const bool changed = run_pipeline(shader, passes::default_pipeline(), options.target, [&](const auto& step) {
+      const Watchdog watchdog(options.timeout_seconds);
+      const Result<> valid = step.changed ? validate(step.after) : Result<>();
+      const Result<bool> goes_on = valid.and_then([&] { return verifier.verify(step); });
+      if (goes_on.value_or(false)) return true;
+      finding = goes_on ? to_record(verifier.steps().back().result, step.before, step.after)
+                        : not_checked(goes_on.error(), "invalid");
+      finding->culprit = step.step.pass->name;
+      return false;
+    });
+    if (!finding) {
+      const Result<smt::CheckResult> whole = verifier.conclude(original, shader);
+      finding = whole ? to_record(*whole, original, shader) : not_checked(whole.error(), "unreadable");
+    }
+    finding->changed = changed;
+    return *finding;
+  }
+
+  // Each of the two must refine the other.
+  Record verify_round_trip(const Shader& original) const {
+    const Result<spirv::Words> words = spirv::export_module(original);
+    if (!words) return not_checked(words.error(), "failed");
+    if (spirv::validate_module(input_, "", spirv::Rules::kVulkan)) {
+      const Result<> valid = spirv::validate_module(*words, "its export", spirv::Rules::kVulkan);
+      if (!valid) return not_checked(valid.error(), "invalid");
+    }
+    const Result<Shader> again = spirv::import_module(*words, {"its export"});
+    if (!again) return not_checked(again.error(), "invalid");
+    const smt::CheckOptions options = options_for(original);
+    const Record forward = check(original, *again, options);
+    return forward.is_proved() ? check(*again, original, options) : forward;
+  }
+
+  void run_own(const Auditor::Report& report) {
+    const std::string key = cache_.key({content_});
+    if (const std::optional<Record> known = cache_.find(key)) return report(*known);
+    const Record record = worst_entry([&](const Entry& entry) {
+      return settings_.round_trip ? verify_round_trip(*entry.shader) : verify_pipeline(*entry.shader);
+    });
+    report(record);
+    keep(key, record);
+  }
+
+  const Settings& settings_;
+  const Cache& cache_;
+  const std::string& path_;
+  report::Case* illustration_;
+  spirv::Words input_;
+  std::string content_;
+  std::vector<Entry> entries_;
+};
+
+}  // namespace
+
+Auditor::Auditor(Settings settings) : settings_(std::move(settings)) {
+  // A cached verdict would leave no queries to dump.
+  if (!settings_.cache_directory.empty() && settings_.check.dump_directory.empty()) {
+    cache_ = Cache(settings_.cache_directory, fingerprint(settings_));
+  }
+}
+
+void Auditor::audit(const std::string& path, const Report& report) const {
+  Examination(settings_, cache_, path, nullptr).run(report);
+}
+
+void Auditor::illustrate(const std::string& path, report::Case& entry) const {
+  Examination(settings_, Cache(), path, &entry).run([](const Record&) {});
+}
+
+}  // namespace lockstep::audit

@@ -1,0 +1,53 @@
+#include "app/audit/record.h"
+
+#include <algorithm>
+#include <charconv>
+
+#include "support/strings.h"
+
+namespace lockstep::audit {
+namespace {
+
+// A record is this tag and its fields, each ended by a zero byte.
+constexpr std::string_view kTag = "lockstep verdict 1";
+constexpr size_t kFields = 9;
+
+double to_number(std::string_view text) {
+  double number = 0;
+  std::from_chars(text.begin(), text.end(), number);
+  return number;
+}
+
+}  // namespace
+
+bool Record::is_finding() const {
+  return verdict == "refuted" || verdict == "crash" || verdict == "hang" || verdict == "failed" || verdict == "invalid";
+}
+
+std::string encode(const Record& record) {
+  std::string bytes;
+  for (std::string field : {std::string(kTag), record.verdict, record.reason, record.culprit, record.details,
+                            fixed(record.check_seconds, 6), fixed(record.compiler_seconds, 6), cat(int{record.changed}),
+                            cat(int{record.cached})}) {
+    std::ranges::replace(field, '\0', ' ');
+    bytes += field + '\0';
+  }
+  return bytes;
+}
+
+std::optional<Record> decode(std::string_view bytes) {
+  std::optional<Record> last;
+  std::vector<std::string> fields;
+  for (size_t end = bytes.find('\0'); end != std::string_view::npos; end = bytes.find('\0')) {
+    fields.emplace_back(bytes.substr(0, end));
+    bytes.remove_prefix(end + 1);
+    if (fields[0] != kTag) break;
+    if (fields.size() < kFields) continue;
+    last = {fields[1],        fields[2],       fields[3], fields[4], to_number(fields[5]), to_number(fields[6]),
+            fields[7] == "1", fields[8] == "1"};
+    fields.clear();
+  }
+  return last;
+}
+
+}  // namespace lockstep::audit

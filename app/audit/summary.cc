@@ -1,0 +1,158 @@
+#include "app/audit/summary.h"
+
+#include <algorithm>
+#include <map>
+
+#include "app/report/terminal.h"
+#include "ir/io/io.h"
+#include "support/strings.h"
+
+namespace lockstep::audit {
+namespace {
+
+using report::Json;
+
+constexpr std::string_view kVerdicts[] = {"proved", "refuted", "bounded", "unknown", "unsupported",
+                                          "crash",  "hang",    "failed",  "invalid", "unreadable"};
+
+// The shaders that got one verdict for one reason.
+struct Group {
+  std::string_view verdict;
+  std::string reason;
+  size_t count = 0;
+  std::string_view example;
+};
+
+size_t count_of(const Summary& summary, const auto& holds) { return std::ranges::count_if(summary.shaders, holds); }
+
+size_t count_verdict(const Summary& summary, std::string_view verdict) {
+  return count_of(summary, [&](const Audited& each) { return each.record.verdict == verdict; });
+}
+
+// Its first line, without what only tells where in this shader it arose.
+std::string general_reason(std::string_view reason) {
+  return std::string(
+      reason.substr(0, std::min({reason.find('\n'), reason.find(" (entry point "), reason.find(" at ")})));
+}
+
+// The commonest first.
+std::vector<Group> group_reasons(const Summary& summary) {
+  std::map<std::pair<std::string_view, std::string>, Group> groups;
+  for (const Audited& each : summary.shaders) {
+    if (!each.is_inconclusive() || each.record.verdict == "unreadable") continue;
+    const std::string reason = general_reason(each.record.reason);
+    ++groups.try_emplace({each.record.verdict, reason}, each.record.verdict, reason, 0, each.file.name)
+          .first->second.count;
+  }
+  std::vector<Group> sorted;
+  for (const auto& [key, group] : groups) sorted.push_back(group);
+  std::ranges::stable_sort(sorted, std::greater(), &Group::count);
+  return sorted;
+}
+
+std::string counted(size_t count, std::string_view noun) { return cat(count, ' ', noun, count == 1 ? "" : "s"); }
+
+std::string known_line(const Audited& shader) {
+  return KnownFindings::line_for(shader.record.verdict, shader.record.culprit, shader.file.name);
+}
+
+std::string describe(const Audited& shader) {
+  const Record& record = shader.record;
+  if (record.verdict == "unreadable") return cat(report::paint(record.verdict), ": ", record.reason, '\n');
+  std::string text = cat(report::paint(record.verdict), shader.is_known ? " (known): " : ": ", shader.file.path, ": ",
+                         record.reason, '\n');
+  if (shader.is_known) return text;
+  if (!record.culprit.empty()) text += cat("  first guilty: ", record.culprit, '\n');
+  return cat(text, record.details, "  as a known finding: ", known_line(shader), "\n\n");
+}
+
+std::string describe_reasons(const Summary& summary) {
+  constexpr size_t kShown = 5;
+  const std::vector<Group> groups = group_reasons(summary);
+  std::string text;
+  for (const std::string_view verdict : kVerdicts) {
+    size_t shown = 0;
+    for (const Group& group : groups) {
+      if (group.verdict != verdict || shown == kShown) continue;
+      if (shown++ == 0) text += cat("commonest reasons for ", verdict, ":\n");
+      const std::string count = cat(group.count);
+      text += cat(std::string(6 - std::min<size_t>(count.size(), 5), ' '), count, "  ", group.reason, " (as in ",
+                  group.example, ")\n");
+    }
+  }
+  return text;
+}
+
+}  // namespace
+
+void Summary::apply(KnownFindings known, bool is_whole) {
+  for (Audited& each : shaders) {
+    each.is_known = each.record.is_finding() && known.match(each.record.verdict, each.record.culprit, each.file.name);
+  }
+  for (const KnownFindings::Entry& entry : known.stale()) {
+    const auto is_named = [&](const Audited& each) { return matches_pattern(entry.subject, each.file.name); };
+    const bool is_all_here = is_whole || !entry.subject.contains('*');
+    if (std::ranges::any_of(shaders, is_named) ? is_all_here : is_whole && is_shader_path(entry.subject))
+      stale.push_back(entry);
+  }
+}
+
+std::string to_text(const Summary& summary) {
+  std::string text;
+  for (const Audited& each : summary.shaders) {
+    if (each.record.is_finding() || each.record.verdict == "unreadable") text += describe(each);
+  }
+  for (const KnownFindings::Entry& entry : summary.stale) {
+    text += cat("stale: ", summary.known_path, ':', entry.line, ": nothing was found for '", entry.text(), "'\n");
+  }
+  std::vector<std::string> counts;
+  for (const std::string_view verdict : kVerdicts) {
+    const size_t count = count_verdict(summary, verdict);
+    if (count != 0 || verdict == "proved" || verdict == "refuted") counts.push_back(cat(count, ' ', verdict));
+  }
+  const size_t known = count_of(summary, [](const Audited& each) { return each.is_known; });
+  return cat(text, describe_reasons(summary), counted(summary.shaders.size(), "shader"), ": ", join(counts, ", "),
+             known != 0 ? cat("; ", counted(known, "known finding")) : "", " (",
+             count_of(summary, [](const Audited& each) { return each.record.changed; }), " changed, ",
+             count_of(summary, [](const Audited& each) { return each.record.cached; }), " from the cache, ",
+             fixed(summary.seconds, 1), " s)\n");
+}
+
+void add_to_json(Json& json, const Summary& summary) {
+  Json counts = Json::object();
+  for (const std::string_view verdict : kVerdicts) counts.set(verdict, count_verdict(summary, verdict));
+  Json reasons = Json::array();
+  for (const Group& group : group_reasons(summary)) {
+    reasons.push(Json::object(
+        {{"verdict", group.verdict}, {"reason", group.reason}, {"count", group.count}, {"example", group.example}}));
+  }
+  Json stale = Json::array();
+  for (const auto& entry : summary.stale) stale.push(Json::object({{"line", entry.line}, {"entry", entry.text()}}));
+  Json shaders = Json::array();
+  for (const auto& [file, record, is_known] : summary.shaders) {
+    shaders.push(Json::object({{"path", file.path},
+                               {"name", file.name},
+                               {"verdict", record.verdict},
+                               {"reason", record.reason},
+                               {"culprit", record.culprit.empty() ? Json() : Json(record.culprit)},
+                               {"details", record.details},
+                               {"known", is_known},
+                               {"changed", record.changed},
+                               {"cached", record.cached},
+                               {"check_seconds", record.check_seconds},
+                               {"compiler_seconds", record.compiler_seconds}}));
+  }
+  json.set("counts", counts)
+      .set("findings", count_of(summary, &Audited::is_new_finding))
+      .set("seconds", summary.seconds);
+  json.set("reasons", reasons).set("stale", stale).set("shaders", std::move(shaders));
+}
+
+std::string progress_line(size_t done, size_t total, size_t findings) {
+  constexpr size_t kWidth = 30;
+  const size_t filled = done * kWidth / total;
+  return cat('[', std::string(filled, '#'), std::string(kWidth - filled, '.'), "] ", done, '/', total,
+             findings != 0 ? cat("  ", counted(findings, "finding")) : "");
+}
+
+}  // namespace lockstep::audit

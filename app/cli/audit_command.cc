@@ -1,0 +1,176 @@
+// `lockstep audit`: runs a compiler on every shader of a directory, and checks each result.
+
+#include <algorithm>
+#include <csignal>
+#include <cstring>
+
+#include "app/audit/auditor.h"
+#include "app/audit/pool.h"
+#include "app/audit/summary.h"
+#include "app/cli/check_flags.h"
+#include "app/cli/command.h"
+#include "app/cli/report_files.h"
+#include "support/clock.h"
+#include "support/strings.h"
+
+namespace lockstep::cli {
+namespace {
+
+// What stands for the verdict of a process that died before it gave one.
+audit::Record lost_to(int signal) {
+  if (signal == SIGALRM) return {"unknown", "the checker ran far past its time limit"};
+  if (signal == SIGKILL) return {"unknown", "the checker was killed, perhaps for lack of memory"};
+  return {"unknown", cat("Lockstep itself crashed", signal != 0 ? cat(" (", strsignal(signal), ')') : "")};
+}
+
+class AuditCommand : public Command {
+ public:
+  void declare(Options& options) override {
+    options.positionals("DIR", paths_, "Directories to search for shaders, or shaders").required = true;
+    options.custom(
+        "--compiler", "CMD",
+        [this](const std::string& text) -> Result<> {
+          command_ = text;
+          return {};
+        },
+        "Its command, with {in} and {out}; no shell runs it (default: Lockstep's own passes)");
+    options.duration("--compiler-timeout", compiler_timeout_, "How long the compiler may take on one shader");
+    options.flag("--round-trip", settings_.round_trip, "Audit Lockstep's own SPIR-V export instead");
+    options.texts("--match", "PATTERN", patterns_, "Only shaders whose path fits, as in '*.frag.spv'");
+    options.text("--known", "FILE", summary_.known_path, "Findings that do not fail the audit");
+    options.flag("--strict", strict_,
+                 "Also fail, with exit code 3, on an inconclusive shader or a stale known finding");
+    options.integer("-j,--jobs", jobs_, 1, 1024, "Shaders to work on at once");
+    options.custom(
+        "--shard", "I/N", [this](const std::string& text) { return parse_shard(text); },
+        "Only every Nth shader, starting with number I, from 0");
+    options.text("--cache", "DIR", cache_,
+                 "Where verdicts are kept (default: lockstep/verdicts in your cache directory)");
+    options.flag("--no-cache", no_cache_, "Neither read nor keep verdicts");
+    declare_check(options, settings_.check);
+    declare_loading(options, settings_.loading);
+    reports_.declare(options);
+  }
+
+  Result<int> run() override {
+    const double start = monotonic_seconds();
+    const Result<KnownFindings> known =
+        summary_.known_path.empty() ? KnownFindings() : KnownFindings::load(summary_.known_path);
+    if (!known) return std::unexpected(known.error());
+    if (Result<> ready = choose_compiler().and_then([&] { return choose_shaders(); }); !ready)
+      return std::unexpected(ready.error());
+    if (!no_cache_) settings_.cache_directory = cache_.empty() ? audit::Cache::default_directory() : cache_;
+    const audit::Auditor auditor(settings_);
+    if (Result<> done = audit_all(auditor); !done) return std::unexpected(done.error());
+
+    summary_.apply(*known, shards_ == 1 && patterns_.empty());
+    summary_.seconds = monotonic_seconds() - start;
+    print(to_text(summary_));
+    add_to_json(json, summary_);
+    return write_reports(auditor).transform([&] { return exit_code(); });
+  }
+
+ private:
+  Result<> parse_shard(const std::string& text) {
+    const std::vector<std::string_view> parts = split(text, '/');
+    shards_ = parts.size() == 2 ? parse_unsigned(parts[1]).value_or(0) : 0;
+    shard_ = shards_ != 0 ? parse_unsigned(parts[0]).value_or(shards_) : 0;
+    if (shard_ >= shards_) return fail(cat("expected I/N with I from 0 to N - 1, such as 0/4, not '", text, "'"));
+    return {};
+  }
+
+  Result<> choose_compiler() {
+    if (!command_) return {};
+    if (settings_.round_trip) return fail("--round-trip and --compiler exclude each other");
+    Result<Compiler> compiler = Compiler::parse(*command_, compiler_timeout_);
+    if (!compiler) return fail(cat("--compiler: ", compiler.error().message));
+    settings_.compiler = std::move(*compiler);
+    return {};
+  }
+
+  Result<> choose_shaders() {
+    return audit::find_shaders(paths_, patterns_).transform([&](const std::vector<audit::ShaderFile>& files) {
+      for (size_t i = 0; i < files.size(); ++i) {
+        if (i % shards_ == shard_) summary_.shaders.push_back({files[i]});
+      }
+    });
+  }
+
+  Result<> audit_all(const audit::Auditor& auditor) {
+    const auto work = [&](size_t index, const audit::Tasks::Send& send) {
+      auditor.audit(summary_.shaders[index].file.path, [&](const audit::Record& record) { send(encode(record)); });
+    };
+    const auto finished = [&](size_t index, const std::string& sent, int signal) -> Result<> {
+      const audit::Record& record = summary_.shaders[index].record = audit::decode(sent).value_or(lost_to(signal));
+      if (record.verdict == audit::kCannotRun) return fail(record.reason);
+      show_progress(record);
+      return {};
+    };
+    return audit::run_tasks({summary_.shaders.size(), jobs_, work, finished});
+  }
+
+  // On a terminal one line redraws itself; a log gets a new one now and then.
+  void show_progress(const audit::Record& record) {
+    findings_ += record.is_finding() ? 1 : 0;
+    const bool is_last = ++done_ == summary_.shaders.size();
+    const bool redraws = stderr_is_terminal();
+    if (!is_last && monotonic_seconds() - shown_at_ < (redraws ? 0.05 : 10)) return;
+    shown_at_ = monotonic_seconds();
+    note(cat(redraws ? "\r" : "", audit::progress_line(done_, summary_.shaders.size(), findings_),
+             redraws && !is_last ? "" : "\n"));
+  }
+
+  Result<> write_reports(const audit::Auditor& auditor) const {
+    if (!reports_.wanted()) return {};
+    report::Report report = {cat("lockstep audit ", join(paths_, " "), command_ ? cat(": ", *command_) : "")};
+    for (const audit::Audited& each : summary_.shaders) {
+      const audit::Record& record = each.record;
+      report::Case entry = {.name = each.file.name,
+                            .verdict = record.verdict,
+                            .reason = cat(each.is_known ? "known: " : "", record.reason),
+                            .failed = each.is_new_finding() || (strict_ && each.is_inconclusive()),
+                            .seconds = record.check_seconds + record.compiler_seconds};
+      if (record.verdict == "refuted" && !reports_.html.empty()) auditor.illustrate(each.file.path, entry);
+      if (!record.culprit.empty()) entry.details = cat("first guilty: ", record.culprit, '\n');
+      if (!entry.counterexample) entry.details += record.details;
+      report.cases.push_back(std::move(entry));
+    }
+    return reports_.write(report);
+  }
+
+  int exit_code() const {
+    const std::vector<audit::Audited>& shaders = summary_.shaders;
+    if (std::ranges::any_of(shaders, &audit::Audited::is_new_finding)) return kExitFinding;
+    // One stray file in a directory is not bad input. One asked for by name is, and so is nothing but such files.
+    const auto is_unreadable = [](const audit::Audited& each) { return each.record.verdict == "unreadable"; };
+    const auto is_bad_input = [&](const audit::Audited& each) { return each.file.was_named && is_unreadable(each); };
+    if (std::ranges::any_of(shaders, is_bad_input)) return kExitBadInput;
+    if (shards_ == 1 && std::ranges::all_of(shaders, is_unreadable)) return kExitBadInput;
+    const bool is_open = !summary_.stale.empty() || std::ranges::any_of(shaders, &audit::Audited::is_inconclusive);
+    return strict_ && is_open ? kExitInconclusive : kExitOk;
+  }
+
+  std::vector<std::string> paths_;
+  std::vector<std::string> patterns_;
+  std::optional<std::string> command_;
+  double compiler_timeout_ = 60;
+  int jobs_ = audit::available_cores();
+  uint64_t shard_ = 0;
+  uint64_t shards_ = 1;
+  std::string cache_;
+  bool no_cache_ = false;
+  bool strict_ = false;
+  audit::Settings settings_;
+  ReportFiles reports_;
+
+  audit::Summary summary_;
+  size_t done_ = 0;
+  size_t findings_ = 0;
+  double shown_at_ = monotonic_seconds();
+};
+
+}  // namespace
+
+std::unique_ptr<Command> make_audit_command() { return std::make_unique<AuditCommand>(); }
+
+}  // namespace lockstep::cli

@@ -1,0 +1,89 @@
+// `lockstep check`: one pair of shaders, one verdict.
+
+#include "app/cli/check_flags.h"
+#include "app/cli/command.h"
+#include "app/cli/device_report.h"
+#include "app/cli/report_files.h"
+#include "app/report/verdict.h"
+#include "ir/interp/machine/inputs_file.h"
+#include "support/files.h"
+#include "support/strings.h"
+
+namespace lockstep::cli {
+namespace {
+
+class CheckCommand : public Command {
+ public:
+  void declare(Options& options) override {
+    options.positional("BEFORE", before_path_, "The original shader");
+    options.positional("AFTER", after_path_, "The rewritten shader");
+    declare_check(options, check_);
+    declare_loading(options, loading_);
+    options.text("--save-inputs", "FILE", inputs_path_, "Save a counterexample's inputs for `lockstep run --inputs`");
+    options.flag("--device", on_device_, "Confirm a counterexample to a compute pair on a Vulkan driver");
+    reports_.declare(options);
+  }
+
+  Result<int> run() override {
+    const Result<Shader> before = load_shader(before_path_, loading_);
+    const Result<Shader> after = load_shader(after_path_, loading_);
+    // A file that is wrong matters more than a feature that we lack.
+    if (!before && !before.error().unsupported) return std::unexpected(before.error());
+    if (!after && !after.error().unsupported) return std::unexpected(after.error());
+    if (!before || !after) return report_unsupported(before ? after.error() : before.error());
+
+    const Result<smt::CheckResult> result = smt::check(*before, *after, check_);
+    if (!result && result.error().unsupported) return report_unsupported(result.error());
+    if (!result) return fail(cat(title(), ": ", result.error().message));
+    print(report::describe(*result, {before->source_name, after->source_name}));
+    report::add_verdict(json, *result);
+    json.set("contract", check_.contract.name());
+    if (on_device_ && result->counterexample) {
+      const DeviceReport device = report_confirmation(*before, *after, *result->counterexample, check_);
+      print(device.text);
+      json.set("device", device.json);
+    }
+
+    report::Case entry = report::to_case(title(), *result);
+    if (!reports_.html.empty()) report::attach_shaders(entry, *before, *after);
+    return save_inputs(*result, *before, *after).and_then([&] { return finish(std::move(entry), result->verdict); });
+  }
+
+ private:
+  std::string title() const { return cat(before_path_, " against ", after_path_); }
+
+  Result<int> report_unsupported(const Error& error) {
+    const smt::CheckResult result = {.verdict = smt::Verdict::kUnsupported, .reason = error.message};
+    print(report::describe(result));
+    report::add_verdict(json, result);
+    return finish(report::to_case(title(), result), result.verdict);
+  }
+
+  Result<> save_inputs(const smt::CheckResult& result, const Shader& before, const Shader& after) {
+    if (!result.counterexample) return {};
+    const std::string text = print_inputs(result.counterexample->inputs, before, &after);
+    json.set("inputs_file", text);
+    if (inputs_path_.empty()) return {};
+    return write_file_atomically(inputs_path_, text).transform([&] {
+      print(cat("\nto replay: lockstep run ", after_path_, " --inputs ", inputs_path_, "\n"));
+    });
+  }
+
+  Result<int> finish(report::Case entry, smt::Verdict verdict) const {
+    return reports_.write({"lockstep check", {std::move(entry)}}).transform([&] { return smt::exit_code(verdict); });
+  }
+
+  std::string before_path_;
+  std::string after_path_;
+  std::string inputs_path_;
+  bool on_device_ = false;
+  smt::CheckOptions check_;
+  LoadOptions loading_;
+  ReportFiles reports_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> make_check_command() { return std::make_unique<CheckCommand>(); }
+
+}  // namespace lockstep::cli

@@ -1,0 +1,105 @@
+#include "app/cli/check_flags.h"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+
+#include "app/cli/command.h"
+#include "support/strings.h"
+
+namespace lockstep::cli {
+namespace {
+
+Result<Assumptions::Range> parse_range(std::string_view text) {
+  const size_t equals = text.find('=');
+  if (equals == 0 || equals == std::string_view::npos) return fail(cat("'", text, "' is not NAME=LOW..HIGH"));
+  const std::string_view bounds = text.substr(equals + 1);
+  const size_t dots = bounds.find("..");
+  const Result<double> low = parse_real(trim(bounds.substr(0, dots)));
+  const Result<double> high = dots == std::string_view::npos ? low : parse_real(trim(bounds.substr(dots + 2)));
+  if (!low || !high) return std::unexpected(low ? high.error() : low.error());
+  if (*low > *high) return fail(cat("the range '", bounds, "' is empty"));
+  return Assumptions::Range{std::string(trim(text.substr(0, equals))), *low, *high};
+}
+
+Result<Assumptions::Pin> parse_pin(std::string_view text) {
+  const std::vector<std::string_view> parts = split(text, '=');
+  if (parts.size() != 2 || parts[0].empty()) return fail(cat("'", text, "' is not NAME=VALUE"));
+  const std::string_view value = parts[1] == "true" ? "1" : parts[1] == "false" ? "0" : parts[1];
+  const Result<uint64_t> whole = parse_unsigned(value);
+  const Result<double> number = whole ? Result<double>(static_cast<double>(*whole)) : parse_real(value);
+  return number.transform([&](double pinned) { return Assumptions::Pin{std::string(parts[0]), pinned}; });
+}
+
+}  // namespace
+
+void declare_loading(Options& options, LoadOptions& loading) {
+  options.text("--entry", "NAME", loading.entry, "The entry point, in a SPIR-V module that has several");
+  const auto parse_stage = [&loading](const std::string& text) -> Result<> {
+    constexpr std::array<std::string_view, 3> kStages = {"compute", "vertex", "fragment"};
+    for (size_t i = 0; i < kStages.size(); ++i) {
+      if (text != kStages[i] && text != kStages[i].substr(0, 4)) continue;
+      loading.stage = static_cast<Stage>(i);
+      return {};
+    }
+    return fail(cat("'", text, "' is not compute, vertex or fragment", suggestion(text, kStages)));
+  };
+  options.custom("--stage", "STAGE", parse_stage, "compute, vertex or fragment: the stage of a .glsl file");
+}
+
+void declare_target(Options& options, Target& target) {
+  const auto parse = [&target](const std::string& text) {
+    return parse_target(text).transform([&](const Target& parsed) { target = parsed; });
+  };
+  options.custom("--target", "T", parse, "generic (the default), dg2 or xe2, with any switches: 'dg2(has_mbcnt=true)'");
+}
+
+void declare_contract(Options& options, Contract& contract) {
+  const auto parse = [&contract](const std::string& text) -> Result<> {
+    if (text != "exact" && text != "shader") return fail(cat("'", text, "' is neither exact nor shader"));
+    contract = text == "exact" ? Contract::float_exact() : Contract::float_shader();
+    return {};
+  };
+  options.custom("--float", "exact|shader", parse, "Bit for bit, or with what BEFORE itself permits (the default)");
+}
+
+void declare_assumptions(Options& options, Assumptions& assumptions) {
+  const auto add_range = [&assumptions](const std::string& text) {
+    return parse_range(text).transform([&](const auto& range) { assumptions.ranges.push_back(range); });
+  };
+  const auto add_pin = [&assumptions](const std::string& text) {
+    return parse_pin(text).transform([&](const auto& pin) { assumptions.pins.push_back(pin); });
+  };
+  options.custom("--assume", "NAME=LOW..HIGH", add_range, "An input's range, as in color.x=0..1; repeatable").repeats =
+      true;
+  options.custom("--pin", "NAME=VALUE", add_pin, "A specialisation constant, by name or id; repeatable").repeats = true;
+  options.flag("--robust-buffers", assumptions.robust_buffers, "Past a buffer's end, loads give 0 and stores vanish");
+}
+
+void declare_subgroup_size(Options& options, int& lanes, std::string help) {
+  const auto parse = [&lanes](const std::string& text) -> Result<> {
+    const uint64_t size = parse_unsigned(text).value_or(0);
+    if (size < kMinLanes || size > kMaxLanes || !std::has_single_bit(size)) {
+      return fail(cat("'", text, "' is not 4, 8, 16, 32, 64 or 128"));
+    }
+    lanes = static_cast<int>(size);
+    return {};
+  };
+  options.custom("--subgroup-size", "N", parse, std::move(help));
+}
+
+void declare_limits(Options& options, smt::CheckOptions& check) {
+  declare_subgroup_size(options, check.subgroup_size, "Only this size (default: all from 4 to the target's largest)");
+  options.duration("--timeout", check.timeout_seconds, "The limit on each check, in seconds or with a unit");
+  options.integer("--memory", check.memory_megabytes, 16, 1 << 20, "The solver's limit, in megabytes");
+  options.text("--dump-smt", "DIR", check.dump_directory, "Write each solver query there as SMT-LIB");
+}
+
+void declare_check(Options& options, smt::CheckOptions& check) {
+  declare_contract(options, check.contract);
+  declare_target(options, check.target);
+  declare_limits(options, check);
+  declare_assumptions(options, check.assumptions);
+}
+
+}  // namespace lockstep::cli

@@ -1,0 +1,27 @@
+// The options that the commands which load or prove shaders share.
+#pragma once
+
+#include <string>
+
+#include "app/cli/options.h"
+#include "ir/io/io.h"
+#include "smt/check.h"
+
+namespace lockstep::cli {
+
+// --entry and --stage.
+void declare_loading(Options& options, LoadOptions& loading);
+// --target.
+void declare_target(Options& options, Target& target);
+// --float.
+void declare_contract(Options& options, Contract& contract);
+// --assume, --pin and --robust-buffers.
+void declare_assumptions(Options& options, Assumptions& assumptions);
+// --subgroup-size.
+void declare_subgroup_size(Options& options, int& lanes, std::string help);
+// --subgroup-size, --timeout, --memory and --dump-smt.
+void declare_limits(Options& options, smt::CheckOptions& check);
+// --float, --target, the assumptions and the limits.
+void declare_check(Options& options, smt::CheckOptions& check);
+
+}  // namespace lockstep::cli

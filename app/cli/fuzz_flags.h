@@ -1,0 +1,29 @@
+// What `fuzz` and `reduce` share: the options that say what is under test, and how a file becomes an input.
+#pragma once
+
+#include <string>
+
+#include "app/cli/command.h"
+#include "fuzz/campaign/finding.h"
+
+namespace lockstep::cli {
+
+struct FuzzFlags {
+  std::string mode;
+  std::vector<std::string> passes;
+  std::string compiler;
+
+  void declare(Options& options);
+  // The mode that the options name, or else that `input` does.
+  Result<fuzz::Settings> settings(std::string_view input = "") const;
+  // A case, a finding's directory or a shader in any form; or, in a mode that takes any bytes, any file.
+  Result<std::string> read_input(const std::string& path) const;
+};
+
+Json to_json(const fuzz::Failure& failure);
+
+// After this, SIGINT, SIGTERM and SIGHUP only make was_interrupted() true. A second one ends the process.
+void catch_interrupts();
+bool was_interrupted();
+
+}  // namespace lockstep::cli

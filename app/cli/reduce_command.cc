@@ -1,0 +1,122 @@
+// `lockstep reduce`: shrinks a shader that fails an oracle, or that the user's own command finds interesting.
+
+#include "app/cli/fuzz_flags.h"
+#include "fuzz/campaign/engine.h"
+#include "fuzz/compiler/process.h"
+#include "fuzz/reduce/reduce.h"
+#include "ir/io/io.h"
+#include "ir/text/text.h"
+#include "passes/registry.h"
+#include "support/directories.h"
+#include "support/files.h"
+#include "support/strings.h"
+
+namespace lockstep::cli {
+namespace {
+
+class ReduceCommand : public Command {
+ public:
+  void declare(Options& options) override {
+    options.positional("IN", input_, "A finding, a case, or a shader in any form");
+    flags_.declare(options);
+    options.text("--target", "T", target_, "The target that the passes run for");
+    options.text("--test", "CMD", test_,
+                 "Your own test: a shell command on {in} that exits 0 while the failure is there");
+    options.duration("--test-timeout", test_seconds_, "A test that runs longer counts as not failing");
+    options.duration("--time", seconds_, "Stop after this long, with the smallest so far");
+    options.text("-o,--output", "OUT", output_, "Write .ssa, .spv or .spvasm here instead of to stdout");
+  }
+
+  Result<int> run() override {
+    if (!test_.empty() && (!flags_.mode.empty() || !flags_.passes.empty() || !flags_.compiler.empty())) {
+      return fail("--test does not go with --mode, --pass or --compiler");
+    }
+    const Result<std::string> text = flags_.read_input(input_);
+    if (!text) return std::unexpected(text.error());
+    catch_interrupts();
+    const Result<std::string> reduced = test_.empty() ? by_oracles(*text) : by_command(*text);
+    if (!reduced) return std::unexpected(reduced.error());
+    const Result<fuzz::Case> result = fuzz::parse_case(*reduced);
+    if (const Result<fuzz::Case> original = fuzz::parse_case(*text); original && result) {
+      const size_t before = fuzz::written_instructions(original->shader);
+      const size_t after = fuzz::written_instructions(result->shader);
+      note(cat("reduced from ", before, " to ", after, " instructions\n"));
+      json.set("instructions_before", before).set("instructions", after);
+    }
+    json.set("reduced", *reduced);
+    if (output_.empty()) print(*reduced);
+    const Result<> saved = output_.empty()                ? Result<>()
+                           : result && is_module(output_) ? save_shader(result->shader, output_)
+                                                          : write_file_atomically(output_, *reduced);
+    return saved.transform([] { return kExitOk; });
+  }
+
+ private:
+  static bool is_module(std::string_view path) { return path.ends_with(".spv") || path.ends_with(".spvasm"); }
+
+  // Here --pass gives the steps to run, options and all, in place of the case's own.
+  Result<std::string> with_options(const std::string& text) {
+    Result<fuzz::Case> input = fuzz::parse_case(text);
+    if (!input || (flags_.passes.empty() && target_.empty())) return text;
+    if (!flags_.passes.empty()) {
+      input->passes = join(std::exchange(flags_.passes, {}), ",");
+      if (const auto steps = passes::parse_steps(input->passes); !steps) return std::unexpected(steps.error());
+    }
+    return (target_.empty() ? input->target : parse_target(target_)).transform([&](const Target& target) {
+      input->target = target;
+      return print_case(*input);
+    });
+  }
+
+  Result<std::string> by_oracles(const std::string& original) {
+    const Result<std::string> text = with_options(original);
+    const Result<fuzz::Settings> settings =
+        text.and_then([&](const std::string& input) { return flags_.settings(input); });
+    if (!settings) return std::unexpected(settings.error());
+    const std::optional<fuzz::Finding> finding =
+        fuzz::triage(*text, {*settings, fuzz::Programs::find(settings->mode).libfuzzer}, {seconds_, was_interrupted});
+    if (!finding) return fail(input_ + ": no oracle fails on it, so there is nothing to reduce");
+    note(cat(finding->failure.subject, ": ", finding->failure.cause, '\n'));
+    json.set("failure", to_json(finding->failure));
+    return finding->reduced;
+  }
+
+  Result<std::string> by_command(const std::string& text) {
+    const fuzz::Case input = fuzz::parse_case(text).value();
+    const Result<TemporaryDirectory> scratch = TemporaryDirectory::create();
+    if (!scratch) return std::unexpected(scratch.error());
+    // The test gets the form that the user has: SPIR-V for SPIR-V and for GLSL.
+    const bool is_text = input_.ends_with(".ssa") || !is_shader_path(input_);
+    const std::string file = *scratch / (is_text                       ? "shader.ssa"
+                                         : input_.ends_with(".spvasm") ? "shader.spvasm"
+                                                                       : "shader.spv");
+    const std::string command = fuzz::substitute(test_.contains("{in}") ? test_ : test_ + " {in}", "{in}", file);
+    const auto test = [&](const fuzz::Case& candidate) {
+      return save_shader(candidate.shader, file).transform([&] { return fuzz::run_shell(command, test_seconds_); });
+    };
+    const Result<fuzz::Exit> first = test(input);
+    if (!first) return std::unexpected(first.error());
+    if (first->code != 0) {
+      return fail(cat("the test must exit 0 on ", input_, " itself, but ",
+                      first->timed_out ? "timed out" : cat("exited ", first->code), '\n', trim(first->output)));
+    }
+    const auto interesting = [&](const fuzz::Case& candidate) {
+      return test(candidate).value_or(fuzz::Exit{.code = 1}).code == 0;
+    };
+    return print_shader(fuzz::reduce({.shader = input.shader.clone()}, interesting, seconds_, was_interrupted).shader);
+  }
+
+  std::string input_;
+  FuzzFlags flags_;
+  std::string target_;
+  std::string test_;
+  double test_seconds_ = 30;
+  double seconds_ = 600;
+  std::string output_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> make_reduce_command() { return std::make_unique<ReduceCommand>(); }
+
+}  // namespace lockstep::cli

@@ -1,0 +1,13 @@
+// What depends on whether a person is watching.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace lockstep::report {
+
+bool stderr_is_terminal();
+// A verdict in its colour, if that stream is a terminal and NO_COLOR is not set.
+std::string paint(std::string_view verdict, bool for_stderr = false);
+
+}  // namespace lockstep::report

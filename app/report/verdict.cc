@@ -1,0 +1,42 @@
+#include "app/report/verdict.h"
+
+#include <algorithm>
+#include <array>
+
+#include "app/report/terminal.h"
+#include "support/strings.h"
+
+namespace lockstep::report {
+
+std::string describe(const smt::CheckResult& result, const Sources& sources, bool for_stderr) {
+  std::string text = cat(paint(to_string(result.verdict), for_stderr), ": ", result.reason, "\n");
+  for (const std::string& assumption : result.assumptions) text += cat("  assuming ", assumption, "\n");
+  if (result.counterexample) text += cat("\n", to_text(*result.counterexample, sources));
+  return text;
+}
+
+void add_verdict(Json& json, const smt::CheckResult& result) {
+  json.set("verdict", to_string(result.verdict)).set("reason", result.reason);
+  json.set("assumptions", Json::array(result.assumptions)).set("vacuous", result.vacuous);
+  json.set("stage", result.stage).set("queries", result.queries).set("seconds", result.seconds);
+  if (result.counterexample) json.set("counterexample", to_json(*result.counterexample));
+}
+
+int severity(smt::Verdict verdict) {
+  using enum smt::Verdict;
+  constexpr std::array kOrder = {kProved, kBounded, kUnknown, kUnsupported, kRefuted};
+  return static_cast<int>(std::ranges::find(kOrder, verdict) - kOrder.begin());
+}
+
+Case to_case(std::string name, const smt::CheckResult& result) {
+  Case entry = {.name = std::move(name),
+                .verdict = std::string(to_string(result.verdict)),
+                .reason = result.reason,
+                .failed = result.verdict == smt::Verdict::kRefuted,
+                .seconds = result.seconds,
+                .counterexample = result.counterexample};
+  for (const std::string& assumption : result.assumptions) entry.details += cat("assuming ", assumption, "\n");
+  return entry;
+}
+
+}  // namespace lockstep::report

@@ -1,0 +1,24 @@
+load("//tools/bazel:cc.bzl", "lockstep_library")
+
+package(default_visibility = ["//tools/bazel/layers:above_smt"])
+
+lockstep_library(
+    name = "campaign",
+    srcs = glob(["*.cc"]),
+    hdrs = glob(["*.h"]),
+    deps = [
+        "//fuzz:cases",
+        "//fuzz/compiler",
+        "//fuzz/compiler:process",
+        "//fuzz/generator",
+        "//fuzz/generator:propose",
+        "//fuzz/oracles",
+        "//fuzz/reduce",
+        "//fuzz/targets:worker",
+        "//ir/interp/compare",
+        "//ir/spirv:import",
+        "//support",
+        "//support:files",
+        "//support:process",
+    ],
+)

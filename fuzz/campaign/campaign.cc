@@ -1,0 +1,290 @@
+#include "fuzz/campaign/campaign.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+#include <cstdio>
+#include <memory>
+
+#include "fuzz/compiler/process.h"
+#include "fuzz/targets/worker.h"
+#include "support/clock.h"
+#include "support/directories.h"
+#include "support/files.h"
+#include "support/random.h"
+#include "support/strings.h"
+
+namespace lockstep::fuzz {
+namespace {
+
+constexpr std::string_view kFindings = "/findings/";
+constexpr std::string_view kFormat = "lockstep campaign 1\n";
+// Fuzzing stops while there is still room to save what it has found.
+constexpr uint64_t kReserveBytes = 4 << 20;
+// A worker that ends this often in a row without running anything cannot start.
+constexpr int kMaxFalseStarts = 3;
+
+struct Slot {
+  Engine engine;
+  std::unique_ptr<Child> child;
+  uint64_t inputs_at_start = 0;
+  int false_starts = 0;
+};
+
+// Marks a directory as a campaign's, and holds it against other campaigns.
+class Lock {
+ public:
+  ~Lock() { close(file_); }
+
+  Result<> acquire(const std::string& directory) {
+    const std::string marker = directory + "/campaign";
+    const Result<std::string> format = read_file(marker);
+    if (format && *format != kFormat) return fail(cat(marker, ": this Lockstep reads only '", trim(kFormat), "'"));
+    if (!format) {
+      const std::vector<std::string> names = list_directory(directory);
+      if (std::ranges::any_of(names, [](const std::string& name) { return name != "corpus"; })) {
+        return fail(cat(directory, ": is not empty, and holds no campaign"));
+      }
+      const Result<> marked =
+          make_directories(directory).and_then([&] { return write_file_atomically(marker, kFormat); });
+      if (!marked) return marked;
+    }
+    file_ = open(directory.c_str(), O_RDONLY | O_CLOEXEC);
+    if (flock(file_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+      return fail(cat(directory, ": another campaign is running here"));
+    return {};
+  }
+
+ private:
+  int file_ = -1;
+};
+
+class Supervisor {
+ public:
+  Supervisor(const CampaignOptions& options, const CampaignObserver& observer)
+      : options_(options),
+        observer_(observer),
+        directory_(options.settings.directory),
+        replayer_{options.settings, options.programs.libfuzzer},
+        random_(options.seed) {}
+
+  Result<CampaignState> run() {
+    if (const Result<> ready = prepare(); !ready) return std::unexpected(ready.error());
+    recall_findings();
+    start_ = monotonic_seconds();
+    for (const Engine engine : options_.workers) slots_.push_back({engine});
+    for (double next_status = start_ + 1; !is_over();) {
+      for (size_t index = 0; index < slots_.size(); ++index) tend(index);
+      if (!triage_one()) usleep(50'000);
+      if (monotonic_seconds() < next_status) continue;
+      next_status = monotonic_seconds() + 1;
+      watch();
+    }
+    finish();
+    return std::move(state_);
+  }
+
+ private:
+  Result<> prepare() {
+    Result<> done = lock_.acquire(directory_);
+    for (const std::string_view part : {kCorpus, kFindings, kInbox, kWork}) {
+      if (done) done = make_directories(cat(directory_, part));
+    }
+    // What the workers of a run that was killed left behind.
+    for (const std::string& name : done ? list_directory(cat(directory_, kWork)) : std::vector<std::string>()) {
+      if (done && std::isdigit(static_cast<unsigned char>(name[0])) != 0)
+        done = collect(directory_, std::strtoul(name.c_str(), nullptr, 10), true);
+    }
+    for (const std::string& input : options_.seed_inputs) {
+      if (done) done = write_file_atomically(cat(directory_, kCorpus, hex(hash_text(input), 16).substr(2)), input);
+    }
+    return done.and_then([&] { return Tally::open(cat(directory_, kTallyFile), true); }).transform([&](Tally tally) {
+      tally_ = std::move(tally);
+    });
+  }
+
+  // The findings of earlier runs count for as long as they fail.
+  void recall_findings() {
+    for (const std::string& name : list_directory(cat(directory_, kFindings))) {
+      const std::string path = cat(directory_, kFindings, name);
+      const Result<std::string> input = read_file(cat(path, '/', reduced_file(options_.settings.mode)));
+      std::optional<Finding> finding =
+          input && !observer_.cancelled() ? triage(*input, replayer_, {.seconds = 0}) : std::nullopt;
+      if (!finding || !name.starts_with(finding->failure.signature()) || find(*finding) != nullptr) continue;
+      state_.findings.push_back({std::move(*finding), path, 0, 0, false});
+    }
+  }
+
+  bool has_enough() const {
+    return options_.stop_at_first &&
+           std::ranges::any_of(state_.findings, [&](const auto& found) { return !observer_.is_known(found.finding); });
+  }
+
+  bool is_over() const {
+    return monotonic_seconds() - start_ >= options_.seconds || observer_.cancelled() || !state_.stopped.empty() ||
+           has_enough();
+  }
+
+  void require(const Result<>& done) {
+    if (!done && state_.stopped.empty()) state_.stopped = done.error().message;
+  }
+
+  std::string log_of(size_t index) const { return cat(directory_, kWork, "log.", index); }
+
+  void tend(size_t index) {
+    Slot& slot = slots_[index];
+    const uint64_t inputs = tally_.get(kInputsRow, Count::kRuns);
+    if (slot.child != nullptr) {
+      const std::optional<Exit> exit = slot.child->wait(0);
+      if (!exit) return;
+      ++state_.restarts;
+      require(collect(directory_, index, true));
+      const bool gave_up = exit->code == 127 || exit->code == 2 || (slot.engine == Engine::kAfl && exit->code == 1);
+      slot.false_starts = gave_up || inputs == slot.inputs_at_start ? slot.false_starts + 1 : 0;
+      if (slot.false_starts >= kMaxFalseStarts) {
+        const std::string_view output = exit->output;
+        return require(fail(cat(kEngineNames[static_cast<size_t>(slot.engine)], " does not start:\n",
+                                output.substr(output.size() - std::min<size_t>(output.size(), 1500)))));
+      }
+    }
+    slot.inputs_at_start = inputs;
+    const uint64_t seed = random_.next();
+    slot.child = std::make_unique<Child>(
+        [&] { return run_engine(slot.engine, options_.programs, options_.settings, index, seed); }, log_of(index));
+  }
+
+  CampaignState::Found* find(const Finding& finding) {
+    const auto found =
+        std::ranges::find_if(state_.findings, [&](const auto& at) { return at.finding.covers(finding); });
+    return found != state_.findings.end() ? &*found : nullptr;
+  }
+
+  // An input that kills its worker would do so again at each restart.
+  void drop_from_corpus(const std::string& inbox_name, const std::string& input) {
+    remove_tree(cat(directory_, kCorpus, hex(hash_text(input), 16).substr(2)));
+    const std::string hash = inbox_name.substr(inbox_name.rfind('-') + 1);
+    if (!hash.empty()) remove_tree(cat(directory_, kCorpus, hash));
+  }
+
+  void record(Finding finding, bool was_counted) {
+    const uint64_t hits = was_counted ? 0 : 1;
+    if (!was_counted) tally_.add(finding.failure.subject, Count::kHits);
+    if (CampaignState::Found* known = find(finding)) {
+      known->hits += splits_by_shader(options_.settings.mode) ? 1 : hits;
+      return;
+    }
+    std::string path = cat(directory_, kFindings, finding.name);
+    // A finding of this name that no longer fails stays as it is.
+    for (int copy = 2; access(path.c_str(), F_OK) == 0; ++copy)
+      path = cat(directory_, kFindings, finding.name, '.', copy);
+    require(save_finding(finding, options_.settings, path));
+    const double seconds = monotonic_seconds() - start_ - finding.reduce_seconds;
+    state_.findings.push_back(
+        {std::move(finding), path, seconds, splits_by_shader(options_.settings.mode) ? 1 : hits, true});
+    observer_.on_finding(state_.findings.back());
+  }
+
+  bool triage_one() {
+    const std::vector<std::string> names = list_directory(cat(directory_, kInbox));
+    if (names.empty()) return false;
+    const std::string path = cat(directory_, kInbox, names[0]);
+    const std::string input = read_file(path).value_or("");
+    // Only a bound: a reduction mostly ends within a second or two.
+    const double seconds = options_.settings.mode == Mode::kCompiler ? 120 : 60;
+    std::optional<Finding> finding = triage(
+        input, replayer_,
+        {seconds, observer_.cancelled, [&](const std::string& name) { return find({.name = name}) != nullptr; }});
+    const bool by_oracle = names[0].starts_with("failure-");
+    if (finding) {
+      if (!by_oracle) drop_from_corpus(names[0], input);
+      record(std::move(*finding), by_oracle);
+    } else if (!names[0].starts_with("last-")) {
+      ++state_.unconfirmed;
+      require(make_directories(directory_ + "/unconfirmed").and_then([&] {
+        return write_file_atomically(cat(directory_, "/unconfirmed/", names[0]), input);
+      }));
+    }
+    if (state_.stopped.empty()) remove_tree(path);
+    return true;
+  }
+
+  void update_state() {
+    state_.inputs = tally_.get(kInputsRow, Count::kRuns);
+    state_.valid_inputs = tally_.get(kInputsRow, Count::kChanged);
+    state_.corpus = list_directory(cat(directory_, kCorpus)).size();
+    state_.edges = tally_.get(kEdgesRow, Count::kHits);
+    state_.waiting = list_directory(cat(directory_, kInbox)).size();
+    state_.subjects.clear();
+    if (!runs_passes(options_.settings.mode))
+      state_.subjects.push_back({std::string(to_string(options_.settings.mode))});
+    for (const passes::Pass* pass : options_.settings.passes) {
+      if (runs_passes(options_.settings.mode)) state_.subjects.push_back({std::string(pass->name)});
+    }
+    for (CampaignState::Subject& subject : state_.subjects) {
+      for (size_t i = 0; i < subject.counts.size(); ++i)
+        subject.counts[i] = tally_.get(subject.name, static_cast<Count>(i));
+    }
+  }
+
+  void watch() {
+    struct statvfs disk{};
+    if (statvfs(directory_.c_str(), &disk) == 0 && disk.f_blocks != 0 &&
+        disk.f_bavail * disk.f_frsize < kReserveBytes) {
+      require(fail(cat(directory_, ": the disk is full")));
+    }
+    if (++ticks_ % (monotonic_seconds() - start_ < 60 ? 2 : 30) == 0) {
+      for (size_t index = 0; index < slots_.size(); ++index) require(collect(directory_, index, false));
+    }
+    // AFL++ writes a line for each turn of its queue.
+    for (size_t index = 0; ticks_ % 600 == 0 && index < slots_.size(); ++index)
+      std::ignore = truncate(log_of(index).c_str(), 0);
+    state_.seconds = monotonic_seconds() - start_;
+    update_state();
+    observer_.on_status(state_);
+  }
+
+  void finish() {
+    for (const Slot& slot : slots_) {
+      if (slot.child != nullptr) slot.child->signal(SIGTERM);
+    }
+    state_.seconds = monotonic_seconds() - start_;
+    for (size_t index = 0; index < slots_.size(); ++index) {
+      const bool ended_by_us = slots_[index].child != nullptr && slots_[index].child->finish(3).code == 128 + SIGTERM;
+      if (ended_by_us) remove_tree(cat(directory_, kWork, index, "/current"));
+      require(collect(directory_, index, true));
+    }
+    const double deadline = monotonic_seconds() + 30;
+    const auto may_go_on = [&] { return !observer_.cancelled() && state_.stopped.empty(); };
+    while (may_go_on() && monotonic_seconds() < deadline && !has_enough() && triage_one()) {
+    }
+    update_state();
+    for (CampaignState::Found& found : state_.findings) found.hits += tally_.get(found.finding.name, Count::kHits);
+    if (!options_.minimize || !may_go_on()) return;
+    require(minimize_corpus(options_.programs, options_.settings, observer_.cancelled));
+    state_.corpus = list_directory(cat(directory_, kCorpus)).size();
+  }
+
+  const CampaignOptions& options_;
+  const CampaignObserver& observer_;
+  const std::string& directory_;
+  Replayer replayer_;
+  Random random_;
+  Lock lock_;
+  Tally tally_;
+  std::vector<Slot> slots_;
+  CampaignState state_;
+  double start_ = 0;
+  uint64_t ticks_ = 0;
+};
+
+}  // namespace
+
+Result<CampaignState> run_campaign(const CampaignOptions& options, const CampaignObserver& observer) {
+  return Supervisor(options, observer).run();
+}
+
+}  // namespace lockstep::fuzz

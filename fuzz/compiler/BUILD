@@ -1,0 +1,35 @@
+load("//tools/bazel:cc.bzl", "lockstep_library")
+
+package(default_visibility = ["//tools/bazel/layers:above_smt"])
+
+lockstep_library(
+    name = "compiler",
+    srcs = ["compiler.cc"],
+    hdrs = ["compiler.h"],
+    deps = [
+        "//ir/spirv:binary",
+        "//support",
+        "//support:files",
+        "//support:process",
+    ],
+)
+
+lockstep_library(
+    name = "known_findings",
+    srcs = ["known_findings.cc"],
+    hdrs = ["known_findings.h"],
+    deps = [
+        "//support",
+        "//support:files",
+    ],
+)
+
+lockstep_library(
+    name = "process",
+    srcs = ["process.cc"],
+    hdrs = ["process.h"],
+    deps = [
+        "//support",
+        "//support:process",
+    ],
+)

@@ -1,0 +1,57 @@
+// Someone else's SPIR-V compiler, run as a command. Audits and campaigns both go through this.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "ir/spirv/binary.h"
+#include "support/result.h"
+
+namespace lockstep {
+
+struct Compilation {
+  enum class Outcome : uint8_t {
+    kCompiled,
+    kCrash,    // It died of a signal.
+    kHang,     // It ran past the time limit.
+    kFailed,   // It exited with an error.
+    kInvalid,  // It wrote no module, or one that breaks rules which its input kept.
+  };
+
+  Outcome outcome = Outcome::kCompiled;
+  std::string detail;  // One line, unless it compiled.
+  spirv::Words output;
+  double seconds = 0;
+};
+
+// "compiled", "crash", "hang", "failed", "invalid".
+std::string_view to_string(Compilation::Outcome outcome);
+
+class Compiler {
+ public:
+  // {in} and {out} stand for the two modules' files. Fails if either is missing, or there is no such program.
+  static Result<Compiler> parse(std::string_view command, double timeout_seconds);
+
+  // `input` must be valid. Fails only if the command cannot be started at all.
+  Result<Compilation> compile(std::span<const uint32_t> input) const;
+
+  // For spirv-opt: the flag of the first pass after which the result is wrong. -O and -Os count as
+  // the passes that they stand for. Empty for any other compiler, or if no flag is to blame.
+  std::string find_guilty_flag(std::span<const uint32_t> input,
+                               const std::function<bool(const Compilation&)>& is_wrong) const;
+
+  // The program, as a path, and its arguments.
+  const std::vector<std::string>& arguments() const { return arguments_; }
+
+ private:
+  std::vector<std::string> passes_of(const std::string& flag) const;
+
+  std::vector<std::string> arguments_;
+  double timeout_seconds_ = 0;
+};
+
+}  // namespace lockstep

@@ -1,0 +1,26 @@
+// Runs one input, and judges what came of it.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "fuzz/oracles/coverage.h"
+#include "fuzz/oracles/failure.h"
+#include "fuzz/oracles/tally.h"
+#include "fuzz/settings.h"
+
+namespace lockstep::fuzz {
+
+// What a process writes to stderr before it aborts because a pass takes too long.
+inline constexpr std::string_view kHangMessage = "lockstep: the pass does not finish\n";
+
+// Told the subject before each step, so that a crash can be blamed on it.
+using StageObserver = std::function<void(std::string_view subject)>;
+
+// An input that is no case, where the mode needs one, passes.
+std::optional<Failure> judge(std::string_view bytes, const Settings& settings, Tally& tally, Coverage& coverage,
+                             const StageObserver& on_stage = nullptr);
+
+}  // namespace lockstep::fuzz

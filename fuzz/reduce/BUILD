@@ -1,0 +1,18 @@
+load("//tools/bazel:cc.bzl", "lockstep_library")
+
+package(default_visibility = ["//tools/bazel/layers:above_smt"])
+
+lockstep_library(
+    name = "reduce",
+    srcs = glob(["*.cc"]),
+    hdrs = glob(["*.h"]),
+    deps = [
+        "//fuzz:cases",
+        "//fuzz/generator",
+        "//ir",
+        "//ir/interp/machine",
+        "//ir/validate",
+        "//passes",
+        "//support",
+    ],
+)

@@ -1,0 +1,39 @@
+// What a fuzzing process does with each input, whichever engine chose it.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "fuzz/oracles/oracles.h"
+
+namespace lockstep::fuzz {
+
+// Within a campaign's directory.
+inline constexpr std::string_view kTallyFile = "/work/tally";
+inline constexpr std::string_view kInbox = "/inbox/";
+
+class Worker {
+ public:
+  static Result<Worker> start(Settings settings);
+
+  const Settings& settings() const { return settings_; }
+  // In a campaign, a failure is counted, the first few of its kind are put in the inbox, and fuzzing goes on.
+  // Otherwise the failure is written to stderr, in the form that read_failure() reads, and the process aborts.
+  void test(std::string_view input);
+
+ private:
+  Worker(Settings settings, Tally tally)
+      : settings_(std::move(settings)), tally_(std::move(tally)), coverage_(runs_passes(settings_.mode)) {}
+
+  Settings settings_;
+  Tally tally_;
+  Coverage coverage_;
+};
+
+// Whether the findings of this mode are told apart by their reduced shaders, since they all have one subject.
+constexpr bool splits_by_shader(Mode mode) { return mode >= Mode::kChecker && mode <= Mode::kCompiler; }
+
+// Makes sense of the output of a worker outside a campaign that died: by an oracle, an assertion or a sanitizer.
+Failure read_failure(std::string_view output, bool timed_out);
+
+}  // namespace lockstep::fuzz

@@ -1,0 +1,15 @@
+load("//tools/bazel:cc.bzl", "lockstep_library")
+
+package(default_visibility = ["//tools/bazel/layers:above_support"])
+
+lockstep_library(
+    name = "compare",
+    srcs = glob(["*.cc"]),
+    hdrs = glob(["*.h"]),
+    deps = [
+        "//ir",
+        "//ir/interp/machine",
+        "//ir/text",
+        "//support",
+    ],
+)

@@ -1,0 +1,257 @@
+#include "ir/interp/compare/comparer.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "ir/interp/machine/run.h"
+#include "support/strings.h"
+
+namespace lockstep {
+namespace interp {
+namespace {
+
+constexpr int kChoices = 5;
+constexpr uint64_t kAfterFuelFactor = 16;
+constexpr size_t kMaxDifferences = 64;
+
+Comparison no_answer(std::string_view side, const Stop& stop) {
+  return {Comparison::Outcome::kNoAnswer, cat(side, ": ", to_string(stop.ending), ": ", stop.reason)};
+}
+
+Comparison excused(Choice choice) {
+  return {Comparison::Outcome::kSame, cat("the difference rests on ", describe(choice))};
+}
+
+std::string side_text(const Scalar& value, bool present) { return present ? to_string(value) : "not written"; }
+
+}  // namespace
+
+Comparer::Comparer(const Shader& before, const Shader& after, const CompareOptions& options)
+    : before_shader_(before),
+      options_(options),
+      interface_(before, &after),
+      world_(interface_, options.assumptions),
+      before_(before, world_, options.target),
+      after_(after, world_, options.target) {}
+
+RunSettings Comparer::after_settings() const {
+  return {.fuel = (kAfterFuelFactor * before_.outcome().steps) + options_.fuel,
+          .follow_undefined = true,
+          .choice = choice_};
+}
+
+Leeway Comparer::leeway() const {
+  return {.algebraic = options_.contract.algebraic,
+          .precision = options_.contract.precision,
+          .denormals = before_shader_.open_denormals && !options_.contract.as_written,
+          .reduction_order = before_shader_.open_reduction_order,
+          .reconvergence = before_shader_.open_reconvergence};
+}
+
+Comparison Comparer::compare(const Inputs& inputs) {
+  world_.reset(inputs);
+  first_place_.reset();
+  if (before_.run({.fuel = options_.fuel}).stop.ending != Ending::kFinished)
+    return no_answer("BEFORE", before_.outcome().stop);
+  Comparison result;
+  for (choice_ = 0; choice_ < kChoices; ++choice_) {
+    tracked_after_.reset();
+    const Outcome& after = after_.run(after_settings());
+    const Ending ending = after.stop.ending;
+    const bool foreign = after_.memory().read_from_other_subgroup();
+    if (foreign && after.followed_undefined)
+      return {Comparison::Outcome::kNoAnswer, "AFTER depends on shared memory that another subgroup may write"};
+    if (ending != Ending::kFinished && ending != Ending::kUndefinedBehaviour && ending != Ending::kNeverEnds)
+      return choice_ == 0 ? no_answer("AFTER", after.stop) : result;
+
+    undefined_matters_ = after.followed_undefined;
+    mismatches_.clear();
+    const std::string other = other_difference();
+    if (other.empty()) find_mismatches();
+    if (!world_.broken_assumption().empty()) return {Comparison::Outcome::kNoAnswer, world_.broken_assumption()};
+    // A barrier may have been needless, which one subgroup cannot tell.
+    if (after.barriers != before_.outcome().barriers) result.reason = "the barriers differ, but no result was seen to";
+    if (!other.empty() || !mismatches_.empty()) result = judge(other);
+    if (result.outcome == Comparison::Outcome::kDifferent || !undefined_matters_ || foreign) break;
+  }
+  return result;
+}
+
+// A difference that is not one of values, in words.
+std::string Comparer::other_difference() const {
+  const Outcome& before = before_.outcome();
+  const Outcome& after = after_.outcome();
+  if (after.stop.ending == Ending::kNeverEnds) return cat("AFTER never ends, and BEFORE does: ", after.stop.reason);
+  if (after.stop.ending != Ending::kFinished)
+    return cat("AFTER has undefined behaviour, and BEFORE none: ", after.stop.reason);
+  if (before.discarded != after.discarded) {
+    const int lane = lowest(before.discarded ^ after.discarded);
+    return cat("only ", has(before.discarded, lane) ? "BEFORE" : "AFTER", " discards lane ", lane);
+  }
+
+  return "";
+}
+
+void Comparer::find_mismatches() {
+  before_.collect_writes(writes_);
+  for (const Machine::Written& written : writes_) add_mismatch(written, after_.written_at(written.place));
+  after_.collect_writes(writes_);
+  for (const Machine::Written& written : writes_) {
+    // An output that BEFORE leaves unwritten is undefined, but a buffer keeps what it held.
+    if (written.place.lane == kAllLanes && !before_.written_at(written.place)) add_mismatch(std::nullopt, written);
+  }
+}
+
+void Comparer::add_mismatch(const std::optional<Machine::Written>& before,
+                            const std::optional<Machine::Written>& after) {
+  if (before && before->value.undefined) return;
+  const Machine::Written& either = before ? *before : *after;
+  const bool after_undefined = after && after->value.undefined;
+  if (after_undefined && after_.memory().read_from_other_subgroup()) return;
+  undefined_matters_ |= after_undefined;
+
+  const uint64_t expected = before ? before->value.bits : world_.read(either.place, either.type);
+  std::optional<uint64_t> actual;
+  if (after || either.place.lane == kAllLanes)
+    actual = after ? after->value.bits : world_.read(either.place, either.type);
+  if (actual == expected) return;
+  mismatches_.push_back({either.place, either.type, either.lane, expected, actual, before.has_value(),
+                         after.has_value(), after_undefined});
+}
+
+void Comparer::track_after(bool half_as_single) {
+  if (tracked_after_ == half_as_single) return;
+  tracked_after_ = half_as_single;
+  RunSettings settings = after_settings();
+  settings.leeway = leeway();
+  settings.leeway->reconvergence = false;
+  settings.leeway->all_round = true;
+  settings.leeway->half_as_single = half_as_single;
+  after_.run(settings);
+}
+
+// Whether AFTER may have taken another path only because it rounds in its own way.
+std::optional<Choice> Comparer::control_excuse(bool any_touch_counts) const {
+  const Outcome& before = before_.outcome();
+  const Outcome& after = after_.outcome();
+  if (after.control.nan_bits) return Choice::kNanBits;
+  if (!options_.contract.algebraic) return std::nullopt;
+  if (before.control.level != Level::kFirm && (after.near_tie || after.control.is_anything()))
+    return before.control.why;
+  if (any_touch_counts && after.control.is_anything()) return after.control.why;
+  return std::nullopt;
+}
+
+std::optional<Choice> Comparer::excuse(const Mismatch& mismatch) {
+  const Doubt& doubt = mismatch.doubt;
+  if (doubt.is_anything()) return doubt.why;
+  const int width = mismatch.type.bits;
+  const bool may_be_float = mismatch.after && width >= 16;
+  const double expected = may_be_float ? to_double(mismatch.before, width) : 0;
+  const double actual = may_be_float ? to_double(*mismatch.after, width) : 1;
+  if (mismatch.after && allows({mismatch.before, doubt}, width, *mismatch.after))
+    return doubt.any_nan ? Choice::kNanBits : doubt.why;
+
+  track_after(std::max(doubt.level, before_.outcome().control.level) < Level::kNarrowed);
+  const bool touched = doubt.level != Level::kFirm;
+  if (const auto choice = control_excuse(touched)) return choice;
+  const auto written = after_.written_at(mismatch.place);
+  if (!written) return std::nullopt;
+  const Doubt& own = written->value.doubt;
+  if (own.nan_bits || (own.any_nan && std::isnan(expected))) return Choice::kNanBits;
+  // BEFORE's bound covers every choice but a rewrite, which may be worse conditioned.
+  if (!touched || !options_.contract.algebraic) return std::nullopt;
+  if (own.is_anything()) return doubt.why;
+  const double tolerance = kSlack * (doubt.error + own.error);
+  // AFTER's own rounding does not excuse the sign of a zero that BEFORE is sure of.
+  if (expected == actual) return std::nullopt;
+  return std::abs(actual - expected) <= tolerance ? std::optional(doubt.why) : std::nullopt;
+}
+
+Comparison Comparer::judge(const std::string& other) {
+  const NarrowingMap* narrowing = options_.contract.precision ? &options_.narrowing : nullptr;
+  const Outcome& before = before_.run({.fuel = options_.fuel, .leeway = leeway(), .narrowing = narrowing});
+  if (before.control.is_anything()) return excused(before.control.why);
+
+  if (!other.empty()) {
+    track_after(before.control.level < Level::kNarrowed && (narrowing == nullptr || narrowing->empty()));
+    if (const auto choice = control_excuse(before.touched)) return excused(*choice);
+    return {Comparison::Outcome::kDifferent, "", {world_.inputs(), other}};
+  }
+  for (Mismatch& mismatch : mismatches_) {
+    if (mismatch.before_wrote) mismatch.doubt = before_.written_at(mismatch.place)->value.doubt;
+  }
+  // So that AFTER runs at most once for each way of counting its 16-bit operations.
+  std::ranges::partition(mismatches_, [](const Mismatch& mismatch) { return mismatch.doubt.level < Level::kNarrowed; });
+  Choice last_excuse = Choice::kNone;
+  std::erase_if(mismatches_, [&](const Mismatch& mismatch) {
+    const auto choice = excuse(mismatch);
+    last_excuse = choice.value_or(last_excuse);
+    return choice.has_value();
+  });
+  if (mismatches_.empty()) return excused(last_excuse);
+  std::ranges::sort(mismatches_, {}, [](const Mismatch& mismatch) { return std::pair(mismatch.lane, mismatch.place); });
+  mismatches_.resize(std::min(mismatches_.size(), kMaxDifferences));
+  first_place_ = mismatches_.front().place;
+  return {Comparison::Outcome::kDifferent, "", report(mismatches_)};
+}
+
+Counterexample Comparer::report(const std::vector<Mismatch>& mismatches) const {
+  Counterexample counterexample{world_.inputs()};
+  for (const Mismatch& mismatch : mismatches) {
+    std::string note;
+    if (mismatch.after_undefined) note = "undefined in AFTER";
+    if (!mismatch.before_wrote || !mismatch.after_wrote)
+      note = cat("not written by ", mismatch.after_wrote ? "BEFORE" : "AFTER");
+    const Scalar after = mismatch.after ? Scalar{mismatch.type, *mismatch.after} : Scalar{};
+    counterexample.differences.push_back(
+        {interface_.name_of(mismatch.place), mismatch.lane, {mismatch.type, mismatch.before}, after, note});
+  }
+  const Observation& first = counterexample.differences.front();
+  const Mismatch& mismatch = mismatches.front();
+  counterexample.summary =
+      cat(first.name, " in lane ", first.lane, " is ", to_string(first.before), " before, and ",
+          mismatch.after_undefined ? "undefined" : side_text(first.after, mismatch.after.has_value()), " after");
+  return counterexample;
+}
+
+std::string Comparer::find_new_choice(const Inputs& inputs, const NarrowingMap& after_narrowing) {
+  if (compare(inputs).outcome != Comparison::Outcome::kSame) return "";
+  const Leeway all = {.algebraic = true, .precision = true};
+  if (before_.run({.fuel = options_.fuel, .leeway = all, .narrowing = &options_.narrowing}).control.level !=
+      Level::kFirm)
+    return "";
+  choice_ = 0;
+  RunSettings settings = after_settings();
+  after_.run(settings);
+  settings.leeway = all;
+  settings.narrowing = &after_narrowing;
+  after_.run(settings);
+  before_.collect_writes(writes_);
+  for (const Machine::Written& ours : writes_) {
+    const std::optional<Machine::Written> theirs = after_.written_at(ours.place);
+    if (!theirs || ours.value.undefined || ours.value.doubt.level != Level::kFirm || ours.value.doubt.any_nan ||
+        theirs->value.doubt.level == Level::kFirm) {
+      continue;
+    }
+    return cat(interface_.name_of(ours.place), " in lane ", ours.lane, " is ",
+               to_string(Scalar{ours.type, ours.value.bits}), " before, and after it rests on ",
+               describe(theirs->value.doubt.why));
+  }
+  return "";
+}
+
+void Comparer::observe(Observer& before, Observer& after) {
+  before_.run({.fuel = options_.fuel, .observer = &before});
+  RunSettings settings = after_settings();
+  settings.observer = &after;
+  after_.run(settings);
+}
+
+}  // namespace interp
+
+Comparison compare(const Shader& before, const Shader& after, const Inputs& inputs, const CompareOptions& options) {
+  return interp::Comparer(before, after, options).compare(inputs);
+}
+
+}  // namespace lockstep

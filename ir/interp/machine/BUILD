@@ -1,0 +1,15 @@
+load("//tools/bazel:cc.bzl", "lockstep_library")
+
+package(default_visibility = ["//tools/bazel/layers:above_support"])
+
+lockstep_library(
+    name = "machine",
+    srcs = glob(["*.cc"]),
+    hdrs = glob(["*.h"]),
+    deps = [
+        "//ir",
+        "//ir/semantics",
+        "//ir/text",
+        "//support",
+    ],
+)

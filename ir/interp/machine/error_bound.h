@@ -1,0 +1,97 @@
+// How far a value may lie from the one that was computed, given the choices that its shader leaves to a compiler.
+//
+// The bounds are generous on purpose. One that is too wide costs a counterexample; one too narrow invents one.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+#include "ir/narrowing.h"
+#include "ir/semantics/domain.h"
+
+namespace lockstep::interp {
+
+enum class Level : uint8_t {
+  kFirm,      // No choice had a part in it.
+  kTouched,   // Some choice had, even if `error` is 0.
+  kNarrowed,  // 16-bit arithmetic had; merely holding a value in 16 bits only touches it.
+  kAnything,
+};
+
+// The choice that a doubt comes from.
+enum class Choice : uint8_t {
+  kNone,
+  kRounding,
+  kApproximation,
+  kReductionOrder,
+  kSpecials,
+  kDenormals,
+  kNarrowing,
+  kNanBits,
+  kEitherOperand,
+  kDerivative,
+  kAtomicOrder,
+  kReconvergence,
+  kUnspecified,
+};
+// Completes "the difference rests on ...".
+std::string_view describe(Choice choice);
+
+// Differences and ties are judged against this multiple of an error bound.
+inline constexpr double kSlack = 4;
+
+struct Doubt {
+  double error = 0;  // Only of a finite float. A bit cast keeps it.
+  Level level = Level::kFirm;
+  Choice why = Choice::kNone;
+  bool any_nan = false;   // A NaN that stands for all of them.
+  bool any_sign = false;  // A zero that stands for both.
+  bool nan_bits = false;  // Computed from the bits of such a NaN.
+
+  bool is_anything() const { return level == Level::kAnything; }
+  bool has_one_pattern() const { return !is_anything() && error == 0 && !any_nan && !any_sign; }
+  void raise(Level to, Choice choice);
+  // Notes that `other` had a part in this value, without taking over its error.
+  void follow(const Doubt& other);
+  // The same, where this value depends on every bit of the other.
+  void follow_bits(const Doubt& other);
+};
+
+struct Tracked {
+  uint64_t bits = 0;
+  Doubt doubt;
+};
+
+// Whether `actual` is among the results that `value` stands for.
+bool allows(const Tracked& value, int width, uint64_t actual);
+
+// The choices that count in one run.
+struct Leeway {
+  bool algebraic = false;
+  bool precision = false;
+  bool denormals = false;
+  bool reduction_order = false;
+  bool reconvergence = false;
+  bool vulkan_accuracy = false;  // Division, square roots, fma and conversions are only as exact as Vulkan asks.
+  // For AFTER, whose own rounding has to be told apart from a fault:
+  bool all_round = false;       // Every operation may round, whatever it permits.
+  bool half_as_single = false;  // 16-bit operations are only given the error of 32-bit ones.
+};
+
+class Tracker {
+ public:
+  Leeway leeway;
+  bool near_tie = false;  // Some comparison or selection was within rounding of going the other way.
+
+  // `same` says that the first two sources are one value.
+  Doubt of_primitive(Prim prim, int width, int source_width, uint8_t permissions, const std::array<Tracked, 3>& sources,
+                     bool same, uint64_t result);
+  // Adds what another order of a float reduction could change.
+  void reorder(Op reduction, int width, uint8_t permissions, std::span<const Tracked> terms, Tracked& result) const;
+  // Adds what holding a 32-bit value in 16 bits could change.
+  static void narrow(Tracked& value, bool is_float, Narrowing narrowing);
+};
+
+}  // namespace lockstep::interp

@@ -1,0 +1,18 @@
+load("//tools/bazel:cc.bzl", "lockstep_library")
+
+package(default_visibility = [
+    "//smt:__subpackages__",
+    "//tests/smt:__pkg__",
+])
+
+lockstep_library(
+    name = "loops",
+    srcs = glob(["*.cc"]),
+    hdrs = glob(["*.h"]),
+    deps = [
+        "//smt/encode",
+        "//smt/refine",
+        "//smt/terms",
+        "//support",
+    ],
+)
