@@ -20,6 +20,7 @@ test_suite(
         "//tests/smt:check_test_sanitized",
         "//tests/smt:trusted_base_test_sanitized",
         "//tests/spirv:spirv_test_sanitized",
+        "//tests/support:support_test_sanitized",
         "//tests/text:text_test_sanitized",
         "//tests/wrong:wrong_test_sanitized",
     ],

@@ -16,6 +16,7 @@ lockstep_library(
     ],
     visibility = ["//tools/bazel/layers:above_smt"],
     deps = [
+        "//fuzz/compiler",
         "//ir",
         "//ir/spirv:binary",
         "//ir/spirv:export",

@@ -1,8 +1,10 @@
 #include "fuzz/settings.h"
 
 #include <cerrno>
+#include <charconv>
 #include <cstdlib>
 
+#include "fuzz/compiler/compiler.h"
 #include "passes/registry.h"
 #include "support/strings.h"
 
@@ -37,8 +39,11 @@ Result<std::vector<const passes::Pass*>> select_passes(std::string_view names) {
 std::vector<std::string> to_environment(const Settings& settings) {
   std::vector<std::string> names;
   for (const passes::Pass* pass : settings.passes) names.emplace_back(pass->name);
-  return {cat("LOCKSTEP_FUZZ_MODE=", to_string(settings.mode)), "LOCKSTEP_FUZZ_PASS=" + join(names, ","),
-          "LOCKSTEP_FUZZ_COMPILER=" + settings.compiler, "LOCKSTEP_FUZZ_DIR=" + settings.directory,
+  return {cat("LOCKSTEP_FUZZ_MODE=", to_string(settings.mode)),
+          "LOCKSTEP_FUZZ_PASS=" + join(names, ","),
+          "LOCKSTEP_FUZZ_COMPILER=" + settings.compiler,
+          cat("LOCKSTEP_FUZZ_COMPILER_SECONDS=", settings.compiler_seconds),
+          "LOCKSTEP_FUZZ_DIR=" + settings.directory,
           cat("LOCKSTEP_FUZZ_THOROUGH=", settings.thorough ? "1" : "")};
 }
 
@@ -47,9 +52,16 @@ Result<Settings> settings_from_environment() {
   const Mode named = parse_mode(after_prefix(program, "fuzz_")).value_or(Mode::kPasses);
   const Result<Mode> mode = parse_mode(variable("LOCKSTEP_FUZZ_MODE", to_string(named)));
   if (!mode) return std::unexpected(mode.error());
+  double compiler_seconds = Compiler::kDefaultSeconds;
+  const std::string_view limit = variable("LOCKSTEP_FUZZ_COMPILER_SECONDS");
+  std::from_chars(limit.begin(), limit.end(), compiler_seconds);
   return select_passes(variable("LOCKSTEP_FUZZ_PASS", after_prefix(program, "fuzz_pass_"))).transform([&](auto passes) {
-    return Settings{*mode, std::move(passes), std::string(variable("LOCKSTEP_FUZZ_COMPILER")),
-                    std::string(variable("LOCKSTEP_FUZZ_DIR")), !variable("LOCKSTEP_FUZZ_THOROUGH").empty()};
+    return Settings{*mode,
+                    std::move(passes),
+                    std::string(variable("LOCKSTEP_FUZZ_COMPILER")),
+                    compiler_seconds,
+                    std::string(variable("LOCKSTEP_FUZZ_DIR")),
+                    !variable("LOCKSTEP_FUZZ_THOROUGH").empty()};
   });
 }
 

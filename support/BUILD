@@ -20,17 +20,35 @@ lockstep_library(
     srcs = [
         "directories.cc",
         "files.cc",
+        "unicode.cc",
     ],
     hdrs = [
         "directories.h",
         "files.h",
+        "unicode.h",
     ],
-    deps = [":support"],
+    deps = [
+        ":support",
+        "@lockstep_toolchain//:utfcpp",
+    ],
 )
 
 lockstep_library(
     name = "process",
-    srcs = ["process.cc"],
-    hdrs = ["process.h"],
-    deps = [":support"],
+    srcs = [
+        "child.cc",
+        "interrupts.cc",
+        "program.cc",
+        "shell.cc",
+    ],
+    hdrs = [
+        "child.h",
+        "interrupts.h",
+        "program.h",
+        "shell.h",
+    ],
+    deps = [
+        ":files",
+        ":support",
+    ],
 )

@@ -11,50 +11,13 @@
 
 #include "support/limits.h"
 #include "support/strings.h"
+#include "support/unicode.h"
 
 namespace lockstep {
 namespace {
 
 std::unexpected<Error> system_error(const std::string& path, std::string_view action, int code) {
   return fail(cat(path, ": cannot ", action, ": ", std::strerror(code)));
-}
-
-void append_utf8(std::string& out, uint32_t point) {
-  if (point < 0x80) {
-    out += static_cast<char>(point);
-    return;
-  }
-  const int tail = point < 0x800 ? 1 : point < 0x10000 ? 2 : 3;
-  out += static_cast<char>((0xff80 >> tail) | (point >> (6 * tail)));
-  for (int i = tail - 1; i >= 0; --i) out += static_cast<char>(0x80 | ((point >> (6 * i)) & 0x3f));
-}
-
-std::string from_utf16(std::string_view bytes, bool big_endian) {
-  const auto unit = [&](size_t at) -> uint32_t {
-    return (static_cast<uint8_t>(bytes[at + (big_endian ? 0 : 1)]) << 8) |
-           static_cast<uint8_t>(bytes[at + (big_endian ? 1 : 0)]);
-  };
-  std::string out;
-  for (size_t at = 0; at + 1 < bytes.size(); at += 2) {
-    uint32_t point = unit(at);
-    if ((point & 0xfc00) == 0xd800 && at + 3 < bytes.size() && (unit(at + 2) & 0xfc00) == 0xdc00) {
-      at += 2;
-      point = 0x10000 + ((point & 0x3ff) << 10) + (unit(at) & 0x3ff);
-    }
-    append_utf8(out, point);
-  }
-  return out;
-}
-
-std::string to_utf8(std::string_view bytes) {
-  if (bytes.starts_with("\xff\xfe")) return from_utf16(bytes.substr(2), false);
-  if (bytes.starts_with("\xfe\xff")) return from_utf16(bytes.substr(2), true);
-  // Without a mark, UTF-16 shows in the zero halves of its first two letters.
-  if (bytes.size() >= 4 && (bytes[0] == 0) != (bytes[1] == 0) && (bytes[0] == 0) == (bytes[2] == 0) &&
-      (bytes[1] == 0) == (bytes[3] == 0)) {
-    return from_utf16(bytes, bytes[0] == 0);
-  }
-  return std::string(bytes.substr(bytes.starts_with("\xef\xbb\xbf") ? 3 : 0));
 }
 
 // Writes and closes. Returns errno, or 0.
@@ -111,18 +74,6 @@ Result<std::string> read_file(const std::string& path) {
   if (is_too_large()) return fail(cat(path, ": is larger than the limit of ", kMaxFileBytes >> 20, " MiB"));
   if (code != 0) return system_error(path, "read", code);
   return bytes;
-}
-
-std::string decode_text(std::string_view bytes) {
-  std::string text = to_utf8(bytes);
-  if (!text.contains('\r')) return text;
-  size_t kept = 0;
-  for (size_t at = 0; at < text.size(); ++at) {
-    if (text[at] == '\r' && text[at + 1] == '\n') continue;
-    text[kept++] = text[at] == '\r' ? '\n' : text[at];
-  }
-  text.resize(kept);
-  return text;
 }
 
 Result<std::string> read_text_file(const std::string& path) { return read_file(path).transform(decode_text); }

@@ -10,8 +10,7 @@ namespace lockstep {
 
 // The bytes of a file. Pipes and devices are read too, up to a gigabyte.
 Result<std::string> read_file(const std::string& path);
-// UTF-8 with "\n" line ends and no byte order mark, from UTF-8 or UTF-16 with any line ends.
-std::string decode_text(std::string_view bytes);
+// The same, as decode_text() gives it.
 Result<std::string> read_text_file(const std::string& path);
 // Leaves either the whole new file or the old one. A link is followed; a pipe or device is written directly.
 Result<> write_file_atomically(const std::string& path, std::string_view bytes);

@@ -25,5 +25,6 @@ lockstep_library(
         "//support",
         "//support:files",
         "//support:process",
+        "@lockstep_toolchain//:crypto",
     ],
 )

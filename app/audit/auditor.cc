@@ -12,7 +12,7 @@
 #include "ir/text/text.h"
 #include "ir/validate/validate.h"
 #include "support/clock.h"
-#include "support/process.h"
+#include "support/shell.h"
 #include "support/strings.h"
 
 namespace lockstep::audit {
@@ -143,7 +143,7 @@ class Examination {
 
   Record judge(const Compilation& compilation) {
     if (compilation.outcome != Compilation::Outcome::kCompiled)
-      return {std::string(to_string(compilation.outcome)), compilation.detail};
+      return {std::string(to_string(compilation.outcome)), compilation.detail, "", compilation.last_lines};
     return worst_entry([&](const Entry& entry) {
       const Result<Shader> after =
           spirv::import_module(compilation.output, {"its output", entry.options.entry, entry.options.stage, true});
@@ -160,7 +160,8 @@ class Examination {
   void run_compiler(const Auditor::Report& report) {
     const Result<Compilation> compilation = settings_.compiler->compile(input_);
     if (!compilation) return report({std::string(kCannotRun), compilation.error().message});
-    const std::string key = cache_.key({content_, spirv::to_bytes(compilation->output), compilation->detail});
+    const std::string key =
+        cache_.key({content_, spirv::to_bytes(compilation->output), compilation->detail, compilation->last_lines});
     Record record = cache_.find(key).or_else([&] { return std::optional(judge(*compilation)); }).value();
     record.compiler_seconds = compilation->seconds;
     record.changed = compilation->output != input_;

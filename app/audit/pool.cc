@@ -1,24 +1,21 @@
 #include "app/audit/pool.h"
 
-#include <fcntl.h>
 #include <poll.h>
 #include <sched.h>
-#include <sys/prctl.h>
 #include <sys/signalfd.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <cmath>
 #include <csignal>
-#include <cstdio>
 #include <cstdlib>
-#include <cstring>
+#include <memory>
 #include <vector>
 
+#include "support/child.h"
 #include "support/directories.h"
-#include "support/strings.h"
 
 namespace lockstep::audit {
 namespace {
@@ -36,14 +33,13 @@ class HeldSignals {
     sigprocmask(SIG_BLOCK, &held, &before_);
     descriptor_ = signalfd(-1, &held, SFD_CLOEXEC);
   }
-  ~HeldSignals() { release(); }
-
-  // Readable once one has come.
-  int descriptor() const { return descriptor_; }
-  void release() const {
+  ~HeldSignals() {
     close(descriptor_);
     sigprocmask(SIG_SETMASK, &before_, nullptr);
   }
+
+  // Readable once one has come.
+  int descriptor() const { return descriptor_; }
 
  private:
   sigset_t before_{};
@@ -62,10 +58,6 @@ class Pool {
  public:
   Pool(const Tasks& tasks, const HeldSignals& signals, std::string scratch)
       : tasks_(tasks), signals_(signals), scratch_(std::move(scratch)) {}
-  ~Pool() {
-    for (const Worker& worker : workers_) kill(worker.id, SIGKILL);
-    for (const Worker& worker : workers_) reap(worker);
-  }
 
   Result<> run() {
     Result<> status;
@@ -79,50 +71,37 @@ class Pool {
  private:
   struct Worker {
     size_t index;
-    pid_t id;
-    int output;
+    std::unique_ptr<Child> child;
     std::string sent;
   };
 
   Result<> start(size_t index) {
-    std::array<int, 2> ends{};
-    std::fflush(nullptr);
-    const pid_t id = pipe2(ends.data(), O_CLOEXEC) == 0 ? fork() : -1;
-    if (id < 0) return fail(cat("cannot start a process: ", std::strerror(errno), "; try fewer --jobs"));
-    if (id == 0) {
-      prctl(PR_SET_PDEATHSIG, SIGKILL);
-      signals_.release();
+    const auto body = [&] {
       setenv("TMPDIR", scratch_.c_str(), 1);
-      tasks_.work(index, [&](std::string_view bytes) { write_all(ends[1], bytes); });
-      _exit(0);
-    }
-    close(ends[1]);
-    workers_.push_back({index, id, ends[0]});
-    return {};
-  }
-
-  static int reap(const Worker& worker) {
-    close(worker.output);
-    int status = 0;
-    while (waitpid(worker.id, &status, 0) < 0 && errno == EINTR) continue;
-    return WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+      tasks_.work(index, [](std::string_view bytes) { write_all(kChannel, bytes); });
+      return 0;
+    };
+    workers_.push_back({index, std::make_unique<Child>(body, ChildOptions{.to_stderr = true, .has_channel = true})});
+    const Result<> started = workers_.back().child->started();
+    return started ? started : fail(started.error().message + "; try fewer --jobs");
   }
 
   Result<> listen() {
     std::vector<pollfd> watched;
-    for (const Worker& worker : workers_) watched.push_back({worker.output, POLLIN, 0});
+    for (const Worker& worker : workers_) watched.push_back({worker.child->channel(), POLLIN, 0});
     watched.push_back({signals_.descriptor(), POLLIN, 0});
     if (poll(watched.data(), watched.size(), -1) < 0) return {};
     if (watched.back().revents != 0) return fail("interrupted");
     const auto ready = std::ranges::find_if(watched, [](const pollfd& each) { return each.revents != 0; });
     const auto worker = workers_.begin() + (ready - watched.begin());
     std::array<char, 1 << 16> buffer;
-    const ssize_t count = read(worker->output, buffer.data(), buffer.size());
+    const ssize_t count = read(worker->child->channel(), buffer.data(), buffer.size());
     if (count > 0) worker->sent.append(buffer.data(), count);
     if (count != 0) return {};
+    // The channel closes only as the process ends.
     const Worker done = std::move(*worker);
     workers_.erase(worker);
-    return tasks_.finished(done.index, done.sent, reap(done));
+    return tasks_.finished(done.index, done.sent, done.child->finish(INFINITY).signal());
   }
 
   const Tasks& tasks_;

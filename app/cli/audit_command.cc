@@ -34,7 +34,7 @@ class AuditCommand : public Command {
           return {};
         },
         "Its command, with {in} and {out}; no shell runs it (default: Lockstep's own passes)");
-    options.duration("--compiler-timeout", compiler_timeout_, "How long the compiler may take on one shader");
+    declare_compiler_timeout(options, compiler_timeout_);
     options.flag("--round-trip", settings_.round_trip, "Audit Lockstep's own SPIR-V export instead");
     options.texts("--match", "PATTERN", patterns_, "Only shaders whose path fits, as in '*.frag.spv'");
     options.text("--known", "FILE", summary_.known_path, "Findings that do not fail the audit");
@@ -82,7 +82,7 @@ class AuditCommand : public Command {
   Result<> choose_compiler() {
     if (!command_) return {};
     if (settings_.round_trip) return fail("--round-trip and --compiler exclude each other");
-    Result<Compiler> compiler = Compiler::parse(*command_, compiler_timeout_);
+    Result<Compiler> compiler = Compiler::parse(*command_, Compiler::Syntax::kWords, compiler_timeout_);
     if (!compiler) return fail(cat("--compiler: ", compiler.error().message));
     settings_.compiler = std::move(*compiler);
     return {};
@@ -153,7 +153,7 @@ class AuditCommand : public Command {
   std::vector<std::string> paths_;
   std::vector<std::string> patterns_;
   std::optional<std::string> command_;
-  double compiler_timeout_ = 60;
+  double compiler_timeout_ = Compiler::kDefaultSeconds;
   int jobs_ = audit::available_cores();
   uint64_t shard_ = 0;
   uint64_t shards_ = 1;

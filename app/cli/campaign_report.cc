@@ -5,7 +5,8 @@
 
 #include "app/cli/fuzz_flags.h"
 #include "app/report/table.h"
-#include "support/process.h"
+#include "support/interrupts.h"
+#include "support/shell.h"
 #include "support/strings.h"
 
 namespace lockstep::cli {

@@ -76,6 +76,10 @@ void declare_assumptions(Options& options, Assumptions& assumptions) {
   options.flag("--robust-buffers", assumptions.robust_buffers, "Past a buffer's end, loads give 0 and stores vanish");
 }
 
+void declare_compiler_timeout(Options& options, double& seconds) {
+  options.duration("--compiler-timeout", seconds, "How long the compiler may take on one shader");
+}
+
 void declare_subgroup_size(Options& options, int& lanes, std::string help) {
   const auto parse = [&lanes](const std::string& text) -> Result<> {
     const uint64_t size = parse_unsigned(text).value_or(0);

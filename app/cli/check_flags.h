@@ -17,6 +17,8 @@ void declare_target(Options& options, Target& target);
 void declare_contract(Options& options, Contract& contract);
 // --assume, --pin and --robust-buffers.
 void declare_assumptions(Options& options, Assumptions& assumptions);
+// --compiler-timeout.
+void declare_compiler_timeout(Options& options, double& seconds);
 // --subgroup-size.
 void declare_subgroup_size(Options& options, int& lanes, std::string help);
 // --subgroup-size, --timeout, --memory and --dump-smt.

@@ -11,6 +11,7 @@
 #include "fuzz/campaign/campaign.h"
 #include "support/directories.h"
 #include "support/files.h"
+#include "support/interrupts.h"
 #include "support/random.h"
 #include "support/strings.h"
 
@@ -120,6 +121,8 @@ class FuzzCommand : public Command {
       if (!settings) return std::unexpected(settings.error());
       const std::optional<fuzz::Finding> found =
           fuzz::triage(*input, {*settings, fuzz::Programs::find(settings->mode).libfuzzer}, {.seconds = 0});
+      if (const Result<> ran = found ? require_compiler_ran(found->failure) : Result<>(); !ran)
+        return std::unexpected(ran.error());
       print(cat(path, ": ",
                 found ? cat(found->failure.subject, ": ", found->failure.cause, '\n', trim(found->failure.details))
                       : "passes",

@@ -1,7 +1,6 @@
 #include "app/cli/fuzz_flags.h"
 
-#include <csignal>
-
+#include "app/cli/check_flags.h"
 #include "ir/io/io.h"
 #include "ir/text/text.h"
 #include "passes/registry.h"
@@ -10,17 +9,12 @@
 #include "support/strings.h"
 
 namespace lockstep::cli {
-namespace {
-
-// Global because a signal handler sets it.
-volatile std::sig_atomic_t interrupted = 0;
-
-}  // namespace
 
 void FuzzFlags::declare(Options& options) {
   options.choice("--mode", mode, {fuzz::kModeNames.begin(), fuzz::kModeNames.end()}, "What to test; passes by default");
   options.texts("-p,--pass", "PASS,...", passes, "Test only these passes");
   options.text("--compiler", "CMD", compiler, "Test a SPIR-V compiler: a shell command with {in} and {out}");
+  declare_compiler_timeout(options, compiler_seconds);
 }
 
 Result<fuzz::Settings> FuzzFlags::settings(std::string_view input) const {
@@ -34,8 +28,12 @@ Result<fuzz::Settings> FuzzFlags::settings(std::string_view input) const {
   if (chosen != Mode::kCompiler && !compiler.empty()) return fail(cat("--compiler does not go with --mode ", mode));
   if (chosen > Mode::kChecker && !passes.empty())
     return fail(cat("the mode '", to_string(chosen), "' runs no passes, so it takes no --pass"));
+  if (chosen == Mode::kCompiler) {
+    const Result<Compiler> parsed_command = Compiler::parse(compiler, Compiler::Syntax::kShell, compiler_seconds);
+    if (!parsed_command) return fail(cat("--compiler: ", parsed_command.error().message));
+  }
   return fuzz::select_passes(join(passes, ",")).transform([&](auto selected) {
-    return fuzz::Settings{chosen, std::move(selected), compiler};
+    return fuzz::Settings{chosen, std::move(selected), compiler, compiler_seconds};
   });
 }
 
@@ -59,24 +57,19 @@ Result<std::string> FuzzFlags::read_input(const std::string& path) const {
   return text;
 }
 
+Result<> require_compiler_ran(const fuzz::Failure& failure) {
+  // These are the shell's statuses for a program that is not there, and for one that cannot be run.
+  const bool is_missing =
+      failure.details.starts_with("exit status 127") || failure.details.starts_with("exit status 126");
+  if (failure.oracle != "compiler" || !is_missing) return {};
+  return fail(cat("--compiler: the shell cannot run it: ", trim(failure.details)));
+}
+
 Json to_json(const fuzz::Failure& failure) {
   return Json::object({{"subject", failure.subject},
                        {"cause", failure.cause},
                        {"oracle", failure.oracle},
                        {"details", failure.details}});
 }
-
-void catch_interrupts() {
-  struct sigaction action{};
-  action.sa_handler = [](int) { interrupted = 1; };
-  action.sa_flags = SA_RESETHAND | SA_RESTART;
-  for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
-    struct sigaction old{};
-    sigaction(number, nullptr, &old);
-    if (number != SIGHUP || old.sa_handler != SIG_IGN) sigaction(number, &action, nullptr);  // nohup stays in force.
-  }
-}
-
-bool was_interrupted() { return interrupted != 0; }
 
 }  // namespace lockstep::cli

@@ -5,6 +5,7 @@
 
 #include "app/cli/command.h"
 #include "fuzz/campaign/finding.h"
+#include "fuzz/compiler/compiler.h"
 
 namespace lockstep::cli {
 
@@ -12,6 +13,7 @@ struct FuzzFlags {
   std::string mode;
   std::vector<std::string> passes;
   std::string compiler;
+  double compiler_seconds = Compiler::kDefaultSeconds;
 
   void declare(Options& options);
   // The mode that the options name, or else that `input` does.
@@ -20,10 +22,9 @@ struct FuzzFlags {
   Result<std::string> read_input(const std::string& path) const;
 };
 
-Json to_json(const fuzz::Failure& failure);
+// Fails if the failure only says that a program of the compiler's command is missing.
+Result<> require_compiler_ran(const fuzz::Failure& failure);
 
-// After this, SIGINT, SIGTERM and SIGHUP only make was_interrupted() true. A second one ends the process.
-void catch_interrupts();
-bool was_interrupted();
+Json to_json(const fuzz::Failure& failure);
 
 }  // namespace lockstep::cli

@@ -2,13 +2,15 @@
 
 #include "app/cli/fuzz_flags.h"
 #include "fuzz/campaign/engine.h"
-#include "fuzz/compiler/process.h"
 #include "fuzz/reduce/reduce.h"
 #include "ir/io/io.h"
 #include "ir/text/text.h"
 #include "passes/registry.h"
 #include "support/directories.h"
 #include "support/files.h"
+#include "support/interrupts.h"
+#include "support/program.h"
+#include "support/shell.h"
 #include "support/strings.h"
 
 namespace lockstep::cli {
@@ -75,7 +77,9 @@ class ReduceCommand : public Command {
     if (!settings) return std::unexpected(settings.error());
     const std::optional<fuzz::Finding> finding =
         fuzz::triage(*text, {*settings, fuzz::Programs::find(settings->mode).libfuzzer}, {seconds_, was_interrupted});
+    if (!finding && was_interrupted()) return fail("interrupted");
     if (!finding) return fail(input_ + ": no oracle fails on it, so there is nothing to reduce");
+    if (const Result<> ran = require_compiler_ran(finding->failure); !ran) return std::unexpected(ran.error());
     note(cat(finding->failure.subject, ": ", finding->failure.cause, '\n'));
     json.set("failure", to_json(finding->failure));
     return finding->reduced;
@@ -90,18 +94,23 @@ class ReduceCommand : public Command {
     const std::string file = *scratch / (is_text                       ? "shader.ssa"
                                          : input_.ends_with(".spvasm") ? "shader.spvasm"
                                                                        : "shader.spv");
-    const std::string command = fuzz::substitute(test_.contains("{in}") ? test_ : test_ + " {in}", "{in}", file);
+    const std::array<std::string, 3> command = {
+        "/bin/sh", "-c", refer_to_variable(test_.contains("{in}") ? test_ : test_ + " {in}", "{in}", "LOCKSTEP_IN")};
     const auto test = [&](const fuzz::Case& candidate) {
-      return save_shader(candidate.shader, file).transform([&] { return fuzz::run_shell(command, test_seconds_); });
+      return save_shader(candidate.shader, file).and_then([&] {
+        return run_program(command, test_seconds_, std::array{"LOCKSTEP_IN=" + file});
+      });
     };
-    const Result<fuzz::Exit> first = test(input);
+    const Result<Exit> first = test(input);
     if (!first) return std::unexpected(first.error());
-    if (first->code != 0) {
-      return fail(cat("the test must exit 0 on ", input_, " itself, but ",
-                      first->timed_out ? "timed out" : cat("exited ", first->code), '\n', trim(first->output)));
+    if (first->end == Exit::End::kInterrupted) return fail("interrupted");
+    if (!first->succeeded()) {
+      const std::string how =
+          first->timed_out() ? "timed out" : cat(first->signal() != 0 ? "died of signal " : "exited ", first->code);
+      return fail(cat("the test must exit 0 on ", input_, " itself, but ", how, '\n', trim(first->output)));
     }
     const auto interesting = [&](const fuzz::Case& candidate) {
-      return test(candidate).value_or(fuzz::Exit{.code = 1}).code == 0;
+      return test(candidate).transform(&Exit::succeeded).value_or(false);
     };
     return print_shader(fuzz::reduce({.shader = input.shader.clone()}, interesting, seconds_, was_interrupted).shader);
   }

@@ -14,5 +14,6 @@ lockstep_library(
         "//ir/spirv:export",
         "//ir/spirv:vocabulary",
         "//support",
+        "//support:process",
     ],
 )

@@ -3,16 +3,13 @@
 #include "app/device/device.h"
 
 #include <poll.h>
-#include <sys/prctl.h>
 #include <sys/socket.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #include <cerrno>
-#include <csignal>
-#include <cstring>
+#include <optional>
 
 #include "app/device/vulkan_device.h"
+#include "support/child.h"
 #include "support/strings.h"
 
 namespace lockstep::device {
@@ -24,9 +21,6 @@ constexpr int kPatienceSeconds = 60;
 class Channel {
  public:
   Channel(int socket, int patience_milliseconds) : socket_(socket), patience_(patience_milliseconds) {}
-  Channel(const Channel&) = delete;
-  Channel& operator=(const Channel&) = delete;
-  ~Channel() { close(socket_); }
 
   bool ok() const { return ok_; }
   bool timed_out() const { return timed_out_; }
@@ -103,23 +97,16 @@ void serve(Channel& channel, int wanted_size) {
 class ChildDevice final : public Device {
  public:
   explicit ChildDevice(int wanted_size) : wanted_size_(wanted_size) {}
-  ~ChildDevice() override { stop(); }
 
   Result<> start() {
-    std::array<int, 2> ends{};
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
-      return unsupported(cat("no socket for the Vulkan driver's process: ", std::strerror(errno)));
-    child_ = fork();
-    if (child_ == 0) {
-      prctl(PR_SET_PDEATHSIG, SIGKILL);
-      close(ends[0]);
-      dup2(STDERR_FILENO, STDOUT_FILENO);
-      Channel channel(ends[1], -1);
+    const auto body = [&] {
+      Channel channel(kChannel, -1);
       serve(channel, wanted_size_);
-      _exit(0);
-    }
-    close(ends[1]);
-    channel_ = std::make_unique<Channel>(ends[0], kPatienceSeconds * 1000);
+      return 0;
+    };
+    child_.emplace(body, ChildOptions{.to_stderr = true, .has_channel = true});
+    if (const Result<> started = child_->started(); !started) return unsupported(started.error().message);
+    channel_ = std::make_unique<Channel>(child_->channel(), kPatienceSeconds * 1000);
     return answer([&] {
       properties_ = {channel_->get_list<std::string>(), static_cast<int>(channel_->get()),
                      static_cast<int>(channel_->get()), channel_->get() != 0};
@@ -156,13 +143,11 @@ class ChildDevice final : public Device {
 
   void stop() {
     channel_.reset();
-    if (child_ <= 0) return;
-    kill(child_, SIGKILL);
-    waitpid(std::exchange(child_, 0), nullptr, 0);
+    child_.reset();
   }
 
   int wanted_size_;
-  pid_t child_ = 0;
+  std::optional<Child> child_;
   std::unique_ptr<Channel> channel_;
   Properties properties_;
 };

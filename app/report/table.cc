@@ -2,13 +2,12 @@
 
 #include <algorithm>
 
+#include "support/unicode.h"
+
 namespace lockstep::report {
 namespace {
 
-// Counts UTF-8 characters.
-size_t width_of(std::string_view text) {
-  return std::ranges::count_if(text, [](char byte) { return (byte & 0xc0) != 0x80; });
-}
+size_t width_of(std::string_view text) { return to_code_points(text).size(); }
 
 }  // namespace
 

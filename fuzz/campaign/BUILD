@@ -9,7 +9,6 @@ lockstep_library(
     deps = [
         "//fuzz:cases",
         "//fuzz/compiler",
-        "//fuzz/compiler:process",
         "//fuzz/generator",
         "//fuzz/generator:propose",
         "//fuzz/oracles",

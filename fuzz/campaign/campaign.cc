@@ -10,8 +10,8 @@
 #include <cstdio>
 #include <memory>
 
-#include "fuzz/compiler/process.h"
 #include "fuzz/targets/worker.h"
+#include "support/child.h"
 #include "support/clock.h"
 #include "support/directories.h"
 #include "support/files.h"
@@ -143,7 +143,8 @@ class Supervisor {
       if (!exit) return;
       ++state_.restarts;
       require(collect(directory_, index, true));
-      const bool gave_up = exit->code == 127 || exit->code == 2 || (slot.engine == Engine::kAfl && exit->code == 1);
+      const bool gave_up =
+          exit->exited_with(127) || exit->exited_with(2) || (slot.engine == Engine::kAfl && exit->exited_with(1));
       slot.false_starts = gave_up || inputs == slot.inputs_at_start ? slot.false_starts + 1 : 0;
       if (slot.false_starts >= kMaxFalseStarts) {
         const std::string_view output = exit->output;
@@ -154,7 +155,8 @@ class Supervisor {
     slot.inputs_at_start = inputs;
     const uint64_t seed = random_.next();
     slot.child = std::make_unique<Child>(
-        [&] { return run_engine(slot.engine, options_.programs, options_.settings, index, seed); }, log_of(index));
+        [&] { return run_engine(slot.engine, options_.programs, options_.settings, index, seed); },
+        ChildOptions{.log = log_of(index)});
   }
 
   CampaignState::Found* find(const Finding& finding) {
@@ -198,6 +200,7 @@ class Supervisor {
     std::optional<Finding> finding = triage(
         input, replayer_,
         {seconds, observer_.cancelled, [&](const std::string& name) { return find({.name = name}) != nullptr; }});
+    if (!finding && observer_.cancelled()) return false;  // It stays for the next run.
     const bool by_oracle = names[0].starts_with("failure-");
     if (finding) {
       if (!by_oracle) drop_from_corpus(names[0], input);
@@ -253,7 +256,7 @@ class Supervisor {
     }
     state_.seconds = monotonic_seconds() - start_;
     for (size_t index = 0; index < slots_.size(); ++index) {
-      const bool ended_by_us = slots_[index].child != nullptr && slots_[index].child->finish(3).code == 128 + SIGTERM;
+      const bool ended_by_us = slots_[index].child != nullptr && slots_[index].child->finish(3).signal() == SIGTERM;
       if (ended_by_us) remove_tree(cat(directory_, kWork, index, "/current"));
       require(collect(directory_, index, true));
     }

@@ -8,23 +8,25 @@
 #include <filesystem>
 #include <unordered_set>
 
-#include "fuzz/compiler/process.h"
 #include "fuzz/generator/propose.h"
 #include "fuzz/targets/worker.h"
 #include "support/directories.h"
 #include "support/files.h"
+#include "support/program.h"
 #include "support/strings.h"
 
 namespace lockstep::fuzz {
 namespace {
 
 constexpr int kMaxInputBytes = 1 << 16;
-constexpr int kInputSeconds = 40;
+
+// After this long on one input, a worker counts as hung.
+int input_seconds(const Settings& settings) { return 40 + static_cast<int>(std::min(settings.outside_seconds(), 1e6)); }
 
 std::string slot_directory(const std::string& directory, size_t slot) { return cat(directory, kWork, slot, '/'); }
 
 std::vector<std::string> libfuzzer_command(const Programs& programs, const Settings& settings) {
-  return {programs.libfuzzer,   cat("-max_len=", kMaxInputBytes), cat("-timeout=", kInputSeconds),
+  return {programs.libfuzzer,   cat("-max_len=", kMaxInputBytes), cat("-timeout=", input_seconds(settings)),
           "-rss_limit_mb=3072", "-report_slow_units=1000",        cat("-artifact_prefix=", settings.directory, kInbox)};
 }
 
@@ -36,7 +38,7 @@ int run_afl(const Programs& programs, const Settings& settings, const std::strin
                            "IMPORT_FIRST", "SYNC_TIME", "I_DONT_CARE_ABOUT_MISSING_CRASHES", "NO_CRASH_README"}) {
     environment.push_back(cat("AFL_", flag, "=1"));
   }
-  environment.push_back(cat("AFL_HANG_TMOUT=", kInputSeconds * 1000));
+  environment.push_back(cat("AFL_HANG_TMOUT=", input_seconds(settings) * 1000));
   environment.emplace_back("AFL_FORKSRV_INIT_TMOUT=60000");
   environment.emplace_back("ASAN_OPTIONS=abort_on_error=1:symbolize=0:detect_leaks=0:allocator_may_return_null=1");
   return execute({"afl-fuzz", "-M", "main", "-F", cat(settings.directory, kCorpus), "-i", own + "seeds", "-o", own,
@@ -56,7 +58,7 @@ int run_random(const Settings& settings, const std::string& own, uint64_t seed) 
       input = read_file(cat(settings.directory, kCorpus, random.pick(seeds))).value_or("");
     input = propose(settings, random.chance(70) ? input : "", random);
     if (pwrite(current, input.data(), input.size(), 0) < 0 || ftruncate(current, std::ssize(input)) != 0) return 2;
-    alarm(kInputSeconds);
+    alarm(input_seconds(settings));
     worker->test(input);
   }
 }
@@ -135,7 +137,8 @@ Result<> minimize_corpus(const Programs& programs, const Settings& settings, con
   while (!merge.wait(0.1)) {
     if (cancelled()) return {};
   }
-  if (const Exit exit = merge.finish(0); exit.code != 0) return fail("minimising the corpus failed:\n" + exit.output);
+  if (const Exit exit = merge.finish(0); !exit.succeeded())
+    return fail("minimising the corpus failed:\n" + exit.output);
   std::unordered_set<uint64_t> wanted;
   for (const std::string& name : list_directory(kept)) wanted.insert(hash_text(read_file(kept + name).value_or("")));
   if (wanted.empty()) return {};

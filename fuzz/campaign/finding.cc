@@ -7,7 +7,6 @@
 #include <cstring>
 
 #include "fuzz/compiler/compiler.h"
-#include "fuzz/compiler/process.h"
 #include "fuzz/generator/mutate.h"
 #include "fuzz/generator/writer.h"
 #include "fuzz/reduce/reduce.h"
@@ -17,7 +16,9 @@
 #include "support/clock.h"
 #include "support/directories.h"
 #include "support/files.h"
-#include "support/process.h"
+#include "support/interrupts.h"
+#include "support/program.h"
+#include "support/shell.h"
 #include "support/strings.h"
 
 namespace lockstep::fuzz {
@@ -61,7 +62,7 @@ Exit run_sanitized(const std::string& program, const Settings& settings, std::st
            return execute({program, "-artifact_prefix=" + (*scratch / ""), *scratch / "input"},
                           to_environment(settings));
          })
-      .finish(seconds);
+      .finish(seconds, was_interrupted);
 }
 
 std::string report(const Finding& finding, const Settings& settings, const std::string& directory) {
@@ -77,25 +78,24 @@ std::string report(const Finding& finding, const Settings& settings, const std::
 }
 
 // Empty unless the compiler is spirv-opt.
-std::string guilty_flag(const Case& input, const std::string& command) {
-  constexpr double kSeconds = 10;
+std::string guilty_flag(const Case& input, const Settings& settings) {
   constexpr int kTrials = 48;
-  const Result<Compiler> compiler = Compiler::parse(command, kSeconds);
   const Result<spirv::Words> words = module_of(input);
   const Result<Shader> before =
       words.and_then([](const spirv::Words& module) { return spirv::import_module(module, {.is_validated = true}); });
-  if (!compiler || !before) return "";
-  return compiler->find_guilty_flag(*words, [&](const Compilation& partial) {
-    if (partial.outcome != Compilation::Outcome::kCompiled) return true;
-    const Result<Shader> after = spirv::import_module(partial.output, {.is_validated = true});
-    return after &&
-           search_difference(*before, *after, {.contract = Contract::float_shader()}, input.seed, 0, kTrials).found;
-  });
+  if (!before) return "";
+  return Compiler::in_shell(settings.compiler, settings.compiler_seconds)
+      .find_guilty_flag(*words, [&](const Compilation& partial) {
+        if (partial.outcome != Compilation::Outcome::kCompiled) return true;
+        const Result<Shader> after = spirv::import_module(partial.output, {.is_validated = true});
+        return after &&
+               search_difference(*before, *after, {.contract = Contract::float_shader()}, input.seed, 0, kTrials).found;
+      });
 }
 
 // Adds the culprit and the opcodes to the name, as in "compiler-wrong-result-ccp-idiv-ineg".
 void name_by_shader(Finding& finding, const Case& reduced, const Settings& settings) {
-  if (settings.mode == Mode::kCompiler) finding.culprit = guilty_flag(reduced, settings.compiler);
+  if (settings.mode == Mode::kCompiler) finding.culprit = guilty_flag(reduced, settings);
   finding.opcodes = computing_opcodes(reduced.shader);
   std::string suffix = finding.culprit.substr(std::min<size_t>(1, finding.culprit.size()));
   for (const std::string_view name : finding.opcodes) append(suffix, '-', name);
@@ -112,10 +112,11 @@ std::optional<Failure> Replayer::operator()(std::string_view input, bool sanitiz
     Worker::start(alone)->test(input);
     return 0;
   };
-  const Exit exit =
-      sanitized ? run_sanitized(sanitized_program, alone, input, timeout_seconds) : Child(test).finish(timeout_seconds);
-  if (exit.code == 0) return std::nullopt;
-  return read_failure(exit.output, exit.timed_out);
+  const double seconds = timeout_seconds + settings.outside_seconds();
+  const Exit exit = sanitized ? run_sanitized(sanitized_program, alone, input, seconds)
+                              : Child(test).finish(seconds, was_interrupted);
+  if (exit.succeeded() || exit.end == Exit::End::kInterrupted) return std::nullopt;
+  return read_failure(exit.output, exit.timed_out());
 }
 
 std::optional<Finding> triage(std::string_view input, const Replayer& replayer, const TriageOptions& options) {
@@ -182,9 +183,11 @@ Result<std::string> case_of_finding(const std::string& directory) {
 }
 
 std::string replay_command(const Settings& settings, const std::string& file) {
+  const bool has_own_limit = settings.mode == Mode::kCompiler && settings.compiler_seconds != Compiler::kDefaultSeconds;
   return cat("lockstep fuzz --replay ", quote_word(file),
              takes_bytes(settings.mode) ? cat(" --mode ", to_string(settings.mode)) : "",
-             settings.mode == Mode::kCompiler ? " --compiler " + quote_word(settings.compiler) : "");
+             settings.mode == Mode::kCompiler ? " --compiler " + quote_word(settings.compiler) : "",
+             has_own_limit ? cat(" --compiler-timeout ", settings.compiler_seconds) : "");
 }
 
 Result<> save_finding(const Finding& finding, const Settings& settings, const std::string& directory) {

@@ -16,9 +16,9 @@ struct Replayer {
   Settings settings;
   // A libFuzzer build of the target, for faults that only a sanitizer sees. May be empty.
   std::string sanitized_program;
-  double timeout_seconds = 30;
+  double timeout_seconds = 30;  // Beside the time that a compiler may take.
 
-  // With every oracle.
+  // With every oracle. Nothing if it passes, or if we are interrupted first.
   std::optional<Failure> operator()(std::string_view input, bool sanitized = false) const;
 };
 

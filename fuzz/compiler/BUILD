@@ -23,13 +23,3 @@ lockstep_library(
         "//support:files",
     ],
 )
-
-lockstep_library(
-    name = "process",
-    srcs = ["process.cc"],
-    hdrs = ["process.h"],
-    deps = [
-        "//support",
-        "//support:process",
-    ],
-)

@@ -1,11 +1,14 @@
 #include "fuzz/compiler/compiler.h"
 
 #include <algorithm>
+#include <array>
+#include <csignal>
 #include <cstring>
 
 #include "support/directories.h"
 #include "support/files.h"
-#include "support/process.h"
+#include "support/program.h"
+#include "support/shell.h"
 #include "support/strings.h"
 
 namespace lockstep {
@@ -13,22 +16,52 @@ namespace {
 
 using Outcome = Compilation::Outcome;
 
+constexpr size_t kLongestLine = 300;
+constexpr size_t kKeptLines = 20;
+
+// For a shell, the two files' names are in these variables.
+constexpr std::string_view kInVariable = "LOCKSTEP_IN";
+constexpr std::string_view kOutVariable = "LOCKSTEP_OUT";
+
 std::string first_line(std::string_view text) {
-  constexpr size_t kLongest = 300;
   text = trim(text);
-  return std::string(text.substr(0, std::min(text.find('\n'), kLongest)));
+  return std::string(text.substr(0, std::min(text.find('\n'), kLongestLine)));
 }
 
-Compilation failure_of(const ProcessResult& run, double limit) {
-  if (run.end == ProcessResult::End::kTimedOut) return {Outcome::kHang, cat("no result after ", limit, " s")};
-  const std::string said = run.output.empty() ? "" : cat(": ", first_line(run.output));
-  // A script that wraps the compiler passes a signal on as 128 plus its number.
+// A compiler says why it gives up at the end, after however much it has logged.
+Compilation failure_of(const Exit& run, double limit) {
+  Compilation failure{Outcome::kFailed, cat("exit status ", run.code)};
+  const std::vector<std::string_view> lines = split(trim(run.output), '\n');
+  std::string said;
+  for (const std::string_view line : std::span(lines).last(std::min(lines.size(), kKeptLines))) {
+    if (lines.size() > 1) append(failure.last_lines, "  | ", line.substr(0, kLongestLine), '\n');
+    // An indented line continues the one before it.
+    if (!line.empty() && line[0] != ' ' && line[0] != '\t') said = cat(": ", line.substr(0, kLongestLine));
+  }
+  // A shell, or a script that wraps the compiler, passes a signal on as 128 plus its number.
   constexpr int kSignalled = 128;
-  constexpr int kSignals = 32;
-  const int signal = run.end == ProcessResult::End::kSignalled ? run.code : run.code - kSignalled;
-  if (signal > 0 && signal < kSignals)
-    return {Outcome::kCrash, cat("signal ", signal, " (", strsignal(signal), ')', said)};
-  return {Outcome::kFailed, cat("exit status ", run.code, said)};
+  const int signal = run.signal() != 0 ? run.signal() : run.code - kSignalled;
+  if (run.timed_out()) {
+    failure.outcome = Outcome::kHang;
+    failure.detail = cat("no result after ", limit, " s");
+  } else if (signal > 0 && signal < NSIG) {
+    failure.outcome = Outcome::kCrash;
+    failure.detail = cat("signal ", signal, " (", strsignal(signal), ')');
+  }
+  failure.detail += said;
+  return failure;
+}
+
+// The shell knows its own built-in commands, so it is asked about a name that is not on PATH.
+Result<> require_programs(std::string_view shell_command, double timeout_seconds) {
+  for (const std::string& name : programs_of_pipeline(shell_command)) {
+    const Result<std::string> program = find_program(name);
+    if (program) continue;
+    const std::array<std::string, 4> ask = {"/bin/sh", "-c", "command -v \"$0\"", name};
+    if (name.contains('/') || !run_program(ask, timeout_seconds).transform(&Exit::succeeded).value_or(false))
+      return std::unexpected(program.error());
+  }
+  return {};
 }
 
 Compilation read_output(const std::string& path, std::span<const uint32_t> input) {
@@ -36,6 +69,7 @@ Compilation read_output(const std::string& path, std::span<const uint32_t> input
   if (!bytes) return {Outcome::kInvalid, "it succeeded, but wrote no module"};
   Result<spirv::Words> words = spirv::from_bytes(*bytes, "its output");
   if (!words) return {Outcome::kInvalid, words.error().message};
+  if (std::ranges::equal(*words, input)) return {.output = std::move(*words)};
   Result<> valid = spirv::validate_module(*words, "its output", spirv::Rules::kVulkan);
   if (!valid && !spirv::validate_module(input, "", spirv::Rules::kVulkan)) {
     valid = spirv::validate_module(*words, "its output");
@@ -61,18 +95,30 @@ std::string_view to_string(Outcome outcome) {
   return kNames[static_cast<size_t>(outcome)];
 }
 
-Result<Compiler> Compiler::parse(std::string_view command, double timeout_seconds) {
-  Result<std::vector<std::string>> arguments = split_command(command);
-  if (!arguments) return std::unexpected(arguments.error());
+Result<Compiler> Compiler::parse(std::string_view command, Syntax syntax, double timeout_seconds) {
+  if (trim(command).empty()) return fail("the command is empty");
   for (const std::string_view file : {"{in}", "{out}"}) {
     if (!command.contains(file))
       return fail(cat("the command has no ", file, "; write it like 'spirv-opt -O {in} -o {out}'"));
   }
+  if (syntax == Syntax::kShell)
+    return require_programs(command, timeout_seconds).transform([&] { return in_shell(command, timeout_seconds); });
+  Result<std::vector<std::string>> arguments = split_command(command);
+  if (!arguments) return std::unexpected(arguments.error());
   const Result<std::string> program = find_program(arguments->front());
   if (!program) return std::unexpected(program.error());
   Compiler compiler;
   compiler.arguments_ = std::move(*arguments);
   compiler.arguments_[0] = *program;
+  compiler.timeout_seconds_ = timeout_seconds;
+  return compiler;
+}
+
+Compiler Compiler::in_shell(std::string_view command, double timeout_seconds) {
+  Compiler compiler;
+  compiler.arguments_ = {"/bin/sh", "-c",
+                         refer_to_variable(refer_to_variable(command, "{in}", kInVariable), "{out}", kOutVariable)};
+  compiler.shell_command_ = command;
   compiler.timeout_seconds_ = timeout_seconds;
   return compiler;
 }
@@ -84,15 +130,17 @@ Result<Compilation> Compiler::compile(std::span<const uint32_t> input) const {
   const std::string out = cat(directory->path(), "/out.spv");
   if (Result<> written = write_file_atomically(in, spirv::to_bytes(input)); !written)
     return std::unexpected(written.error());
-  std::vector<std::string> arguments;
-  for (const std::string& argument : arguments_) {
-    arguments.push_back(replace_all(replace_all(argument, "{in}", in), "{out}", out));
+  std::vector<std::string> arguments = arguments_;
+  for (std::string& argument : arguments) {
+    if (shell_command_.empty()) argument = replace_all(replace_all(argument, "{in}", in), "{out}", out);
   }
-  const Result<ProcessResult> run = run_process(arguments, timeout_seconds_);
+  const Result<Exit> run =
+      run_program(arguments, timeout_seconds_, std::array{cat(kInVariable, '=', in), cat(kOutVariable, '=', out)});
   if (!run) return std::unexpected(run.error());
+  if (run->end == Exit::End::kInterrupted) return fail("interrupted");
   Compilation result = run->succeeded() ? read_output(out, input) : failure_of(*run, timeout_seconds_);
   // The same failure reads the same each time.
-  result.detail = replace_all(std::move(result.detail), directory->path() + '/', "");
+  for (std::string* text : {&result.detail, &result.last_lines}) *text = replace_all(*text, *directory / "", "");
   result.seconds = run->seconds;
   return result;
 }
@@ -100,7 +148,7 @@ Result<Compilation> Compiler::compile(std::span<const uint32_t> input) const {
 // Its help lists the passes of -O and -Os, each on a line that starts with a tab.
 std::vector<std::string> Compiler::passes_of(const std::string& flag) const {
   if (flag != "-O" && flag != "-Os") return {flag};
-  const Result<ProcessResult> help = run_process(std::vector<std::string>{arguments_[0], "--help"}, timeout_seconds_);
+  const Result<Exit> help = run_program(std::vector<std::string>{arguments_[0], "--help"}, timeout_seconds_);
   if (!help) return {flag};
   std::vector<std::string> passes;
   bool is_inside = false;
@@ -113,6 +161,10 @@ std::vector<std::string> Compiler::passes_of(const std::string& flag) const {
 
 std::string Compiler::find_guilty_flag(std::span<const uint32_t> input,
                                        const std::function<bool(const Compilation&)>& is_wrong) const {
+  if (!shell_command_.empty()) {
+    const Result<Compiler> plain = parse(shell_command_, Syntax::kWords, timeout_seconds_);
+    return plain ? plain->find_guilty_flag(input, is_wrong) : "";
+  }
   const std::string& program = arguments_[0];
   if (!program.substr(program.rfind('/') + 1).starts_with("spirv-opt")) return "";
   Compiler partial = *this;

@@ -1,4 +1,4 @@
-// Someone else's SPIR-V compiler, run as a command. Audits and campaigns both go through this.
+// Someone else's SPIR-V compiler, run as a command. Audits, campaigns and the reducer all go through this.
 #pragma once
 
 #include <cstdint>
@@ -23,7 +23,8 @@ struct Compilation {
   };
 
   Outcome outcome = Outcome::kCompiled;
-  std::string detail;  // One line, unless it compiled.
+  std::string detail;      // One line, unless it compiled.
+  std::string last_lines;  // Of what it printed, if it crashed, hung or failed.
   spirv::Words output;
   double seconds = 0;
 };
@@ -33,10 +34,17 @@ std::string_view to_string(Compilation::Outcome outcome);
 
 class Compiler {
  public:
-  // {in} and {out} stand for the two modules' files. Fails if either is missing, or there is no such program.
-  static Result<Compiler> parse(std::string_view command, double timeout_seconds);
+  static constexpr double kDefaultSeconds = 60;
 
-  // `input` must be valid. Fails only if the command cannot be started at all.
+  // `audit` splits its command into words and expands nothing. `fuzz` and `reduce` give theirs to /bin/sh.
+  enum class Syntax : uint8_t { kWords, kShell };
+
+  // {in} and {out} stand for the two modules' files. Fails if either is missing, or there is no such program.
+  static Result<Compiler> parse(std::string_view command, Syntax syntax, double timeout_seconds);
+  // A shell command that parse() has accepted, as in a worker of a campaign.
+  static Compiler in_shell(std::string_view command, double timeout_seconds);
+
+  // `input` must be valid. Fails only if the command cannot be started at all, or we are interrupted.
   Result<Compilation> compile(std::span<const uint32_t> input) const;
 
   // For spirv-opt: the flag of the first pass after which the result is wrong. -O and -Os count as
@@ -51,6 +59,7 @@ class Compiler {
   std::vector<std::string> passes_of(const std::string& flag) const;
 
   std::vector<std::string> arguments_;
+  std::string shell_command_;  // As it was given, if a shell runs it.
   double timeout_seconds_ = 0;
 };
 

@@ -24,8 +24,8 @@ lockstep_library(
     deps = [
         ":coverage",
         "//fuzz:cases",
+        "//fuzz/compiler",
         "//fuzz/compiler:known_findings",
-        "//fuzz/compiler:process",
         "//ir/interp/machine",
         "//ir/spirv:import",
         "//ir/text",

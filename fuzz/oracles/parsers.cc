@@ -8,7 +8,7 @@
 #include "ir/validate/validate.h"
 #include "passes/registry.h"
 #include "passes/rules/rule_set.h"
-#include "support/process.h"
+#include "support/shell.h"
 #include "support/strings.h"
 
 namespace lockstep::fuzz {

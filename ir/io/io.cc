@@ -8,6 +8,7 @@
 #include "ir/text/text.h"
 #include "support/files.h"
 #include "support/strings.h"
+#include "support/unicode.h"
 
 namespace lockstep {
 namespace {

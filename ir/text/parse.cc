@@ -9,6 +9,7 @@
 #include "ir/validate/validate.h"
 #include "support/files.h"
 #include "support/strings.h"
+#include "support/unicode.h"
 
 namespace lockstep {
 namespace {

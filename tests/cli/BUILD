@@ -27,6 +27,14 @@ sh_test(
 )
 
 sh_test(
+    name = "compiler_test",
+    srcs = ["compiler_test.sh"],
+    data = ["//app/cli:lockstep"],
+    env = TEST_ENV,
+    deps = [":harness"],
+)
+
+sh_test(
     name = "readme_test",
     srcs = ["readme_test.sh"],
     data = [

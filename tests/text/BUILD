@@ -4,7 +4,6 @@ lockstep_test(
     name = "text_test",
     size = "small",
     srcs = [
-        "support_test.cc",
         "text_test.cc",
     ],
     data = [

@@ -11,6 +11,7 @@ package(default_visibility = ["//visibility:public"])
 ) for name, libraries in {
     "benchmark": ["benchmark"],
     "cli11": [],
+    "crypto": ["crypto"],
     "glslang": [
         "glslang",
         "glslang-default-resource-limits",
@@ -23,6 +24,7 @@ package(default_visibility = ["//visibility:public"])
     "json": [],
     "spirv_headers": [],
     "spirv_tools": ["SPIRV-Tools"],
+    "utfcpp": [],
     "vulkan": ["vulkan"],
     "z3": ["z3"],
 }.items()]

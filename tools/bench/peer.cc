@@ -5,7 +5,7 @@
 #include "ir/io/io.h"
 #include "smt/check.h"
 #include "support/files.h"
-#include "support/process.h"
+#include "support/program.h"
 #include "support/strings.h"
 #include "tools/bench/bench.h"
 
@@ -33,12 +33,12 @@ Result<std::vector<Problem>> read_problems() {
 }
 
 // As a whole process: the median of five runs, or the one run if it takes over a second.
-Result<ProcessResult> time_process(const std::vector<std::string>& command) {
+Result<Exit> time_process(const std::vector<std::string>& command) {
   constexpr double kLongest = 300;
   std::vector<double> seconds;
-  Result<ProcessResult> run;
+  Result<Exit> run;
   while (seconds.size() < 5 && (seconds.empty() || seconds.back() < 1)) {
-    run = run_process(command, kLongest);
+    run = run_program(command, kLongest);
     if (!run) return run;
     seconds.push_back(run->seconds);
   }
@@ -46,8 +46,8 @@ Result<ProcessResult> time_process(const std::vector<std::string>& command) {
   return run;
 }
 
-Result<std::string_view> verdict_of_alive(const ProcessResult& run) {
-  if (run.output.contains("ERROR: Timeout") || run.end == ProcessResult::End::kTimedOut) return "timeout";
+Result<std::string_view> verdict_of_alive(const Exit& run) {
+  if (run.output.contains("ERROR: Timeout") || run.timed_out()) return "timeout";
   if (run.output.contains("Transformation doesn't verify")) return "incorrect";
   if (run.output.contains("Transformation seems to be correct")) return "correct";
   return fail("alive-tv gave no verdict:\n" + run.output);
@@ -63,15 +63,15 @@ Result<report::Table> peer(const Request& request) {
   if (has_alive) table[0].insert(table[0].end(), {"time", "ratio"});
   double log_sum = 0;
   for (const Problem& problem : *problems) {
-    const Result<ProcessResult> ours =
+    const Result<Exit> ours =
         time_process({request.tool, "check", problem.file(".before.ssa"), problem.file(".after.ssa"), "--float=exact"});
     if (!ours) return std::unexpected(ours.error());
     if (!ours->output.starts_with(problem.expected))
       return fail(cat(problem.name, " should be ", problem.expected, ", but: ", ours->output));
     table.push_back({problem.name, problem.expected, duration(ours->seconds)});
     if (!has_alive) continue;
-    const Result<ProcessResult> theirs = time_process({"alive-tv", "--disable-undef-input", "--disable-poison-input",
-                                                       "--src-unroll=8", "--tgt-unroll=8", problem.file(".ll")});
+    const Result<Exit> theirs = time_process({"alive-tv", "--disable-undef-input", "--disable-poison-input",
+                                              "--src-unroll=8", "--tgt-unroll=8", problem.file(".ll")});
     const Result<std::string_view> verdict = theirs.and_then(verdict_of_alive);
     if (!verdict) return std::unexpected(verdict.error());
     const double seconds = *verdict == "timeout" ? kAliveQuerySeconds : theirs->seconds;

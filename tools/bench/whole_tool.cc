@@ -4,7 +4,8 @@
 #include "support/clock.h"
 #include "support/directories.h"
 #include "support/files.h"
-#include "support/process.h"
+#include "support/program.h"
+#include "support/shell.h"
 #include "support/strings.h"
 #include "tools/bench/bench.h"
 #include "tools/bench/samples.h"
@@ -18,7 +19,7 @@ Result<nlohmann::json> run_tool(const Request& request, std::vector<std::string>
   if (!scratch) return std::unexpected(scratch.error());
   arguments.insert(arguments.begin(), request.tool);
   const std::string line = cat(quote_command(arguments), " --json >", quote_word(*scratch / "out"));
-  const Result<ProcessResult> run = run_process(std::vector<std::string>{"/bin/sh", "-c", line}, kDay);
+  const Result<Exit> run = run_program(std::vector<std::string>{"/bin/sh", "-c", line}, kDay);
   if (!run) return std::unexpected(run.error());
   nlohmann::json json = nlohmann::json::parse(read_file(*scratch / "out").value_or(""), nullptr, false);
   if (json.is_discarded() || json.contains("error")) return fail(cat(line, ":\n", run->output));

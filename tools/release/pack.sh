@@ -26,6 +26,7 @@ while read -r library; do
   case $name in
     libz3.*) package_notice libz3 ;;
     libSPIRV-Tools*) package_notice spirv-tools ;;
+    libcrypto.*) package_notice openssl ;;
     libglslang*) package_notice glslang ;;
     libvulkan.*) package_notice libvulkan-loader ;;
     libstdc++.* | libgcc_s.* | libatomic.*)
@@ -38,7 +39,7 @@ while read -r library; do
   esac
 done < <(ldd "$root/bin/lockstep" "$root"/bin/engines/* | awk -v prefix="$prefix/" 'index($3, prefix) == 1 { print $3 }' | sort -u)
 
-# These are compiled in.
+# These are compiled in. So is utfcpp, whose licence asks for no notice beside object code.
 for package in cli11 nlohmann_json spirv-headers libvulkan-headers compiler-rt; do
   package_notice "$package"
 done
