@@ -18,6 +18,7 @@ test_suite(
         "//tests/passes:passes_test_sanitized",
         "//tests/rules:rules_test_sanitized",
         "//tests/smt:check_test_sanitized",
+        "//tests/smt:refine_test_sanitized",
         "//tests/smt:trusted_base_test_sanitized",
         "//tests/spirv:spirv_test_sanitized",
         "//tests/support:support_test_sanitized",

@@ -45,9 +45,15 @@ inline constexpr auto kModeNames = std::to_array<std::string_view>(
 
 inline std::string_view to_string(Mode mode) { return kModeNames[static_cast<size_t>(mode)]; }
 Result<Mode> parse_mode(std::string_view name);
+constexpr bool runs_passes(Mode mode) {
+  return mode == Mode::kPasses || mode == Mode::kPipelines || mode == Mode::kProver;
+}
+// The checker's mode also makes twins with them.
+constexpr bool takes_passes(Mode mode) { return runs_passes(mode) || mode == Mode::kChecker; }
 // Whether the mode's inputs are any bytes rather than cases.
-constexpr bool takes_bytes(Mode mode) { return mode >= Mode::kText; }
-constexpr bool runs_passes(Mode mode) { return mode <= Mode::kProver; }
+constexpr bool takes_bytes(Mode mode) {
+  return !takes_passes(mode) && mode != Mode::kExport && mode != Mode::kCompiler;
+}
 
 struct Case {
   std::optional<Mode> mode;

@@ -32,7 +32,7 @@ enum class OpClass : uint8_t {
   kJump,
 };
 
-enum OpProperty : uint16_t {
+enum OpProperty : uint32_t {
   kCommutative = 1 << 0,  // In its first two sources.
   kReducible = 1 << 1,    // May be the operation of a reduction or a scan.
   kArithmetic = 1 << 2,   // Computes with floats, so that float controls apply. A move does not.
@@ -45,6 +45,14 @@ enum OpProperty : uint16_t {
   kTakesInvert = 1 << 9,  // Its sources may have `invert`.
   kConvergent = 1 << 10,  // May depend on which lanes run it together.
   kEffect = 1 << 11,      // May not be dropped merely because its result is unused.
+  kSignedOp = 1 << 12,    // Reads its sources as signed, so its 16-bit form extends their sign.
+  kIdempotent = 1 << 13,  // Of a value and itself it gives that value, up to which NaN it is.
+  kDivisionOp = 1 << 14,  // An integer division or remainder.
+  kBitFieldOp = 1 << 15,  // Its last two sources are an offset and a count.
+  kVoteOp = 1 << 16,
+  kShuffleOp = 1 << 17,  // Reads one other lane, which its sources or its pattern name.
+  kQuadOp = 1 << 18,     // A shuffle within the quad that SPIR-V has an instruction for.
+  kFoldOp = 1 << 19,     // A reduction or a scan.
 };
 
 struct OpInfo {

@@ -47,6 +47,11 @@ enum class Slot : uint8_t {
   kOffsetU, kOffsetV, kOffsetR, kTextureIndex, kSamplerIndex,
 };
 // clang-format on
+constexpr bool is_coordinate(Slot slot) {
+  return slot == Slot::kU || slot == Slot::kV || slot == Slot::kR || slot == Slot::kAi;
+}
+inline constexpr std::array kGradientSlots = {Slot::kDuDx, Slot::kDvDx, Slot::kDrDx,
+                                              Slot::kDuDy, Slot::kDvDy, Slot::kDrDy};
 inline constexpr size_t kSlotCount = static_cast<size_t>(Slot::kSamplerIndex) + 1;
 inline constexpr std::array kTrailingSlots = {Slot::kOffsetU, Slot::kOffsetV, Slot::kOffsetR, Slot::kTextureIndex,
                                               Slot::kSamplerIndex};
@@ -59,6 +64,12 @@ struct MessageInfo {
   bool implicit_lod;  // Depends on the coordinates in the other lanes of the quad.
   bool is_gather;
   Message family;  // Messages of one family ask for the same thing in different layouts.
+
+  // It asks about the texture's shape, and reads no texel.
+  bool asks_shape() const {
+    return message == Message::kSize || message == Message::kLevels || message == Message::kSamples;
+  }
+  bool is_query() const { return asks_shape() || message == Message::kQueryLod; }
 };
 
 std::span<const MessageInfo> all_messages();

@@ -62,6 +62,9 @@ enum class Storage : uint8_t {
 };
 
 enum class Dimension : uint8_t { k1D, k2D, k3D, kCube, kRect, kBuffer, kSubpass };
+constexpr bool may_have_levels(Dimension dimension) {
+  return dimension != Dimension::kRect && dimension != Dimension::kBuffer && dimension != Dimension::kSubpass;
+}
 
 struct Variable {
   uint32_t id = 0;  // Its index in Shader::variables().

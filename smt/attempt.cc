@@ -28,20 +28,20 @@ std::string describe(const Goal& goal, Failure failure) {
 
 class Trial {
  public:
-  Trial(Workshop& shop, Subject& before, Subject& after, const EncodeOptions& options, uint32_t effort)
-      : shop_(shop), before_(before), after_(after), options_(options), effort_(effort) {}
+  Trial(ProofContext& context, Subject& before, Subject& after, const EncodeOptions& options, uint32_t effort)
+      : context_(context), before_(before), after_(after), options_(options), effort_(effort) {}
 
   Attempt run() {
     before_.plans.clear();
     after_.plans.clear();
     encode_both({});
-    result_.has_loops = !ours_->loops.empty() || !theirs_->loops.empty();
-    result_.has_shortcut = ours_->has_shortcut || theirs_->has_shortcut;
-    if (theirs_->loops.empty()) {
+    result_.has_loops = !before_encoding_->loops.empty() || !after_encoding_->loops.empty();
+    result_.has_uniform_rewrite = before_encoding_->has_uniform_rewrite || after_encoding_->has_uniform_rewrite;
+    if (after_encoding_->loops.empty()) {
       prove({});
       return std::move(result_);
     }
-    const PairingGuesser guesser(shop_.terms, *ours_, *theirs_);
+    const PairingGuesser guesser(context_.terms, *before_encoding_, *after_encoding_);
     for (int guess = 0; guess < kMaxGuesses; ++guess) {
       const Pairing pairing = guesser.guess(refuted_);
       const size_t known = refuted_.size();
@@ -54,44 +54,44 @@ class Trial {
 
  private:
   void encode_both(const Pairing& pairing) {
-    ours_.emplace(encode(shop_.terms, before_, options_, pairing));
-    theirs_.emplace(encode(shop_.terms, after_, options_, pairing, &*ours_));
-    if (options_.take_shortcuts && before_.kept == nullptr) {
-      // Now that AFTER is known, take only the shortcuts that it seems to have taken.
-      const Cone kept = relevant_terms(shop_.terms, *theirs_);
+    before_encoding_.emplace(encode(context_.terms, before_, options_, pairing));
+    after_encoding_.emplace(encode(context_.terms, after_, options_, pairing, &*before_encoding_));
+    if (options_.rewrite_uniform && before_.kept == nullptr) {
+      // Now that AFTER is known, take only the rewrites that it seems to have made.
+      const Cone kept = relevant_terms(context_.terms, *after_encoding_);
       before_.kept = &kept;
       before_.plans.clear();
       after_.plans.clear();
       encode_both(pairing);
       before_.kept = nullptr;
     }
-    result_.facts = ours_->facts;
+    result_.facts = before_encoding_->facts;
   }
 
   void prove(const Pairing& pairing) {
-    const Term cut_short = shop_.terms.any(ours_->cut_short, theirs_->cut_short);
+    const Term cut_short = context_.terms.any(before_encoding_->cut_short, after_encoding_->cut_short);
     const Goal* failed = nullptr;
     Goals goals;
     for (const bool pair_stores : {true, false}) {
-      goals = collect_goals(shop_.terms, *ours_, *theirs_, pairing, pair_stores);
+      goals = collect_goals(context_.terms, *before_encoding_, *after_encoding_, pairing, pair_stores);
       if (!goals.mismatch.empty()) {
         result_.obstacle = goals.mismatch;
         return;
       }
-      failed = first_failure(goals.list, shop_.terms.negate(cut_short));
-      if (failed == nullptr || !failed->is_shortcut) break;
+      failed = first_failure(goals.list, context_.terms.negate(cut_short));
+      if (failed == nullptr || !failed->is_optional) break;
     }
     result_.proved = failed == nullptr;
     if (result_.proved && cut_short != kFalse) {
       const Goal ends{.given = cut_short, .after = kTrue};
-      result_.cut_short = !Prover(shop_, {&ends, 1}, {}, kTrue, effort_).prove_cheaply(ends);
+      result_.cut_short = !Prover(context_, {&ends, 1}, {}, kTrue, effort_).prove_cheaply(ends);
     }
   }
 
   // Links come first: if one is wrong, nothing else means anything. A wrong link makes others fail too, so the blame
   // goes to the first that fails at entry, or else to the innermost and last that fails after an iteration.
   const Goal* first_failure(const std::vector<Goal>& goals, Term assumed) {
-    Prover prover(shop_, goals, ours_->facts, assumed, effort_);
+    Prover prover(context_, goals, before_encoding_->facts, assumed, effort_);
     std::vector<const Goal*> order;
     for (const Goal& goal : goals) order.push_back(&goal);
     std::ranges::stable_sort(order, {}, [&](const Goal* goal) -> ptrdiff_t {
@@ -109,7 +109,7 @@ class Trial {
 
   bool holds(Prover& prover, const Goal& goal) {
     if (effort_ == kStructureOnly) return prover.prove_by_structure(goal);
-    if ((goal.is_shortcut && !shop_.is_direct) || (goal.link && refuted_.size() > 2)) return prover.prove_cheaply(goal);
+    if (goal.is_optional || (goal.link && refuted_.size() > 2)) return prover.prove_cheaply(goal);
     const std::optional<Failure> failure = prover.prove(goal);
     if (!failure) return true;
     result_.gave_up = result_.gave_up || failure->cause == Failure::Cause::kEffort;
@@ -120,21 +120,22 @@ class Trial {
     return false;
   }
 
-  Workshop& shop_;
+  ProofContext& context_;
   Subject& before_;
   Subject& after_;
   const EncodeOptions& options_;
   uint32_t effort_;
-  std::optional<Encoding> ours_;
-  std::optional<Encoding> theirs_;
+  std::optional<Encoding> before_encoding_;
+  std::optional<Encoding> after_encoding_;
   std::set<Link> refuted_;
   Attempt result_;
 };
 
 }  // namespace
 
-Attempt attempt_proof(Workshop& shop, Subject& before, Subject& after, const EncodeOptions& options, uint32_t effort) {
-  return Trial(shop, before, after, options, effort).run();
+Attempt attempt_proof(ProofContext& context, Subject& before, Subject& after, const EncodeOptions& options,
+                      uint32_t effort) {
+  return Trial(context, before, after, options, effort).run();
 }
 
 }  // namespace lockstep::smt

@@ -14,7 +14,7 @@ struct Attempt {
   bool cut_short = false;  // Proved only for runs within the iterations that were unrolled.
   bool gave_up = false;    // More effort might do it.
   bool has_loops = false;  // Some loop was summarised.
-  bool has_shortcut = false;
+  bool has_uniform_rewrite = false;
   bool gains_permission = false;  // That is the obstacle.
   std::string obstacle;           // Why it is not proved.
   std::vector<Term> facts;        // Of BEFORE.
@@ -23,6 +23,7 @@ struct Attempt {
 // An effort of kStructureOnly asks the solver for nothing but identities of the reals.
 inline constexpr uint32_t kStructureOnly = 1;
 
-Attempt attempt_proof(Workshop& shop, Subject& before, Subject& after, const EncodeOptions& options, uint32_t effort);
+Attempt attempt_proof(ProofContext& context, Subject& before, Subject& after, const EncodeOptions& options,
+                      uint32_t effort);
 
 }  // namespace lockstep::smt

@@ -36,12 +36,12 @@ class Checker {
   Checker(const Shader& before, const Shader& after, const CheckOptions& options, Budget& budget)
       : options_(options),
         budget_(budget),
-        terms_(budget, options.stages != Stages::kDirect),
+        terms_(budget),
         solver_(terms_, options.dump_directory),
         simulation_(terms_),
         sizes_(options.subgroup_size != 0 ? SubgroupSizes{options.subgroup_size, options.subgroup_size}
                                           : SubgroupSizes{kMinLanes, options.target.max_subgroup_size}),
-        shop_{terms_, solver_, simulation_, options.contract, sizes_, [this](int size) { replay(size); }},
+        context_{terms_, solver_, simulation_, options.contract, sizes_, [this](int size) { replay(size); }},
         before_{before, narrowing(before), {}},
         after_{after, narrowing(after), {}},
         comparing_{options.contract,  options.target, options.assumptions,
@@ -51,7 +51,7 @@ class Checker {
   CheckResult run(const std::string& obstacle) {
     try {
       if (obstacle.empty()) {
-        options_.stages == Stages::kAll ? search() : search_directly();
+        search();
       } else {
         result_.reason = obstacle;
         test(0, kFirstTrials + kLaterTrials);
@@ -92,7 +92,7 @@ class Checker {
   // The other ways to encode, given what the plain one met.
   static std::vector<EncodeOptions> variations(const EncodeOptions& plain, const Attempt& seen) {
     std::vector<EncodeOptions> ways = {plain};
-    if (seen.has_shortcut) ways.emplace_back(plain).take_shortcuts = true;
+    if (seen.has_uniform_rewrite) ways.emplace_back(plain).rewrite_uniform = true;
     if (seen.has_loops) {
       EncodeOptions last = ways.back();
       last.unroll_constant = kMaxConstantTrips;
@@ -110,9 +110,9 @@ class Checker {
     const Attempt first = attempt(plain_encoding(), kStructureOnly);
     if (first.proved) return;
     std::vector<EncodeOptions> ways = variations(plain_encoding(), first);
-    if (first.has_shortcut && attempt(ways[1], kStructureOnly).proved) return;
+    if (first.has_uniform_rewrite && attempt(ways[1], kStructureOnly).proved) return;
     test(0, kFirstTrials);
-    for (size_t i = first.has_shortcut ? 2 : 1; i < ways.size(); ++i) {
+    for (size_t i = first.has_uniform_rewrite ? 2 : 1; i < ways.size(); ++i) {
       if (attempt(ways[i], kStructureOnly).proved) return;
     }
     std::vector<EncodeOptions> promising;
@@ -126,26 +126,12 @@ class Checker {
       }
       if (&way == ways.data()) test(kFirstTrials, kLaterTrials);
     }
-    if (first.has_loops && unroll(ways[first.has_shortcut ? 1 : 0])) return;
+    if (first.has_loops && unroll(ways[first.has_uniform_rewrite ? 1 : 0])) return;
     for (const EncodeOptions& way : promising) {
       const Attempt outcome = attempt(way, kUnlimitedEffort);
       if (outcome.proved) return;
       if (result_.verdict == Verdict::kUnknown && &way == promising.data()) result_.reason = outcome.obstacle;
     }
-  }
-
-  void search_directly() {
-    constexpr int kTrips = 8;
-    shop_.is_direct = true;
-    EncodeOptions way = plain_encoding();
-    way.unroll_all = kTrips + 1;
-    Attempt outcome = options_.stages >= Stages::kTerms ? attempt(way, kStructureOnly) : Attempt();
-    if (outcome.proved && !outcome.cut_short) return;
-    if (options_.stages >= Stages::kTesting) test(0, kFirstTrials + kLaterTrials);
-    if (!outcome.proved) outcome = attempt(way, kUnlimitedEffort);
-    if (!outcome.proved) result_.reason = outcome.obstacle;
-    if (outcome.cut_short)
-      result_ = {Verdict::kBounded, cat("no difference within ", kTrips, " iterations of each loop")};
   }
 
   // True if that gave a proof, because no loop runs longer.
@@ -164,7 +150,7 @@ class Checker {
   }
 
   Attempt attempt(const EncodeOptions& way, uint32_t effort) {
-    Attempt outcome = attempt_proof(shop_, before_, after_, way, effort);
+    Attempt outcome = attempt_proof(context_, before_, after_, way, effort);
     if (outcome.proved && !outcome.cut_short) conclude_proved(outcome.facts);
     return outcome;
   }
@@ -172,7 +158,7 @@ class Checker {
   void conclude_proved(const std::vector<Term>& facts) {
     constexpr std::array kStages = {"terms", "abstract", "refined"};
     result_.verdict = Verdict::kProved;
-    result_.stage = kStages[static_cast<size_t>(shop_.means)];
+    result_.stage = kStages[static_cast<size_t>(context_.means)];
     const std::string lanes =
         sizes_.least == sizes_.most ? cat("size ", sizes_.most) : cat("sizes ", sizes_.least, " to ", sizes_.most);
     result_.reason = cat("under the ", options_.contract.name(), " contract, for subgroup ", lanes);
@@ -209,11 +195,11 @@ class Checker {
     }
   }
 
-  void replay(int opened_size) {
-    for (const Inputs& inputs : witnesses(terms_, solver_, sizes_, opened_size)) {
+  void replay(int expanded_size) {
+    for (const Inputs& inputs : witnesses(terms_, solver_, sizes_, expanded_size)) {
       const Comparison comparison = compare(before_.shader, after_.shader, inputs, comparing_);
       if (comparison.outcome != Comparison::Outcome::kDifferent) continue;
-      result_.stage = shop_.means == Means::kRefined ? "refined" : "abstract";
+      result_.stage = context_.means == Means::kRefined ? "refined" : "abstract";
       throw Counterexample(comparison.counterexample);
     }
   }
@@ -230,7 +216,7 @@ class Checker {
   Solver solver_;
   Simulation simulation_;
   SubgroupSizes sizes_;
-  Workshop shop_;
+  ProofContext context_;
   Subject before_;
   Subject after_;
   CompareOptions comparing_;

@@ -20,14 +20,6 @@ enum class Verdict : uint8_t { kProved, kRefuted, kBounded, kUnknown, kUnsupport
 std::string_view to_string(Verdict verdict);
 int exit_code(Verdict verdict);
 
-// How much of the checker is used, so that benchmarks can show what each part buys. Each includes those before it.
-enum class Stages : uint8_t {
-  kDirect,   // Loops unrolled, lanes spelt out, and every operation in Z3's own theories.
-  kTerms,    // Normalised terms, matched by their structure.
-  kTesting,  // Trials on special and random values.
-  kAll,      // Unknown functions refined on demand, lemmas about lanes, and induction over loops.
-};
-
 struct CheckOptions {
   Contract contract = Contract::float_shader();
   Target target;
@@ -38,7 +30,6 @@ struct CheckOptions {
   std::string dump_directory;  // If given, each query is written there as SMT-LIB.
   // For testing the checker itself: no trials on random values, so that only the solver's models can refute.
   bool solver_only = false;
-  Stages stages = Stages::kAll;
 };
 
 struct CheckResult {

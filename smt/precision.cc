@@ -37,14 +37,6 @@ bool is_computed(const Instr& instr) {
   return instr.is(OpClass::kAlu) || instr.is(OpClass::kDerivative) || instr.op == Op::kVec || instr.is_phi();
 }
 
-bool reads_signed(Op op) {
-  constexpr std::array kSignedOps = {Op::kIabs, Op::kIsign, Op::kIdiv, Op::kIrem, Op::kImod,
-                                     Op::kImin, Op::kImax,  Op::kIlt,  Op::kIge,  Op::kI2f};
-  return std::ranges::contains(kSignedOps, op);
-}
-
-bool is_query(const Instr& tex) { return tex.message >= Message::kSize; }
-
 class Rule {
  public:
   explicit Rule(const Function& function) : function_(function), classes_(function.id_bound(), kUndecided) {
@@ -89,7 +81,7 @@ class Rule {
     for (const Operand& source : instr.srcs()) combined |= of_source(source);
     if (combined == kUndecided) return combined;
     if (instr.info().has(kUnsignedOp)) combined |= kLowUnsigned;
-    if (reads_signed(instr.op)) combined |= kLowSigned;
+    if (instr.info().has(kSignedOp)) combined |= kLowSigned;
     return instr.type.is_float() && combined == kLowUnsigned ? kLowSigned : combined;
   }
 
@@ -104,7 +96,7 @@ class Rule {
       case Op::kLoad:
         return declared(instr, of_memory(instr));
       case Op::kTexture:
-        return is_query(instr) ? kHigh : declared(instr, of_texture(instr));
+        return info(instr.message).asks_shape() ? kHigh : declared(instr, of_texture(instr));
       case Op::kCall:
         return declared(instr, of_call(instr));
       default:

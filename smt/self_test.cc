@@ -22,8 +22,8 @@ class ClaimingDomain final : public Domain {
   Word apply(Prim prim, int width, Word a, Word b, Word c) override {
     const auto bits = [&](Word word) { return terms_[word.id].value; };
     const Word result = constant(width, compute(prim, width, a.width, bits(a), bits(b), bits(c)));
-    // The solver knows nothing of the last primitives, and the others never reach it on booleans.
-    if (prim >= Prim::kFLdexp || (a.width == 1 && prim != Prim::kIte)) return result;
+    // The solver knows nothing of the opaque primitives, and the others never reach it on booleans.
+    if (is_opaque(prim) || (a.width == 1 && prim != Prim::kIte)) return result;
     const std::array args = {a.id, b.id, c.id};
     const Term solvers = terms_.make({.form = Form::kPrim,
                                       .prim = prim,

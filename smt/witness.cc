@@ -11,10 +11,10 @@ bool is_invocation_id(const std::string& space) { return space.ends_with("Invoca
 
 }  // namespace
 
-std::vector<Inputs> witnesses(const Terms& terms, const Solver& solver, SubgroupSizes sizes, int opened_size) {
+std::vector<Inputs> witnesses(const Terms& terms, const Solver& solver, SubgroupSizes sizes, int expanded_size) {
   Inputs inputs;
   const auto modelled_size = static_cast<int>(solver.value(terms.subgroup_size()));
-  inputs.subgroup_size = std::clamp(opened_size != 0 ? opened_size : modelled_size, sizes.least, sizes.most);
+  inputs.subgroup_size = std::clamp(expanded_size != 0 ? expanded_size : modelled_size, sizes.least, sizes.most);
   inputs.active.reset();
   inputs.active.set(solver.value(terms.lane()) % inputs.subgroup_size);
   bool crosses = false;
@@ -35,7 +35,7 @@ std::vector<Inputs> witnesses(const Terms& terms, const Solver& solver, Subgroup
     }
   }
   std::vector<Inputs> runs = {inputs};
-  if (crosses && opened_size == 0) {
+  if (crosses && expanded_size == 0) {
     // The model knows one lane. Let the others do as it does, but under their own ids.
     Inputs& together = runs.emplace_back(inputs);
     together.active = ~LaneMask() >> (kMaxLanes - inputs.subgroup_size);

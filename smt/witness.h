@@ -9,7 +9,7 @@
 
 namespace lockstep::smt {
 
-// Runs that the solver's latest model suggests. `opened_size` is the size for which it spoke of every lane, or 0.
-std::vector<Inputs> witnesses(const Terms& terms, const Solver& solver, SubgroupSizes sizes, int opened_size);
+// Runs that the solver's latest model suggests. `expanded_size` is the size for which it spoke of every lane, or 0.
+std::vector<Inputs> witnesses(const Terms& terms, const Solver& solver, SubgroupSizes sizes, int expanded_size);
 
 }  // namespace lockstep::smt

@@ -26,7 +26,7 @@ Result<fuzz::Settings> FuzzFlags::settings(std::string_view input) const {
     return fail("--compiler needs a command with {in} and {out}, as in 'spirv-opt -O {in} -o {out}'");
   }
   if (chosen != Mode::kCompiler && !compiler.empty()) return fail(cat("--compiler does not go with --mode ", mode));
-  if (chosen > Mode::kChecker && !passes.empty())
+  if (!fuzz::takes_passes(chosen) && !passes.empty())
     return fail(cat("the mode '", to_string(chosen), "' runs no passes, so it takes no --pass"));
   if (chosen == Mode::kCompiler) {
     const Result<Compiler> parsed_command = Compiler::parse(compiler, Compiler::Syntax::kShell, compiler_seconds);

@@ -159,7 +159,7 @@ bool is_nan(Scalar value) { return value.type.is_float() && std::isnan(to_double
 // Vulkan does not promise that even a move keeps the bits of a NaN.
 bool agrees(const Machine::Written& expected, uint64_t actual) {
   interp::Tracked allowed = expected.value;
-  allowed.doubt.any_nan |= is_nan({expected.type, allowed.bits});
+  allowed.bound.any_nan |= is_nan({expected.type, allowed.bits});
   return interp::allows(allowed, expected.type.bits, actual);
 }
 
@@ -175,7 +175,7 @@ void judge(Machine& reference, World& world, const Values& values, DeviceRun& ru
     }
     const std::string name = interface.name_of(place);
     run.result.writes.push_back({interface.address_of(place), name, expected->lane, value});
-    if (!on_one_path || expected->value.undefined || expected->value.doubt.is_anything()) continue;
+    if (!on_one_path || expected->value.undefined || expected->value.bound.is_anything()) continue;
     ++run.compared;
     if (!agrees(*expected, value.bits))
       run.disagreements.push_back({name, expected->lane, {value.type, expected->value.bits}, value});
@@ -201,9 +201,9 @@ Result<DeviceRun> run_on_device(Device& device, const Shader& shader, const Inpu
   world.reset(inputs);
   Machine reference(written, world, options.target);
   reference.run({.fuel = options.fuel});
-  const interp::Leeway leeway{
+  const interp::AllowedChoices allowed{
       .denormals = true, .reduction_order = true, .reconvergence = written.open_reconvergence, .vulkan_accuracy = true};
-  reference.run({.fuel = options.fuel, .leeway = leeway});
+  reference.run({.fuel = options.fuel, .allowed = allowed});
   return Launch(written, *harness, world).run(device).transform([&](const Values& values) {
     judge(reference, world, values, result);
     return result;

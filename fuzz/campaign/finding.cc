@@ -167,7 +167,7 @@ bool Finding::covers(const Finding& other) const {
 }
 
 std::string_view reduced_file(Mode mode) {
-  return mode == Mode::kImport ? "case.spv" : mode > Mode::kImport ? "case.txt" : "case.ssa";
+  return mode == Mode::kImport ? "case.spv" : takes_bytes(mode) && mode != Mode::kText ? "case.txt" : "case.ssa";
 }
 
 Result<std::string> case_of_finding(const std::string& directory) {

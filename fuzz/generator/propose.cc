@@ -89,7 +89,7 @@ std::string finish(Case& input, const Settings& settings, Random& random) {
 
 Case fresh_case(const Settings& settings, Random& random) {
   Case input{.mode = settings.mode, .seed = random.below(1'000'000)};
-  const bool has_passes = settings.mode <= Mode::kChecker;
+  const bool has_passes = takes_passes(settings.mode);
   const std::string_view aim = has_passes ? choose_steps(input, settings, nullptr, random) : "";
   const bool portable = is_portable(settings) || (settings.mode == Mode::kExport && random.chance(30));
   input.shader = generate(random.next(), {.pass = aim, .portable = portable});
@@ -105,7 +105,7 @@ std::string propose(const Settings& settings, std::string_view parent, Random& r
   }
   const passes::Pass* pass = pass_of(*input, settings, random);
   std::string_view aim = pass != nullptr ? pass->name : "";
-  if (settings.mode <= Mode::kChecker && (pass == nullptr || random.chance(15))) {
+  if (takes_passes(settings.mode) && (pass == nullptr || random.chance(15))) {
     aim = choose_steps(*input, settings, random.chance(70) ? pass : nullptr, random);
   }
   const size_t limit = std::max(kMaxGrownInstructions, input->shader.instruction_count());

@@ -1,6 +1,8 @@
 // Sampler messages of every kind, on textures of every dimension, in their plain layout.
 #include "ir/sampler.h"
 
+#include <algorithm>
+
 #include "fuzz/generator/idioms.h"
 
 namespace lockstep::fuzz {
@@ -54,10 +56,10 @@ Operand projected(Writer& w, Type type) {
 
 Operand slot_value(Writer& w, const Variable& texture, Slot slot, Type type) {
   const int axis = static_cast<int>(slot) - static_cast<int>(Slot::kU);
-  if (slot <= Slot::kAi && axis >= coordinate_count(texture)) return w.b.integer(type, 0);
+  if (is_coordinate(slot) && axis >= coordinate_count(texture)) return w.b.integer(type, 0);
   if (slot == Slot::kMlod && w.chance(25)) return w.b.real(type, w.near_miss() ? -0.0 : 0.0);
-  if (slot >= Slot::kDuDx && slot <= Slot::kDrDy && w.chance(60)) return w.b.integer(type, 0);
-  if (slot <= Slot::kAi && type.is_float() && w.chance(type == kF16 ? 45 : 4)) {
+  if (std::ranges::contains(kGradientSlots, slot) && w.chance(60)) return w.b.integer(type, 0);
+  if (is_coordinate(slot) && type.is_float() && w.chance(type == kF16 ? 45 : 4)) {
     return w.swizzled(projected(w, type.with_components(w.chance(w.mix.vectors) ? 3 : 1)), 1);
   }
   return w.value(type);

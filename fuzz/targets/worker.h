@@ -31,7 +31,7 @@ class Worker {
 };
 
 // Whether the findings of this mode are told apart by their reduced shaders, since they all have one subject.
-constexpr bool splits_by_shader(Mode mode) { return mode >= Mode::kChecker && mode <= Mode::kCompiler; }
+constexpr bool splits_by_shader(Mode mode) { return !runs_passes(mode) && !takes_bytes(mode); }
 
 // Makes sense of the output of a worker outside a campaign that died: by an oracle, an assertion or a sanitizer.
 Failure read_failure(std::string_view output, bool timed_out);

@@ -20,7 +20,7 @@ bool has_relaxed_field(const DataType& type) {
 }
 
 bool is_always_high(const Instr& instr) {
-  if (instr.op == Op::kTexture) return instr.message >= Message::kSize;
+  if (instr.op == Op::kTexture) return info(instr.message).asks_shape();
   if (instr.is(OpClass::kMemory)) return instr.op != Op::kLoad;
   return instr.info().has(kHighp) || instr.is(OpClass::kLane) || instr.is(OpClass::kSubgroup);
 }
@@ -96,10 +96,8 @@ bool has_narrow_form(const Instr& instr) {
 }
 
 PrecisionClass signedness_of(Op op) {
-  constexpr std::array kSigned = {Op::kIabs, Op::kIsign, Op::kIdiv, Op::kIrem, Op::kImod,
-                                  Op::kImin, Op::kImax,  Op::kIlt,  Op::kIge,  Op::kI2f};
   if (info(op).has(kUnsignedOp)) return kLowUnsigned;
-  return std::ranges::count(kSigned, op) != 0 ? kLowSigned : kUndecided;
+  return info(op).has(kSignedOp) ? kLowSigned : kUndecided;
 }
 
 PrecisionAnalysis::PrecisionAnalysis(const Function& function, bool integers)

@@ -6,5 +6,6 @@ lockstep_library(
     name = "semantics",
     srcs = glob(["*.cc"]),
     hdrs = glob(["*.h"]),
+    textual_hdrs = ["primitives.def"],
     deps = ["//ir"],
 )

@@ -161,7 +161,7 @@ Words evaluate_across_lanes(SubgroupDomain& domain, const Instr& instr, std::spa
   if (instr.is(OpClass::kLane)) {
     return assemble_mask(instr.type, [&](int word) { return lane_mask_word(domain, instr.op, word); });
   }
-  if (instr.op >= Op::kReadInvocation && instr.op <= Op::kMaskedSwizzle) return shuffle(domain, instr, sources);
+  if (instr.info().has(kShuffleOp)) return shuffle(domain, instr, sources);
   Words result;
   for (int c = 0; c < instr.type.components; ++c) result[c] = each_component(domain, instr, sources[0][c]);
   return result;

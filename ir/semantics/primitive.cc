@@ -1,7 +1,6 @@
 #include "ir/semantics/primitive.h"
 
 #include <algorithm>
-#include <array>
 #include <bit>
 #include <cmath>
 #include <limits>
@@ -11,17 +10,6 @@
 
 namespace lockstep {
 namespace {
-
-// clang-format off
-constexpr std::array<std::string_view, kPrimCount> kNames = {
-    "ite", "eq", "ult", "slt", "not", "and", "or", "xor",
-    "add", "sub", "mul", "udiv", "urem", "sdiv", "srem", "umul_high", "smul_high", "shl", "lshr", "ashr",
-    "zext", "sext", "trunc", "high_half", "concat", "popcount", "leading_zeros", "reverse",
-    "fneg", "fabs", "fflush", "feq", "flt", "fle", "fadd", "fmul", "fdiv", "ffma", "fsqrt", "fmin", "fmax", "fsat",
-    "ffloor", "fceil", "ftrunc", "fround_even", "fconvert", "ffrom_signed", "ffrom_unsigned",
-    "fto_signed", "fto_unsigned", "fldexp", "fsignificand", "fexponent",
-    "fround", "frsq", "fexp2", "flog2", "fexp", "flog", "fpow", "fsin", "fcos", "ftan", "fasin", "facos", "fatan", "fatan2"};
-// clang-format on
 
 struct Lanes {
   int width;
@@ -211,22 +199,12 @@ void compute_float(Prim prim, const Lanes& l) {
 
 }  // namespace
 
-std::string_view name_of(Prim prim) { return kNames[static_cast<size_t>(prim)]; }
-
-int arity(Prim prim) {
-  if (prim == Prim::kIte || prim == Prim::kFFma) return 3;
-  const bool binary = (prim <= Prim::kAShr && prim != Prim::kNot) || prim == Prim::kConcat ||
-                      (prim >= Prim::kFEq && prim <= Prim::kFDiv) || prim == Prim::kFMin || prim == Prim::kFMax ||
-                      prim == Prim::kFLdexp || prim == Prim::kFPow || prim == Prim::kFAtan2;
-  return binary ? 2 : 1;
-}
-
 void compute_lanes(Prim prim, int width, int source_width, size_t count, uint64_t* out, const uint64_t* a,
                    const uint64_t* b, const uint64_t* c) {
   const Lanes lanes{width, source_width, count, out, a, b != nullptr ? b : a, c};
   if (prim == Prim::kIte) {
     for (size_t i = 0; i < count; ++i) out[i] = a[i] != 0 ? lanes.b[i] : c[i];
-  } else if (prim < Prim::kFFlush) {
+  } else if (!is_float(prim) || prim == Prim::kFNeg || prim == Prim::kFAbs) {
     compute_integer(prim, lanes);
   } else {
     compute_float(prim, lanes);

@@ -10,44 +10,67 @@
 
 namespace lockstep {
 
-// clang-format off
 enum class Prim : uint8_t {
-  kIte, kEq, kULt, kSLt,
-  kNot, kAnd, kOr, kXor,
-  kAdd, kSub, kMul, kUDiv, kURem, kSDiv, kSRem, kUMulHigh, kSMulHigh,
-  kShl, kLShr, kAShr,  // The count is as wide as the value.
-  kZExt, kSExt, kTrunc, kHighHalf, kConcat,  // kConcat(high, low) joins two equal halves.
-  kPopCount, kLeadingZeros, kReverse,
-
-  kFNeg, kFAbs, kFFlush,  // These keep a NaN's bits. kFFlush turns a denormal into a zero of its sign.
-  kFEq, kFLt, kFLe,
-  kFAdd, kFMul, kFDiv, kFFma, kFSqrt,
-  kFMin, kFMax,  // -0 is below +0, and a NaN loses to a number.
-  kFSat,
-  kFFloor, kFCeil, kFTrunc, kFRoundEven,
-  kFConvert, kFFromSigned, kFFromUnsigned,
-  kFToSigned, kFToUnsigned,  // Toward zero; 0 if the result does not fit.
-  kFLdexp, kFSignificand, kFExponent,
-
-  // Approximate: a GPU's result is only near the one computed here. kFRound may round a tie either way.
-  kFRound, kFRsq, kFExp2, kFLog2, kFExp, kFLog, kFPow, kFSin, kFCos, kFTan, kFAsin, kFAcos, kFAtan, kFAtan2,
+#define PRIM(id, ...) k##id,
+#include "ir/semantics/primitives.def"
 };
-// clang-format on
-inline constexpr int kPrimCount = static_cast<int>(Prim::kFAtan2) + 1;
 
-std::string_view name_of(Prim prim);
-int arity(Prim prim);
-// Takes or gives a float, so that permissions apply to it.
-constexpr bool is_float_arithmetic(Prim prim) { return prim >= Prim::kFEq; }
-constexpr bool is_float_comparison(Prim prim) { return prim >= Prim::kFEq && prim <= Prim::kFLe; }
-constexpr bool is_approximate(Prim prim) { return prim >= Prim::kFRound; }
-constexpr bool takes_float(Prim prim) {
-  return prim >= Prim::kFNeg && prim != Prim::kFFromSigned && prim != Prim::kFFromUnsigned;
-}
-constexpr bool gives_float(Prim prim) {
-  return prim >= Prim::kFNeg && !is_float_comparison(prim) && prim != Prim::kFToSigned && prim != Prim::kFToUnsigned &&
-         prim != Prim::kFExponent;
-}
+struct PrimInfo {
+  enum Property : uint16_t {
+    kTakesFloat = 1 << 0,
+    kGivesFloat = 1 << 1,
+    kCommutes = 1 << 2,      // In its first two sources.
+    kCompares = 1 << 3,      // Gives one bit.
+    kMovesBits = 1 << 4,     // Takes a float but is no arithmetic: it keeps a NaN's bits, and has no permissions.
+    kField = 1 << 5,         // Made of the reals' sum, product and quotient.
+    kRounds = 1 << 6,        // Its exact result may lie between two floats, whatever the widths.
+    kPicks = 1 << 7,         // Gives a source or a constant.
+    kWhole = 1 << 8,         // Gives one specified whole number.
+    kSteps = 1 << 9,         // Constant but for jumps, so a small error in its source may become a large one.
+    kConverts = 1 << 10,     // Between widths of floats, or floats and integers.
+    kApproximate = 1 << 11,  // A GPU's result is only near the one computed here.
+    kCostly = 1 << 12,       // The solver first takes it for an unknown function.
+    kOpaque = 1 << 13,       // The solver has no definition of it.
+
+    kFloat = kTakesFloat | kGivesFloat,
+    kTranscendental = kFloat | kRounds | kApproximate | kOpaque,
+  };
+
+  Prim prim;
+  std::string_view name;
+  int arity;
+  int properties;
+};
+
+inline constexpr auto kPrimTable = [] {
+  using enum PrimInfo::Property;
+  return std::to_array<PrimInfo>({
+#define PRIM(id, name, arity, properties) {Prim::k##id, name, arity, properties},
+#include <array>
+
+#include "ir/semantics/primitives.def"
+  });
+}();
+
+constexpr const PrimInfo& info(Prim prim) { return kPrimTable[static_cast<size_t>(prim)]; }
+constexpr std::string_view name_of(Prim prim) { return info(prim).name; }
+constexpr int arity(Prim prim) { return info(prim).arity; }
+// Whether it has any of these properties.
+constexpr bool has(Prim prim, int properties) { return (info(prim).properties & properties) != 0; }
+
+constexpr bool takes_float(Prim prim) { return has(prim, PrimInfo::kTakesFloat); }
+constexpr bool gives_float(Prim prim) { return has(prim, PrimInfo::kGivesFloat); }
+constexpr bool is_float(Prim prim) { return has(prim, PrimInfo::kFloat); }
+constexpr bool is_commutative(Prim prim) { return has(prim, PrimInfo::kCommutes); }
+constexpr bool moves_bits(Prim prim) { return has(prim, PrimInfo::kMovesBits); }
+constexpr bool is_field_operation(Prim prim) { return has(prim, PrimInfo::kField); }
+constexpr bool rounds(Prim prim) { return has(prim, PrimInfo::kRounds); }
+constexpr bool picks(Prim prim) { return has(prim, PrimInfo::kPicks); }
+constexpr bool is_approximate(Prim prim) { return has(prim, PrimInfo::kApproximate); }
+constexpr bool is_opaque(Prim prim) { return has(prim, PrimInfo::kOpaque); }
+// Permissions apply to it.
+constexpr bool is_float_arithmetic(Prim prim) { return is_float(prim) && !moves_bits(prim); }
+constexpr bool is_float_comparison(Prim prim) { return takes_float(prim) && has(prim, PrimInfo::kCompares); }
 
 // out[i] = prim(a[i], b[i], c[i]) for `count` lanes. `width` is the result's and `source_width` is a's.
 // Sources that the primitive does not take may be null.

@@ -6,5 +6,8 @@ lockstep_library(
     name = "transform",
     srcs = glob(["*.cc"]),
     hdrs = glob(["*.h"]),
-    deps = ["//ir"],
+    deps = [
+        "//ir",
+        "//ir/semantics",
+    ],
 )

@@ -99,7 +99,8 @@ Term Encoder::array_length(const Instr& instr, uint64_t stride) {
   return terms_.op(Prim::kAnd, terms_.call(length, 32, {&descriptor, 1}), terms_.constant(32, kLongestArray));
 }
 
-// Under robust access, `in_bounds` says whether the access happens; any other index out of bounds is a hazard.
+// Under robust access, `in_bounds` says whether the access happens; any other index out of bounds is undefined
+// behaviour.
 Place Encoder::locate(const Instr& instr, const Access& access, Term& in_bounds) {
   Place place{access.offset};
   for (const Access::Step& step : access.steps) {
@@ -109,7 +110,7 @@ Place Encoder::locate(const Instr& instr, const Access& access, Term& in_bounds)
     if (step.length == 0 && options_.assumptions.robust_buffers) {
       in_bounds = terms_.both(in_bounds, fits);
     } else {
-      add_hazard(terms_.negate(fits), instr);
+      add_undefined_behaviour(terms_.negate(fits), instr);
     }
     if (step.stride == kDescriptorStride) check_uniform_descriptor(instr, index);
     if (terms_[index].is_constant()) {

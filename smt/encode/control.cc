@@ -136,7 +136,7 @@ void Encoder::run_jump(const Instr& jump) {
     }
   }
   if (jump.op == Op::kUnreachable) {
-    add_hazard(kTrue, jump);
+    add_undefined_behaviour(kTrue, jump);
   } else {
     jumps_.push_back(std::move(taken));
   }
@@ -207,10 +207,10 @@ void Encoder::assign(std::span<Instr* const> phis, std::span<const Term> scalars
   }
 }
 
-void Encoder::add_hazard(Term condition, const Instr& instr) {
+void Encoder::add_undefined_behaviour(Term condition, const Instr& instr) {
   const Term happens = terms_.both(lanes_.path, condition);
   if (happens == kFalse) return;
-  out_.hazards.push_back({happens, loop_, instr.location});
+  out_.undefined_behaviour.push_back({happens, loop_, instr.location});
   add_fact(terms_.negate(happens));
 }
 

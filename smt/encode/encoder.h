@@ -42,7 +42,7 @@ class Encoder {
   // Enough to undo an attempt at a loop.
   struct Mark {
     Memory::Time time;
-    size_t loops, effects, hazards, facts, jumps, undefined;
+    size_t loops, effects, undefined_behaviour, facts, jumps, undefined;
     Term path, cut_short;
   };
 
@@ -57,7 +57,7 @@ class Encoder {
   std::vector<Term> gather(const void* target, bool continues, size_t first);
   std::vector<Term> incoming(std::span<Instr* const> phis, const Instr* edge);
   void assign(std::span<Instr* const> phis, std::span<const Term> scalars);
-  void add_hazard(Term condition, const Instr& instr);
+  void add_undefined_behaviour(Term condition, const Instr& instr);
   void add_fact(Term fact);
 
   // loops.cc
@@ -86,7 +86,7 @@ class Encoder {
   Words narrow_integer_alu(const Instr& instr, std::vector<Words> sources, const Words& full);
   void run_across_lanes(const Instr& instr);
   void combine_lanes(const Instr& instr);
-  std::optional<Words> shortcut(const Instr& instr, std::span<const Words> sources);
+  std::optional<Words> uniform_rewrite(const Instr& instr, std::span<const Words> sources);
   Word sum_of_uniform(const Instr& instr, Word condition, Word value);
   std::optional<Words> sum_of_choice(const Instr& instr, const Words& operand);
   std::optional<Word> count_with_own_lane(const Instr& instr, std::span<const Words> sources);

@@ -22,7 +22,7 @@ Cone relevant_terms(const Terms& terms, const Encoding& encoding) {
   Cone cone(terms);
   encoding.memory.add_terms_to(cone);
   cone.add(encoding.discarded);
-  for (const Hazard& hazard : encoding.hazards) cone.add(hazard.condition);
+  for (const UndefinedBehaviour& undefined : encoding.undefined_behaviour) cone.add(undefined.condition);
   for (const Effect& effect : encoding.effects) {
     for (const Term arg : effect.args) cone.add(arg);
     cone.add(effect.guard);

@@ -61,7 +61,7 @@ struct Effect {
 };
 
 // When the lane has undefined behaviour.
-struct Hazard {
+struct UndefinedBehaviour {
   Term condition;
   uint64_t loop;
   Location location;
@@ -74,12 +74,12 @@ struct Encoding {
   Uniformity uniformity;
   std::vector<LoopSummary> loops;  // In the order in which they are entered.
   std::vector<Effect> effects;
-  std::vector<Hazard> hazards;
+  std::vector<UndefinedBehaviour> undefined_behaviour;
   // What holds in a run that ends and has no undefined behaviour, in the order in which it comes to hold.
   std::vector<Term> facts;
   Term discarded = kFalse;
-  Term cut_short = kFalse;    // The lane needed more iterations than were unrolled.
-  bool has_shortcut = false;  // EncodeOptions::take_shortcuts would change it, or did.
+  Term cut_short = kFalse;           // The lane needed more iterations than were unrolled.
+  bool has_uniform_rewrite = false;  // EncodeOptions::rewrite_uniform would change it, or did.
 
   const LoopSummary* find_loop(uint64_t id) const;
 };
@@ -101,6 +101,7 @@ struct Relation {
   uint8_t permissions = 0;    // Of the saturation.
   bool gives_before = false;  // BEFORE's slot is this function of AFTER's, instead of the other way round.
 
+  bool widens() const { return kind == Kind::kWidened || kind == Kind::kSignExtended || kind == Kind::kZeroExtended; }
   // For kMaybeSaturated, `where` says whether it is.
   Term apply(Terms& terms, Term value, Term where = kTrue) const;
   auto operator<=>(const Relation&) const = default;
@@ -148,7 +149,7 @@ struct EncodeOptions {
   int unroll_constant = 1;      // Unroll the loops that plainly end within this many iterations.
   int unroll_all = 0;           // If not 0, unroll every other loop this far and cut it short.
   bool closed_forms = false;    // Write a slot that grows by a fixed step as a function of the iteration's number.
-  bool take_shortcuts =
+  bool rewrite_uniform =
       false;  // Rewrite operations on uniform values as an optimiser may; BEFORE's choices go with it.
 };
 
@@ -156,7 +157,7 @@ struct Subject {
   const Shader& shader;
   NarrowingMap narrowing;
   LoopPlans plans;
-  const Cone* kept = nullptr;  // Terms that the other shader has too, which no shortcut should replace.
+  const Cone* kept = nullptr;  // Terms that the other shader has too, which no rewrite should replace.
 };
 
 // Encodes BEFORE, or AFTER if BEFORE's encoding is given.

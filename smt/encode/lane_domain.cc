@@ -9,17 +9,11 @@
 namespace lockstep::smt {
 
 using namespace formula;
-using Kind = Crossing::Kind;
+using Kind = CrossLaneOp::Kind;
 
 Word repeated(Op reduction, Word count, Word value) {
   if (value.width == 1) return value & ~eq(count & 1, 0);
   return zext(reduction == Op::kIxor ? count & 1 : count, value.width) * value;
-}
-
-bool is_idempotent(Op reduction) {
-  constexpr std::array kIdempotent = {Op::kImin, Op::kImax, Op::kUmin, Op::kUmax,
-                                      Op::kFmin, Op::kFmax, Op::kIand, Op::kIor};
-  return std::ranges::contains(kIdempotent, reduction);
 }
 
 LaneDomain::LaneDomain(Terms& terms, Uniformity& uniformity, SubgroupSizes sizes)
@@ -31,9 +25,9 @@ LaneDomain::LaneDomain(Terms& terms, Uniformity& uniformity, SubgroupSizes sizes
         const auto is_shared = [&](Term term) { return (terms[term].traits & (kHasLane | kHasChoice)) == 0; };
         if (is_shared(condition)) return condition;
         if (node.form != Form::kDecision) return kTrue;
-        const Term high = self(node.args[1]);
-        return is_shared(node.args[0]) ? terms.ite(node.args[0], high, self(node.args[2]))
-                                       : terms.any(high, self(node.args[2]));
+        const Term high = self(node.then());
+        return is_shared(node.condition()) ? terms.ite(node.condition(), high, self(node.otherwise()))
+                                           : terms.any(high, self(node.otherwise()));
       }) {}
 
 Word LaneDomain::apply(Prim prim, int width, Word a, Word b, Word c) {
@@ -42,8 +36,8 @@ Word LaneDomain::apply(Prim prim, int width, Word a, Word b, Word c) {
     // A ballot has no bits beyond the subgroup.
     for (const auto [bits, mask] : {std::array{a, b}, std::array{b, a}}) {
       const Node node = terms_[bits.id];
-      if (node.form != Form::kCross || node.crossing().kind != Kind::kBallot) continue;
-      if (mask.id == lane_mask_word(*this, Op::kMaskAll, node.crossing().number).id) return bits;
+      if (node.form != Form::kCross || node.cross_op().kind != Kind::kBallot) continue;
+      if (mask.id == lane_mask_word(*this, Op::kMaskAll, node.cross_op().number).id) return bits;
     }
   }
   return word(terms_.apply(prim, width, a.id, term(b), term(c), permissions));
@@ -74,15 +68,15 @@ Term LaneDomain::mask() {
   return shared == path ? kTrue : terms_.restrict(path, shared);
 }
 
-Word LaneDomain::cross(Crossing crossing, int width, Term index, Term operand, uint8_t permitted) {
-  return word(terms_.cross(crossing, width, {index, iteration, mask(), operand}, permitted));
+Word LaneDomain::cross(CrossLaneOp cross_op, int width, Term index, Term operand, uint8_t permitted) {
+  return word(terms_.cross(cross_op, width, {index, iteration, mask(), operand}, permitted));
 }
 
 Word LaneDomain::ballot(Word condition, int index) {
   const Term voters = terms_.both(mask(), condition.id);
   if (voters == kFalse || 32 * index >= sizes_.most) return constant(32, 0);
-  const Crossing crossing{.kind = Kind::kBallot, .number = static_cast<uint8_t>(index)};
-  return word(terms_.cross(crossing, 32, {kFalse, iteration, voters, kTrue}));
+  const CrossLaneOp cross_op{.kind = Kind::kBallot, .number = static_cast<uint8_t>(index)};
+  return word(terms_.cross(cross_op, 32, {kFalse, iteration, voters, kTrue}));
 }
 
 Word LaneDomain::any(Word condition) {
@@ -128,7 +122,7 @@ Word LaneDomain::fold(const Fold& fold, Word value) {
     return fold.cluster <= sizes_.least ? result : defined_if(fits, result);
   };
   if (uniformity_.holds(value.id) && !fold.flush) {
-    if (is_idempotent(fold.reduction) && fold.kind != Op::kExclusiveScan) {
+    if (info(fold.reduction).has(kIdempotent) && fold.kind != Op::kExclusiveScan) {
       return within_size(on_floats ? combine(fold.reduction, value, value) : value);
     }
     if ((fold.reduction == Op::kIadd || fold.reduction == Op::kIxor) && fold.cluster == 0) {
@@ -139,9 +133,9 @@ Word LaneDomain::fold(const Fold& fold, Word value) {
   if (fold.kind == Op::kInclusiveScan && !on_floats) {
     return combine(fold.reduction, this->fold({Op::kExclusiveScan, fold.reduction, fold.cluster, false}, value), value);
   }
-  const Crossing crossing{Kind::kFold, fold.kind, fold.reduction, static_cast<uint8_t>(fold.cluster), fold.flush};
+  const CrossLaneOp cross_op{Kind::kFold, fold.kind, fold.reduction, static_cast<uint8_t>(fold.cluster), fold.flush};
   const Term index = fold.kind == Op::kReduce && fold.cluster == 0 ? kFalse : terms_.lane();
-  return within_size(cross(crossing, value.width, index, value.id, on_floats ? permissions : 0));
+  return within_size(cross(cross_op, value.width, index, value.id, on_floats ? permissions : 0));
 }
 
 Word LaneDomain::derivative(Op op, Word value) {

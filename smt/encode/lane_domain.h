@@ -51,7 +51,7 @@ class LaneDomain final : public SubgroupDomain {
 
  private:
   Term mask();
-  Word cross(Crossing crossing, int width, Term index, Term operand, uint8_t permitted = 0);
+  Word cross(CrossLaneOp cross_op, int width, Term index, Term operand, uint8_t permitted = 0);
   Word fold_bools(const Fold& fold, Word value);
 
   Terms& terms_;
@@ -64,7 +64,5 @@ class LaneDomain final : public SubgroupDomain {
 
 // What `count` additions or exclusive-ors of `value` come to.
 Word repeated(Op reduction, Word count, Word value);
-// Whether combining a value with itself gives that value, up to which NaN it is.
-bool is_idempotent(Op reduction);
 
 }  // namespace lockstep::smt

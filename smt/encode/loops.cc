@@ -71,15 +71,16 @@ Term counter_bounds(Terms& terms, Prim less, Term first, Term counter, Term limi
 }
 
 Encoder::Mark Encoder::mark() const {
-  return {out_.memory.now(), out_.loops.size(),        out_.effects.size(), out_.hazards.size(), out_.facts.size(),
-          jumps_.size(),     lanes_.undefined_count(), lanes_.path,         out_.cut_short};
+  return {out_.memory.now(), out_.loops.size(), out_.effects.size(),      out_.undefined_behaviour.size(),
+          out_.facts.size(), jumps_.size(),     lanes_.undefined_count(), lanes_.path,
+          out_.cut_short};
 }
 
 void Encoder::undo(const Mark& mark) {
   out_.memory.rewind(mark.time);
   out_.loops.resize(mark.loops);
   out_.effects.resize(mark.effects);
-  out_.hazards.resize(mark.hazards);
+  out_.undefined_behaviour.resize(mark.undefined_behaviour);
   out_.facts.resize(mark.facts);
   jumps_.resize(mark.jumps);
   lanes_.forget_undefined(mark.undefined);
@@ -247,7 +248,7 @@ void Encoder::bind_slot(LoopSummary& summary, size_t index, const LoopPlan::Slot
   } else if (link != nullptr && link->twin_of) {
     slot.value = summary.slots[*link->twin_of].value;
   } else if (link != nullptr) {
-    const bool widens = link->relation.kind >= Relation::Kind::kWidened;
+    const bool widens = link->relation.widens();
     slot.value = link->relation.apply(terms_, own_symbol(widens ? slot.type.with_bits(16) : slot.type));
     if (!widens) out_.uniformity.set_state(slot.symbol, false);  // Lanes may agree only once it is saturated.
   } else if (step != kNoTerm) {
@@ -314,14 +315,14 @@ void Encoder::bound_counters(const LoopSummary& summary, const Mark& start) {
   for (const Term atom : condition.members()) {
     const Node test = terms_[atom];
     if ((!test.is(Prim::kULt) && !test.is(Prim::kSLt)) || !terms_.implies(summary.repeats, atom)) continue;
-    const auto slot = std::ranges::find(summary.slots, test.args[0], &LoopSlot::value);
+    const auto slot = std::ranges::find(summary.slots, test.left(), &LoopSlot::value);
     if (slot == summary.slots.end() || terms_[slot->first].has(kHasChoice) || terms_[slot->first].has(kHasPermission))
       continue;
     if (slot->next != terms_.op(Prim::kAdd, slot->value, terms_.constant(slot->type.bits, 1)) ||
-        !is_invariant(test.args[1], start))
+        !is_invariant(test.right(), start))
       continue;
     add_fact(
-        terms_.ite(summary.entered, counter_bounds(terms_, test.prim, slot->first, slot->value, test.args[1]), kTrue));
+        terms_.ite(summary.entered, counter_bounds(terms_, test.prim, slot->first, slot->value, test.right()), kTrue));
   }
 }
 

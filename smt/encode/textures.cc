@@ -24,14 +24,14 @@ Word texel(LaneDomain& lanes, Terms& terms, const std::string& name, Type type, 
 void Encoder::check_descriptor(const Instr& instr, const Variable* variable, Term index) {
   if (variable == nullptr || !variable->is_descriptor_array()) return;
   const uint32_t count = variable->type.length != 0 ? variable->type.length : kMaxDescriptors;
-  add_hazard(terms_.negate(terms_.below(index, terms_.constant(32, count))), instr);
+  add_undefined_behaviour(terms_.negate(terms_.below(index, terms_.constant(32, count))), instr);
   check_uniform_descriptor(instr, index);
 }
 
 // Whether lanes do differ is left unknown, so this is excused only where BEFORE takes the same risk.
 void Encoder::check_uniform_descriptor(const Instr& instr, Term index) {
   if (instr.has(kNonUniform) || out_.uniformity.holds(index)) return;
-  add_hazard(terms_.call({"descriptor_index_differs"}, 1, {&index, 1}), instr);
+  add_undefined_behaviour(terms_.call({"descriptor_index_differs"}, 1, {&index, 1}), instr);
 }
 
 void Encoder::run_texture(const Instr& tex) {

@@ -21,9 +21,9 @@ bool Uniformity::compute(Term term, const Node& node) {
     }
     return true;
   }
-  // A crossing's mask and operand range over all lanes, so only its index and iteration can vary.
-  const std::span<const Term> args = node.form == Form::kCross ? node.args.first(2) : node.args;
-  return std::ranges::all_of(args, [&](Term arg) { return holds(arg); });
+  // A cross-lane operation's mask and operand range over all lanes, so only its index and iteration can vary.
+  if (node.form == Form::kCross) return holds(node.index()) && holds(node.iteration());
+  return std::ranges::all_of(node.args, [&](Term arg) { return holds(arg); });
 }
 
 void Uniformity::enter(uint64_t loop) {

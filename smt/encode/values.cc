@@ -17,8 +17,6 @@ bool is_shuffle(const Instr& instr) {
   return is_swizzle ? instr.has(kFetchInactive) : instr.is(OpClass::kSubgroup) && instr.info().has(kPartial);
 }
 
-bool is_fold(Op op) { return op == Op::kReduce || op == Op::kInclusiveScan || op == Op::kExclusiveScan; }
-
 }  // namespace
 
 Encoder::Value Encoder::definition(const Instr& instr) {
@@ -118,14 +116,14 @@ void Encoder::combine_lanes(const Instr& instr) {
   lanes_.permissions = permissions(instr);
   if (const std::optional<Word> count = count_with_own_lane(instr, sources)) return define(instr, {*count});
   const Words plain = evaluate_across_lanes(lanes_, instr, sources);
-  const std::optional<Words> rewritten = shortcut(instr, sources);
-  out_.has_shortcut = out_.has_shortcut || rewritten.has_value();
+  const std::optional<Words> rewritten = uniform_rewrite(instr, sources);
+  out_.has_uniform_rewrite = out_.has_uniform_rewrite || rewritten.has_value();
   const auto is_kept = [&](Word word) {
     const Node node = terms_[word.id];
     return subject_.kept != nullptr && subject_.kept->contains(word.id) &&
            (node.form == Form::kCross || node.has(kHasChoice));
   };
-  const bool takes = rewritten && options_.take_shortcuts &&
+  const bool takes = rewritten && options_.rewrite_uniform &&
                      std::ranges::none_of(std::span(plain).first(instr.type.components), is_kept);
   define(instr, takes ? *rewritten : plain);
 }
@@ -149,14 +147,15 @@ std::optional<Word> Encoder::count_with_own_lane(const Instr& instr, std::span<c
   return lanes_.count(Op::kInclusiveScan, voted);
 }
 
-std::optional<Words> Encoder::shortcut(const Instr& instr, std::span<const Words> sources) {
+std::optional<Words> Encoder::uniform_rewrite(const Instr& instr, std::span<const Words> sources) {
   // Settling what a shuffle, a cluster or a float sum leaves open is for BEFORE alone.
   const bool sums_floats = instr.reduction == Op::kFadd && options_.contract.algebraic && !instr.has(kExact);
   const bool sums =
-      is_fold(instr.op) && instr.cluster == 0 &&
+      instr.info().has(kFoldOp) && instr.cluster == 0 &&
       (instr.reduction == Op::kIadd || instr.reduction == Op::kIxor || (sums_floats && before_ == nullptr));
-  const bool is_extreme = is_fold(instr.op) && instr.op != Op::kExclusiveScan && is_idempotent(instr.reduction) &&
-                          instr.cluster > options_.sizes.least && !instr.has(kFlush);
+  const bool is_extreme = instr.info().has(kFoldOp) && instr.op != Op::kExclusiveScan &&
+                          info(instr.reduction).has(kIdempotent) && instr.cluster > options_.sizes.least &&
+                          !instr.has(kFlush);
   if (!sums && ((!is_shuffle(instr) && !is_extreme) || before_ != nullptr)) return std::nullopt;
   if (const std::optional<Words> sum = sums ? sum_of_choice(instr, sources[0]) : std::nullopt) return sum;
   const auto uniform = [&](Word word) { return out_.uniformity.holds(word.id); };

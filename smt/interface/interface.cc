@@ -127,14 +127,16 @@ Result<std::string> compare_interfaces(const Shader& before, const Shader& after
   std::multimap<std::pair<std::string, uint64_t>, const Variable*> places;
   for (const auto& variable : before.variables())
     places.emplace(std::pair(variable->space(), variable->base_address()), variable.get());
-  for (const auto& theirs : after.variables()) {
-    if (theirs->storage == Storage::kLocal || theirs->storage == Storage::kShared || !obstacle.empty()) continue;
-    if (theirs->pinned && !is_pinned_in(before, *theirs))
-      obstacle = cat("only AFTER fixes '", theirs->name, "' at its default");
-    const auto [first, last] = places.equal_range({theirs->space(), theirs->base_address()});
+  for (const auto& after_variable : after.variables()) {
+    if (after_variable->storage == Storage::kLocal || after_variable->storage == Storage::kShared || !obstacle.empty())
+      continue;
+    if (after_variable->pinned && !is_pinned_in(before, *after_variable))
+      obstacle = cat("only AFTER fixes '", after_variable->name, "' at its default");
+    const auto [first, last] = places.equal_range({after_variable->space(), after_variable->base_address()});
     std::string changed;
-    for (auto ours = first; ours != last; ++ours) {
-      changed = difference(properties(*ours->second), properties(*theirs), cat('\'', ours->second->name, '\''));
+    for (auto before_variable = first; before_variable != last; ++before_variable) {
+      changed = difference(properties(*before_variable->second), properties(*after_variable),
+                           cat('\'', before_variable->second->name, '\''));
       if (changed.empty()) break;
     }
     if (obstacle.empty()) obstacle = changed;

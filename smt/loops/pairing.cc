@@ -1,3 +1,5 @@
+// Nothing here bears on soundness: a pairing is only a guess, which smt/refine/goals.h turns into goals. A wrong one
+// fails there, and the next is tried. The weights decide only how soon the right one comes.
 #include "smt/loops/pairing.h"
 
 #include <algorithm>
@@ -15,6 +17,23 @@ using Column = std::vector<uint64_t>;
 
 // With more slots than this, a loop's slots are not each compared with every other.
 constexpr size_t kManySlots = 64;
+
+// For each sample of the trace. In a step that really ran, one disagreement outweighs two agreements, since a true
+// relation has none but through rounding. In a step after the loop's end, agreement counts a little, and nothing
+// against.
+constexpr int kEqualSample = 2;
+constexpr int kCloseSample = 1;
+constexpr int kLiveSample = 3;
+constexpr int kLiveMismatch = -12;
+
+// Tie-breakers between slots whose traces agree alike, each worth a few samples: the same formula, a state of its own
+// (a constant agrees with every other of its value), the same name, and the same position.
+constexpr int kSameOutline = 12;
+constexpr int kHasOwnState = 8;
+constexpr int kSameName = 6;
+constexpr int kSamePosition = 2;
+// An offer that keeps the links one to one wins over one that is better by no more than this.
+constexpr int kNearlyAsGood = 10;
 
 // What a loop's slots held at the start of each step. Steps go on after the loop would have ended, since an
 // iteration that ordinary inputs never reach still tells slots apart; `live` says which steps were real.
@@ -106,10 +125,11 @@ int score(const Relation& relation, Type type, int after_width, const Column& be
     const bool left_alone = relation.kind == Kind::kMaybeSaturated && before[i] == after[i];
     const uint64_t b = relation.gives_before || left_alone ? before[i] : apply(relation.kind, type.bits, before[i]);
     const uint64_t a = relation.gives_before ? apply(relation.kind, after_width, after[i]) : after[i];
-    int agreement = a == b ? 2 : 0;
-    if (a != b && type.is_float() && nearly_equal(to_double(b, type.bits), to_double(a, type.bits))) agreement = 1;
-    if (a != b && type.is_int() && ((a ^ b) & low_bits(16)) == 0) agreement = 1;
-    total += live[i] == 0 ? agreement : (agreement == 0 ? -12 : 3 + agreement);
+    int agreement = a == b ? kEqualSample : 0;
+    if (a != b && type.is_float() && nearly_equal(to_double(b, type.bits), to_double(a, type.bits)))
+      agreement = kCloseSample;
+    if (a != b && type.is_int() && ((a ^ b) & low_bits(16)) == 0) agreement = kCloseSample;
+    total += live[i] == 0 ? agreement : (agreement == 0 ? kLiveMismatch : kLiveSample + agreement);
   }
   return total;
 }
@@ -139,9 +159,9 @@ class Saturations {
       if (const auto other = slots_.find(term); other != slots_.end() && other->second != nullptr) {
         pending.insert(pending.end(), {other->second->first, other->second->next});
       } else if (node.is(Prim::kIte)) {
-        pending.insert(pending.end(), {node.args[1], node.args[2]});
+        pending.insert(pending.end(), {node.then(), node.otherwise()});
       } else if (node.form == Form::kRelax || node.is(Prim::kFFlush)) {
-        pending.push_back(node.args[0]);
+        pending.push_back(node.operand());
       } else if (node.is(Prim::kFSat)) {
         found.permissions |= node.permissions & ~kMayNarrow;
       } else {
@@ -206,7 +226,7 @@ class Shortlist {
 
 // Likeliest first.
 std::vector<Relation> possible_relations(const Terms& terms, const LoopSlot& before, const LoopSlot& after,
-                                         Saturations::Found ours, Saturations::Found theirs) {
+                                         Saturations::Found before_fed, Saturations::Found after_fed) {
   if (terms[after.first].form == Form::kChoice && !terms[before.first].has(kHasChoice)) return {};
   if (before.type.bits == 32 && after.type == before.type.with_bits(16)) {
     if (before.type.is_float()) return {{Kind::kWidened, 0, true}};
@@ -215,12 +235,12 @@ std::vector<Relation> possible_relations(const Terms& terms, const LoopSlot& bef
   if (before.type.bits != after.type.bits) return {};
   if (!before.type.is_float() || !after.type.is_float()) return {{Kind::kEqual}, {Kind::kInverted}};
   std::vector<Relation> relations = {{Kind::kEqual},
-                                     {Kind::kSaturated, theirs.permissions},
-                                     {Kind::kFlushSaturated, theirs.permissions},
-                                     {Kind::kSaturated, ours.permissions, true},
+                                     {Kind::kSaturated, after_fed.permissions},
+                                     {Kind::kFlushSaturated, after_fed.permissions},
+                                     {Kind::kSaturated, before_fed.permissions, true},
                                      {Kind::kNegated},
-                                     {Kind::kMaybeSaturated, theirs.permissions}};
-  if (theirs.only && !ours.only) std::swap(relations[0], relations[1]);
+                                     {Kind::kMaybeSaturated, after_fed.permissions}};
+  if (after_fed.only && !before_fed.only) std::swap(relations[0], relations[1]);
   return relations;
 }
 
@@ -228,8 +248,8 @@ std::vector<Relation> possible_relations(const Terms& terms, const LoopSlot& bef
 
 PairingGuesser::PairingGuesser(Terms& terms, const Encoding& before, const Encoding& after) {
   Simulation simulation(terms);
-  const std::vector<Trace> ours = Tracer(simulation, before).run();
-  const std::vector<Trace> theirs = Tracer(simulation, after).run();
+  const std::vector<Trace> before_traces = Tracer(simulation, before).run();
+  const std::vector<Trace> after_traces = Tracer(simulation, after).run();
   const Cone relevant = relevant_terms(terms, after);
   Outline outline(terms);
   const Saturations saturations_before(terms, before);
@@ -239,24 +259,26 @@ PairingGuesser::PairingGuesser(Terms& terms, const Encoding& before, const Encod
     const LoopSummary& left = before.loops[b];
     const LoopSummary& right = after.loops[a];
     LoopPair pair{left.key, right.key, {}, {}};
-    total = score({}, kBool, 1, ours[b].repeats, theirs[a].repeats, ours[b].live);
+    total = score({}, kBool, 1, before_traces[b].repeats, after_traces[a].repeats, before_traces[b].live);
     const Shortlist shortlist(left, right);
-    std::vector<Saturations::Found> ours_fed;
-    for (const LoopSlot& slot : left.slots) ours_fed.push_back(saturations_before.feeding(slot));
+    std::vector<Saturations::Found> before_fed;
+    for (const LoopSlot& slot : left.slots) before_fed.push_back(saturations_before.feeding(slot));
     for (size_t k = 0; k < right.slots.size(); ++k) {
       if (!relevant.contains(right.slots[k].symbol)) continue;
-      const Saturations::Found theirs_fed = saturations_after.feeding(right.slots[k]);
+      const Saturations::Found after_fed = saturations_after.feeding(right.slots[k]);
       int best = 0;
       for (const size_t j : shortlist.of(k)) {
         terms.budget().tick();
         const LoopSlot& slot = left.slots[j];
         const LoopSlot& other = right.slots[k];
         const bool same_name = !slot.name.empty() && slot.name == other.name;
-        int bias = (same_name ? 6 : 0) + (j == k ? 2 : 0) + (slot.symbol != kNoTerm ? 8 : 0) +
-                   (outline(slot.next) == outline(other.next) && outline(slot.first) == outline(other.first) ? 12 : 0);
-        for (const Relation& relation : possible_relations(terms, slot, other, ours_fed[j], theirs_fed)) {
-          const int points =
-              score(relation, slot.type, right.slots[k].type.bits, ours[b].slots[j], theirs[a].slots[k], ours[b].live);
+        int bias =
+            (same_name ? kSameName : 0) + (j == k ? kSamePosition : 0) + (slot.symbol != kNoTerm ? kHasOwnState : 0) +
+            (outline(slot.next) == outline(other.next) && outline(slot.first) == outline(other.first) ? kSameOutline
+                                                                                                      : 0);
+        for (const Relation& relation : possible_relations(terms, slot, other, before_fed[j], after_fed)) {
+          const int points = score(relation, slot.type, right.slots[k].type.bits, before_traces[b].slots[j],
+                                   after_traces[a].slots[k], before_traces[b].live);
           const bool is_firm =
               ((terms[slot.first].traits | terms[slot.next].traits) & (kHasChoice | kHasPermission)) == 0;
           if (points > 0 || same_name || (j == k && relation.kind == Kind::kEqual)) {
@@ -272,7 +294,7 @@ PairingGuesser::PairingGuesser(Terms& terms, const Encoding& before, const Encod
     std::ranges::stable_sort(pair.offers, std::greater(), &Offer::score);
     for (size_t j = 0; j < left.slots.size(); ++j) {
       for (size_t r = j - std::min(j, kManySlots); r < j && left.slots[j].symbol != kNoTerm; ++r) {
-        if (left.slots[r].type == left.slots[j].type && ours[b].slots[r] == ours[b].slots[j])
+        if (left.slots[r].type == left.slots[j].type && before_traces[b].slots[r] == before_traces[b].slots[j])
           pair.twins.emplace_back(r, j);
       }
     }
@@ -313,7 +335,7 @@ void PairingGuesser::choose_links(const LoopPair& pair, const std::set<Link>& re
       if (refuted.contains(link) || by_after.contains(link.after_slot)) continue;
       const int top = best.try_emplace(link.after_slot, offer.score).first->second;
       const auto taken = by_before.find(link.before_slot);
-      if (!may_share && (taken != by_before.end() || offer.score < top - 10)) continue;
+      if (!may_share && (taken != by_before.end() || offer.score < top - kNearlyAsGood)) continue;
       if (taken != by_before.end() && (!offer.may_share || taken->second.relation.gives_before)) continue;
       by_after.emplace(link.after_slot, link);
       by_before.emplace(link.before_slot, link);

@@ -16,13 +16,12 @@ constexpr size_t kMaxRegion = 600;
 bool is_transparent(const Terms& terms, Term term) {
   const Node node = terms[term];
   if (node.is_constant()) return node.width == 1 || std::isfinite(to_double(node.value, node.width));
-  return node.form == Form::kDecision || node.is(Prim::kIte) || node.is(Prim::kFNeg) || node.is(Prim::kFAbs) ||
-         without_widening(terms, term) != term;
+  return node.branches() || node.is(Prim::kFNeg) || node.is(Prim::kFAbs) || without_widening(terms, term) != term;
 }
 
 Node unsigned_top(const Terms& terms, Term term) {
   Node top = terms[term];
-  while (top.is(Prim::kFNeg) || top.is(Prim::kFAbs)) top = terms[top.args[0]];
+  while (top.is(Prim::kFNeg) || top.is(Prim::kFAbs)) top = terms[top.operand()];
   return top;
 }
 
@@ -49,7 +48,7 @@ bool selects_what_it_compares(Terms& terms, Term term) {
   const auto magnitude = [&](Term t) { return terms.op(Prim::kFAbs, t); };
   const bool small = walk(terms, term, [&](Term at) {
     const Node node = terms[at];
-    if (node.form == Form::kDecision || node.is(Prim::kIte)) {
+    if (node.branches()) {
       for (const Term arm : node.args.subspan(1)) {
         if (node.width != 1 && !terms[arm].is(Prim::kIte)) arms.push_back(arm);
       }
@@ -65,18 +64,24 @@ bool selects_what_it_compares(Terms& terms, Term term) {
 
 }  // namespace
 
-bool Matcher::by_algebra(Term before, Term after) {
+// Only on every path: the reals know nothing of a path's conditions. The simulation merely saves hopeless queries.
+bool Matcher::by_algebra(const Claim& claim) {
+  if (claim.path != kTrue || !contract_.algebraic) return false;
+  const Term before = claim.before;
+  const Term after = claim.after;
   const Node top = unsigned_top(terms_, before);
-  const bool selects = top.is(Prim::kIte) && top.width != 1 && selects_what_it_compares(terms_, before);
+  const bool selects = top.is_selection() && selects_what_it_compares(terms_, before);
   if (!selects && !(is_real_operation(top) && (top.permissions & kMayRewrite) != 0)) return false;
   if (!simulation_.resemble(before, after)) return false;
-  if (by_regrouping(before, after)) return true;
+  if (by_regrouping(before, after) || by_common_factor(before, after)) return true;
   if (!selects && !is_fast(top)) return false;
-  return equal_as_reals(before, after, true) || equal_as_reals(before, after, false);
+  return by_real_identity(before, after, true) || by_real_identity(before, after, false);
 }
 
+// Real identity: only operations of BEFORE that may be rewritten and that ignore Inf and NaN are read as reals, and all
+// else is an atom that AFTER must have too. AFTER's own may not be narrower, or narrow where one of BEFORE's may not.
 // With `cut`, a part of BEFORE that AFTER still has is an atom, which keeps the question small.
-bool Matcher::equal_as_reals(Term before, Term after, bool cut) {
+bool Matcher::by_real_identity(Term before, Term after, bool cut) {
   std::unordered_set<Term> within_after;
   walk(terms_, after, [&](Term term) {
     within_after.insert(term);
@@ -85,7 +90,7 @@ bool Matcher::equal_as_reals(Term before, Term after, bool cut) {
            node.form == Form::kRelax;
   });
 
-  RealExpression ours{before, {}};
+  RealExpression left{before, {}};
   std::unordered_set<Term> shared;
   uint8_t common = 0xff;  // The permissions that all of BEFORE's operations have.
   int widest = 0;
@@ -98,13 +103,13 @@ bool Matcher::equal_as_reals(Term before, Term after, bool cut) {
     if ((opens && !keeps) || (node.form == Form::kChoice && twin == kNoTerm)) {
       if (is_fast(node)) {
         common &= node.permissions;
-        widest = std::max(widest, terms_.width(node.args[0]));
+        widest = std::max(widest, terms_.width(node.source()));
       }
       return true;
     }
     was_cut = was_cut || opens;
     const bool usable = twin != kNoTerm && (node.width != 1 || terms_[twin].form != Form::kDecision);
-    shared.insert(ours.atoms[term] = without_widening(terms_, usable ? twin : term));
+    shared.insert(left.atoms[term] = without_widening(terms_, usable ? twin : term));
     return false;
   });
   if (!small || widest == 0 || (cut && !was_cut)) return false;
@@ -112,23 +117,23 @@ bool Matcher::equal_as_reals(Term before, Term after, bool cut) {
   // Under a selection that only moves values, AFTER may choose differently, but not round.
   const bool only_selects = !is_fast(unsigned_top(terms_, before));
   const bool may_narrow = (common & kMayNarrow) != 0 && !only_selects;
-  RealExpression theirs{after, {}};
+  RealExpression right{after, {}};
   const bool fits = walk(terms_, after, [&](Term term) {
     const Node node = terms_[term];
     bool opens = is_transparent(terms_, term) || (node.form == Form::kRelax && may_narrow);
     if (node.is(Prim::kFConvert))
-      opens = opens || (may_narrow && contract_.precision && terms_.width(node.args[0]) == 32);
+      opens = opens || (may_narrow && contract_.precision && terms_.width(node.source()) == 32);
     if (is_real_operation(node)) {
-      const int width = terms_.width(node.args[0]);
-      const bool rounds = node.prim >= Prim::kFAdd && node.prim <= Prim::kFFma;
+      const int width = terms_.width(node.source());
+      const bool rounds = is_field_operation(node.prim);
       opens = (width >= widest || (may_narrow && contract_.precision && widest == 32)) &&
               ((node.permissions & kMayNarrow) == 0 || may_narrow) && !(rounds && only_selects);
     }
     if (opens && !shared.contains(term)) return true;
-    theirs.atoms[term] = term;
+    right.atoms[term] = term;
     return false;
   });
-  return fits && solver_.equal_as_reals(ours, theirs, kRealEffort);
+  return fits && solver_.equal_as_reals(left, right, kRealEffort);
 }
 
 }  // namespace lockstep::smt

@@ -53,7 +53,7 @@ uint64_t Candidates::fingerprint(Term term, Mode mode) {
   } else if (mode == kBlind && !node.has(kHasSymbol) && node.width != 1) {
     print = 7;
   } else if (node.form == Form::kChoice || node.form == Form::kRelax || node.form == Form::kEither) {
-    print = fingerprint(node.args[0], mode);
+    print = fingerprint(node.plain(), mode);
   } else if (node.form == Form::kPrim || node.form == Form::kDecision) {
     print = of_primitive(node, mode);
   } else {
@@ -86,7 +86,7 @@ uint64_t Candidates::of_primitive(const Node& node, Mode mode) {
     case Prim::kFFma:
       return add(multiply(arg(0, 1), arg(1, 1)), arg(2, 0));
     case Prim::kFSat:
-      if (is_saturated(terms_, node.args[0])) return plain(0);
+      if (is_saturated(terms_, node.operand())) return plain(0);
       [[fallthrough]];
     default:
       return mix(static_cast<uint64_t>(node.prim),

@@ -28,14 +28,15 @@ class Ground {
  private:
   uint64_t evaluate(const Node& node) {
     if (node.is_constant()) return node.value;
-    if (node.form == Form::kEither) return (*this)(node.args[narrowed_ ? 1 : 0]);
+    if (node.form == Form::kEither) return (*this)(narrowed_ ? node.narrow() : node.full());
+    if (node.branches()) return (*this)(node.arm((*this)(node.condition()) != 0));
     std::array<uint64_t, 3> args{};
     for (size_t i = 0; i < node.args.size(); ++i) args[i] = (*this)(node.args[i]);
     if (node.form == Form::kChoice) return args[0];
     if (node.form == Form::kRelax) return narrowed_ ? round_to_half(args[0]) : args[0];
-    const bool rounds = narrowed_ && (node.permissions & kMayNarrow) != 0 && node.prim < Prim::kFLdexp;
+    const bool rounds = narrowed_ && (node.permissions & kMayNarrow) != 0 && !is_opaque(node.prim);
     for (size_t i = 0; rounds && takes_float(node.prim) && i < node.args.size(); ++i) args[i] = round_to_half(args[i]);
-    const uint64_t result = compute(node.prim, node.width, terms_.width(node.args[0]), args[0], args[1], args[2]);
+    const uint64_t result = compute(node.prim, node.width, terms_.width(node.source()), args[0], args[1], args[2]);
     return rounds && gives_float(node.prim) && node.width == 32 ? round_to_half(result) : result;
   }
 
@@ -48,8 +49,7 @@ class Ground {
 void add_region(const Terms& terms, Term term, int depth, std::set<Term>& region) {
   const Node node = terms[term];
   region.insert(term);
-  const bool on_floats =
-      node.form == Form::kDecision || node.is(Prim::kIte) || (node.form == Form::kPrim && node.prim >= Prim::kFNeg);
+  const bool on_floats = node.branches() || (node.form == Form::kPrim && is_float(node.prim));
   if (depth == 0 || (!on_floats && node.form != Form::kRelax)) return;
   for (const Term arg : node.args) add_region(terms, arg, depth - 1, region);
 }
@@ -63,16 +63,17 @@ template <typename Test>
 Term where_arm(Terms& terms, Term term, Test test) {
   return Rewriter(terms, [&](Rewriter& self, Term at) {
     const Node node = terms[at];
-    if (!node.is(Prim::kIte) || node.width == 1) return test(at) ? kTrue : kFalse;
-    const Term first = self(node.args[1]);
-    return terms.ite(node.args[0], first, self(node.args[2]));
+    if (!node.is_selection()) return test(at) ? kTrue : kFalse;
+    const Term first = self(node.then());
+    return terms.ite(node.condition(), first, self(node.otherwise()));
   })(term);
 }
 
 }  // namespace
 
 bool is_real_operation(const Node& node) {
-  return node.form == Form::kPrim && node.prim >= Prim::kFEq && node.prim <= Prim::kFSat && node.prim != Prim::kFSqrt;
+  return node.form == Form::kPrim &&
+         (is_field_operation(node.prim) || picks(node.prim) || is_float_comparison(node.prim));
 }
 
 bool is_fast(const Node& node) {
@@ -80,19 +81,21 @@ bool is_fast(const Node& node) {
   return is_real_operation(node) && (node.permissions & kFast) == kFast;
 }
 
+// x + -0, x * 1 and x / 1 are x, also for both zeros; x + 0 is not. min(x, x) is x, fsat leaves [+0, 1] alone, a whole
+// number rounds to itself, and a narrower float survives a round trip. Z3 proves each in normalisation_test.cc.
 Term without_identity(Terms& terms, Term term) {
   const Node node = terms[term];
   if (node.form != Form::kPrim) return kNoTerm;
-  const Term x = node.args[0];
+  const Term x = node.source();
   switch (node.prim) {
     case Prim::kFAdd:
-      return is_number(terms, node.args[1], -0.0) ? x : kNoTerm;
+      return is_number(terms, node.right(), -0.0) ? x : kNoTerm;
     case Prim::kFMul:
     case Prim::kFDiv:
-      return is_number(terms, node.args[1], 1) ? x : kNoTerm;
+      return is_number(terms, node.right(), 1) ? x : kNoTerm;
     case Prim::kFMin:
     case Prim::kFMax:
-      return x == node.args[1] ? x : kNoTerm;
+      return x == node.right() ? x : kNoTerm;
     case Prim::kFSat:
       if (terms[x].is(Prim::kFSat))
         return terms.with_permissions(x, terms[x].permissions & (node.permissions | kMayNarrow));
@@ -101,24 +104,26 @@ Term without_identity(Terms& terms, Term term) {
     case Prim::kFCeil:
     case Prim::kFTrunc:
     case Prim::kFRoundEven:
-      return terms[x].form == Form::kPrim && terms[x].prim >= Prim::kFFloor && terms[x].prim <= Prim::kFRoundEven
-                 ? x
-                 : kNoTerm;
+      return terms[x].form == Form::kPrim && has(terms[x].prim, PrimInfo::kWhole) ? x : kNoTerm;
     case Prim::kFConvert: {
       const Node inner = terms[x];
       const bool undoes =
-          inner.is(Prim::kFConvert) && inner.width > node.width && terms.width(inner.args[0]) == node.width;
-      return undoes ? inner.args[0] : kNoTerm;
+          inner.is(Prim::kFConvert) && inner.width > node.width && terms.width(inner.operand()) == node.width;
+      return undoes ? inner.operand() : kNoTerm;
     }
     default:
       return kNoTerm;
   }
 }
 
+// Evaluating as written is always permitted, and so is narrowing every operation that says it may be narrowed.
+// An approximate primitive gets the C library's value, which lies within any accuracy that Vulkan asks for.
 std::optional<uint64_t> ground_value(const Terms& terms, Term term, bool narrowed) {
   return terms[term].has(kHasSymbol) ? std::nullopt : std::optional(Ground(terms, narrowed)(term));
 }
 
+// Erased are only the permissions that all of BEFORE's own operations have, so AFTER's are among those. Whatever has
+// another, or is shared and rounds, becomes an unknown: the identity must then hold for every value that it may take.
 std::optional<std::array<Term, 2>> as_written(Terms& terms, Term before, Term after) {
   constexpr int kDepth = 4;
   std::array<std::set<Term>, 2> regions;
@@ -127,8 +132,7 @@ std::optional<std::array<Term, 2>> as_written(Terms& terms, Term before, Term af
   std::optional<uint8_t> common;
   for (const Term term : regions[0]) {
     const Node node = terms[term];
-    const uint8_t permitted =
-        node.permissions | (node.prim >= Prim::kFMin && node.prim <= Prim::kFSat ? 0 : kMayPickEither);
+    const uint8_t permitted = node.permissions | (picks(node.prim) ? 0 : kMayPickEither);
     if (!regions[1].contains(term) && is_arithmetic(node)) common = common.value_or(permitted) & permitted;
   }
   if (!common) return std::nullopt;
@@ -138,14 +142,12 @@ std::optional<std::array<Term, 2>> as_written(Terms& terms, Term before, Term af
     if (node.is_constant()) return term;
     const bool shared = regions[0].contains(term) && regions[1].contains(term);
     const bool is_before = regions[0].contains(term) && !shared;
-    const bool rounds = node.prim >= Prim::kFAdd && node.prim <= Prim::kFSqrt;
     const bool inside =
         std::ranges::all_of(node.args, [&](Term arg) { return regions[0].contains(arg) || regions[1].contains(arg); });
-    if (node.form == Form::kRelax && (erased & kMayNarrow) != 0) return self(node.args[0]);
-    const bool opens = node.form == Form::kDecision || (node.form == Form::kPrim && node.prim < Prim::kFLdexp &&
-                                                        (node.prim >= Prim::kFNeg || node.prim == Prim::kIte));
+    if (node.form == Form::kRelax && (erased & kMayNarrow) != 0) return self(node.operand());
+    const bool opens = node.branches() || (node.form == Form::kPrim && is_float(node.prim) && !is_opaque(node.prim));
     const uint8_t left = is_before ? 0 : node.permissions & ~erased;
-    if (!opens || !inside || (left & ~kMayPickEither) != 0 || (shared && rounds))
+    if (!opens || !inside || (left & ~kMayPickEither) != 0 || (shared && rounds(node.prim) && takes_float(node.prim)))
       return terms.call({cat("operand.", term)}, node.width);
     std::array<Term, 3> args = {kNoTerm, kNoTerm, kNoTerm};
     for (size_t i = 0; i < node.args.size(); ++i) args[i] = self(node.args[i]);
@@ -154,15 +156,19 @@ std::optional<std::array<Term, 2>> as_written(Terms& terms, Term before, Term af
   return std::array{plain(before), plain(after)};
 }
 
+// This excuses AFTER, so it may say too little but never too much: a value that is merely computed from one is left
+// out.
 Term is_undefined(Terms& terms, Term term) {
   if (!terms[term].has(kHasChoice)) return kFalse;
   return where_arm(terms, term, [&](Term arm) { return terms[arm].form == Form::kChoice; });
 }
 
+// Vulkan does not say which NaN arithmetic gives. Negation and flushing keep a NaN a NaN, so they are looked through;
+// an absolute value fixes its sign bit, and a loaded NaN has its bits.
 Term is_arithmetic_result(Terms& terms, Term term) {
   return where_arm(terms, term, [&](Term arm) {
     Node node = terms[arm];
-    while (node.is(Prim::kFNeg) || node.is(Prim::kFFlush)) node = terms[node.args[0]];
+    while (node.is(Prim::kFNeg) || node.is(Prim::kFFlush)) node = terms[node.operand()];
     return node.form == Form::kPrim && is_float_arithmetic(node.prim) && gives_float(node.prim);
   });
 }
@@ -171,21 +177,26 @@ Term is_saturated_result(Terms& terms, Term term) {
   return where_arm(terms, term, [&](Term arm) { return is_saturated(terms, arm); });
 }
 
+// A selection is tainted by its condition and by the arm that it takes, and anything else by any operand.
+// For BEFORE that is the assumption in docs/trust.md; for AFTER it says too much, which costs only a proof.
 Rewriter make_taint(Terms& terms) {
   return {terms, [&terms](Rewriter& self, Term term) {
             const Node node = terms[term];
             if (!node.has(kHasChoice)) return kFalse;
             if (node.form == Form::kChoice) return kTrue;
-            Term tainted = self(node.args[0]);
-            if (node.is(Prim::kIte) || node.form == Form::kDecision) {
-              const Term first = self(node.args[1]);
-              return terms.any(tainted, terms.ite(node.args[0], first, self(node.args[2])));
+            if (node.branches()) {
+              const Term of_condition = self(node.condition());
+              const Term first = self(node.then());
+              return terms.any(of_condition, terms.ite(node.condition(), first, self(node.otherwise())));
             }
+            Term tainted = kFalse;
             for (const Term arg : node.args) tainted = terms.any(tainted, self(arg));
             return tainted;
           }};
 }
 
+// Each step picks one of the values that a term may take, so the result is one behaviour of BEFORE, and showing that
+// AFTER equals it is enough. What AFTER has too stays open, since there the two make the same choice.
 Rewriter make_settler(Terms& terms, const Cone& kept, bool keep_permissions) {
   return {terms, [&terms, &kept, keep_permissions](Rewriter& self, Term term) {
             if (kept.contains(term)) return term;
@@ -193,9 +204,9 @@ Rewriter make_settler(Terms& terms, const Cone& kept, bool keep_permissions) {
             const Term rebuilt = self.descend(term);
             const Node node = terms[rebuilt];
             if (kept.contains(rebuilt)) return rebuilt;
-            if (node.form == Form::kChoice) return node.args[0];
+            if (node.form == Form::kChoice) return node.plain();
             if (keep_permissions) return rebuilt;
-            if (node.form == Form::kRelax || node.form == Form::kEither) return node.args[0];
+            if (node.form == Form::kRelax || node.form == Form::kEither) return node.plain();
             const Term operand = without_identity(terms, rebuilt);
             return operand != kNoTerm ? operand : terms.with_permissions(rebuilt, 0);
           }};

@@ -23,24 +23,24 @@ bool is_number(const Terms& terms, Term term, uint64_t value) {
 std::optional<Addend> read_addend(Terms& terms, Term term) {
   const Node select = terms[term];
   if (!select.is(Prim::kIte)) return std::nullopt;
-  const Node test = terms[select.args[0]];
+  const Node test = terms[select.condition()];
   if (!test.is(Prim::kEq)) return std::nullopt;
   // The top bit needs no mask once it has been shifted down.
-  const Node tested = terms[test.args[0]];
-  if (!tested.is(Prim::kAnd) && possible_ones(terms, test.args[0]) != 1) return std::nullopt;
-  const std::array masked = tested.is(Prim::kAnd) ? std::array{tested.args[0], tested.args[1]}
-                                                  : std::array{test.args[0], terms.constant(tested.width, 1)};
+  const Node tested = terms[test.left()];
+  if (!tested.is(Prim::kAnd) && possible_ones(terms, test.left()) != 1) return std::nullopt;
+  const std::array masked = tested.is(Prim::kAnd) ? std::array{tested.left(), tested.right()}
+                                                  : std::array{test.left(), terms.constant(tested.width, 1)};
   const Node bit = terms[masked[1]];
   if (!bit.is_constant() || !std::has_single_bit(bit.value)) return std::nullopt;
-  const bool when_set = is_number(terms, test.args[1], bit.value);
-  if ((!when_set && !is_number(terms, test.args[1], 0)) || !is_number(terms, select.args[when_set ? 2 : 1], 0))
+  const bool when_set = is_number(terms, test.right(), bit.value);
+  if ((!when_set && !is_number(terms, test.right(), 0)) || !is_number(terms, select.arm(!when_set), 0))
     return std::nullopt;
-  const Term value = select.args[when_set ? 1 : 2];
+  const Term value = select.arm(when_set);
   const Node shifted = terms[masked[0]];
-  if (bit.value != 1 || !shifted.is(Prim::kLShr) || !terms[shifted.args[1]].is_constant())
+  if (bit.value != 1 || !shifted.is(Prim::kLShr) || !terms[shifted.right()].is_constant())
     return Addend{value, masked[0], bit.value};
-  const uint64_t count = terms[shifted.args[1]].value;
-  return count < shifted.width ? std::optional(Addend{value, shifted.args[0], uint64_t{1} << count}) : std::nullopt;
+  const uint64_t count = terms[shifted.right()].value;
+  return count < shifted.width ? std::optional(Addend{value, shifted.left(), uint64_t{1} << count}) : std::nullopt;
 }
 
 }  // namespace

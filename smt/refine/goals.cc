@@ -21,13 +21,14 @@ class Collector {
     for (const LoopSummary& loop : after_.loops) compare_loop(loop, pairing);
     if (!goals_.mismatch.empty()) return std::move(goals_);
     std::set<std::pair<Term, uint64_t>> known;
-    for (const Hazard& hazard : before_.hazards) known.emplace(hazard.condition, hazard.loop);
-    for (const Hazard& hazard : after_.hazards) {
-      if (!known.emplace(hazard.condition, hazard.loop).second) continue;
-      add({.given = hazard.condition,
+    for (const UndefinedBehaviour& undefined : before_.undefined_behaviour)
+      known.emplace(undefined.condition, undefined.loop);
+    for (const UndefinedBehaviour& undefined : after_.undefined_behaviour) {
+      if (!known.emplace(undefined.condition, undefined.loop).second) continue;
+      add({.given = undefined.condition,
            .after = kTrue,
-           .facts = facts_within(hazard.loop),
-           .subject = cat("that AFTER has no new undefined behaviour", at_line(hazard.location))});
+           .facts = facts_within(undefined.loop),
+           .subject = cat("that AFTER has no new undefined behaviour", at_line(undefined.location))});
     }
     compare_effects();
     compare_ends();
@@ -53,21 +54,21 @@ class Collector {
     return loop == 0 ? before_.facts.size() : before_.find_loop(loop)->facts[1];
   }
 
-  void compare_loop(const LoopSummary& theirs, const Pairing& pairing) {
-    const LoopSummary* ours = before_.find_loop(theirs.id);
-    const std::string name = cat("AFTER's loop", at_line(theirs.location));
-    if (ours == nullptr || ours->parent != theirs.parent || ours < last_loop_) {
+  void compare_loop(const LoopSummary& after, const Pairing& pairing) {
+    const LoopSummary* before = before_.find_loop(after.id);
+    const std::string name = cat("AFTER's loop", at_line(after.location));
+    if (before == nullptr || before->parent != after.parent || before < last_loop_) {
       goals_.mismatch = cat(name, " has no counterpart in BEFORE");
       return;
     }
-    last_loop_ = ours;
+    last_loop_ = before;
     const std::array<Moment, 2> moments = {
-        {{ours->entered, theirs.entered, ours->times[0], theirs.times[0], ours->facts[0]},
-         {ours->repeats, theirs.repeats, ours->times[1], theirs.times[1], ours->facts[1]}}};
+        {{before->entered, after.entered, before->times[0], after.times[0], before->facts[0]},
+         {before->repeats, after.repeats, before->times[1], after.times[1], before->facts[1]}}};
     for (const Link& link : pairing.links) {
-      if (link.after_loop != theirs.key) continue;
-      const LoopSlot& b = ours->slots[link.before_slot];
-      const LoopSlot& a = theirs.slots[link.after_slot];
+      if (link.after_loop != after.key) continue;
+      const LoopSlot& b = before->slots[link.before_slot];
+      const LoopSlot& a = after.slots[link.after_slot];
       for (const int step : {0, 1}) {
         Goal goal{moments[step].guard,
                   moments[step].given,
@@ -89,8 +90,8 @@ class Collector {
            .facts = moment.facts,
            .subject = cat("that ", name, " runs as often as BEFORE's")});
     }
-    for (const Space& space : theirs.spaces) {
-      if (ours->spaces.contains(space)) {
+    for (const Space& space : after.spaces) {
+      if (before->spaces.contains(space)) {
         for (const Moment& moment : moments) compare_memory(space, moment, true);
       } else if (space.is_shared()) {
         goals_.mismatch = cat(name, " writes ", space.name, " and BEFORE's does not");
@@ -152,12 +153,12 @@ class Collector {
   // Memories agree if they do at every address that either wrote, and on what lies beneath. A write that only AFTER
   // makes could race with another lane, even if it changes nothing.
   void compare_memory(const Space& space, const Moment& at, bool compare_contents) {
-    const auto goal = [&](Term guard, Term given, Term before, Term after, bool is_shortcut = false) {
+    const auto goal = [&](Term guard, Term given, Term before, Term after, bool is_optional = false) {
       add({terms_.both(at.guard, guard), terms_.both(at.given, given), before, after, at.facts,
-           cat("the contents of ", space.name), std::nullopt, false, is_shortcut});
+           cat("the contents of ", space.name), std::nullopt, false, is_optional});
     };
-    Entries ours = before_.memory.visible(space, at.guard, at.before);
-    Entries theirs = after_.memory.visible(space, at.given, at.after);
+    Entries before_log = before_.memory.visible(space, at.guard, at.before);
+    Entries after_log = after_.memory.visible(space, at.given, at.after);
     const Place anywhere{0, {{terms_.call({"any_address"}, 64), 1, 0}}};
     if (compare_contents) {
       goal(kTrue, kTrue, before_.memory.background(space, anywhere, at.guard, at.before),
@@ -170,12 +171,12 @@ class Collector {
     const auto same_entry = [&](const Memory::Entry* b, const Memory::Entry* a) {
       return same_place(b, a) && b->guard == a->guard && b->value == a->value;
     };
-    if (std::ranges::equal(ours, theirs, same_kind)) {
-      if (std::ranges::equal(ours, theirs, same_entry)) return;
+    if (std::ranges::equal(before_log, after_log, same_kind)) {
+      if (std::ranges::equal(before_log, after_log, same_entry)) return;
       if (pair_stores_) {
-        for (size_t i = 0; i < ours.size(); ++i) {
-          const Memory::Entry& b = *ours[i];
-          const Memory::Entry& a = *theirs[i];
+        for (size_t i = 0; i < before_log.size(); ++i) {
+          const Memory::Entry& b = *before_log[i];
+          const Memory::Entry& a = *after_log[i];
           goal(kTrue, kTrue, b.guard, a.guard, true);
           if (b.value == kNoTerm) continue;
           compare_places(b, a, [&](Term x, Term y) { goal(b.guard, a.guard, x, y, true); });
@@ -184,9 +185,9 @@ class Collector {
         return;
       }
     }
-    ours.insert(ours.end(), theirs.begin(), theirs.end());
+    before_log.insert(before_log.end(), after_log.begin(), after_log.end());
     std::set<Term> seen;
-    for (const Memory::Entry* entry : ours) {
+    for (const Memory::Entry* entry : before_log) {
       if (entry->value == kNoTerm || !seen.insert(address_of(terms_, entry->place)).second) continue;
       const Place& place = entry->place;
       const Term wrote = before_.memory.written(space, place, at.guard, at.before);

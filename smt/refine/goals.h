@@ -24,7 +24,7 @@ struct Goal {
   std::string subject;       // For a message: "the contents of buffer.0.1".
   std::optional<Link> link;  // The guess that it tests, if any.
   bool is_step = false;      // It tests that guess after an iteration, and not at entry.
-  bool is_shortcut = false;  // Enough, but not needed: see `pair_stores`.
+  bool is_optional = false;  // Enough, but not needed: see `pair_stores`.
 };
 
 struct Goals {

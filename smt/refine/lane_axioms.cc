@@ -7,7 +7,7 @@
 namespace lockstep::smt {
 namespace {
 
-using Kind = Crossing::Kind;
+using Kind = CrossLaneOp::Kind;
 
 // The pairs grow with its square.
 constexpr size_t kMaxMasks = 8;
@@ -20,17 +20,17 @@ class Axioms {
   Axioms(Terms& terms, SubgroupSizes sizes)
       : terms_(terms), uniformity_(terms), domain_(terms, uniformity_, sizes), words_((sizes.most + 31) / 32) {}
 
-  void add_crossing(Term term) {
+  void add_operation(Term term) {
     const Node node = terms_[term];
-    const Kind kind = node.crossing().kind;
-    const Lanes lanes = {node.args[1], node.args[2]};
-    if (kind > Kind::kActive) return;
+    const Kind kind = node.cross_op().kind;
+    const Lanes lanes = {node.iteration(), node.mask()};
+    if (kind == Kind::kFold || node.cross_op().needs_quad()) return;
     sets_.insert(lanes);
-    if (kind == Kind::kActive) list.push_back(terms_.equal(term, has_lane(lanes, node.args[0])));
+    if (kind == Kind::kActive) list.push_back(terms_.equal(term, has_lane(lanes, node.index())));
     // Whether this lane is in a loop's iteration is not a term, so it knows its own place only outside loops.
     if (kind == Kind::kRead && lanes.first == kFalse)
-      assume(terms_.equal(node.args[0], terms_.lane()), terms_.equal(term, node.args[3]));
-    if (kind == Kind::kFirst) add_first(term, lanes, node.args[3]);
+      assume(terms_.equal(node.index(), terms_.lane()), terms_.equal(term, node.operand()));
+    if (kind == Kind::kFirst) add_first(term, lanes, node.operand());
   }
 
   void relate_sets() {
@@ -109,7 +109,7 @@ class Axioms {
 std::vector<Term> lane_axioms(Terms& terms, const Cone& query, SubgroupSizes sizes) {
   Axioms axioms(terms, sizes);
   for (const Term term : query.members()) {
-    if (terms[term].form == Form::kCross) axioms.add_crossing(term);
+    if (terms[term].form == Form::kCross) axioms.add_operation(term);
   }
   axioms.relate_sets();
   return std::move(axioms.list);

@@ -1,5 +1,5 @@
-// How the crossings of one query are related, for any subgroup size. tests/smt/lemma_test.cc proves each axiom against
-// the lane-by-lane encoding.
+// How the cross-lane operations of one query are related, for any subgroup size. tests/smt/lemma_test.cc proves each
+// axiom against the lane-by-lane encoding.
 #pragma once
 
 #include <vector>

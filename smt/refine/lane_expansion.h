@@ -7,16 +7,17 @@
 
 namespace lockstep::smt {
 
-// Crossings within a summarised loop, derivatives and float folds (whose order is open) stay unknown functions.
-class Opening {
+// Cross-lane operations within a summarised loop, derivatives and float folds (whose order is open) stay unknown
+// functions.
+class LaneExpansion {
  public:
-  Opening(Terms& terms, int size);
+  LaneExpansion(Terms& terms, int size);
 
-  Term open(Term term) { return opener_(term); }
-  // An opened term, as `lane` sees it.
+  Term expand(Term term) { return expander_(term); }
+  // An expanded term, as `lane` sees it.
   Term in_lane(Term term, Term lane);
 
-  static bool can_open(const Node& node);
+  static bool can_expand(const Node& node);
 
  private:
   Term spell_out(const Node& node);
@@ -25,8 +26,11 @@ class Opening {
 
   Terms& terms_;
   int size_;
-  Rewriter opener_;
+  Rewriter expander_;
   std::map<Term, Rewriter> lanes_;
 };
+
+// The assertions of a query for one size, in a lane that runs.
+std::vector<Term> expand_query(Terms& terms, std::span<const Term> assertions, int size);
 
 }  // namespace lockstep::smt

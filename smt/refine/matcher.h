@@ -1,10 +1,12 @@
 // Proves refinement by structure: walks a term of BEFORE beside one of AFTER, and at each step asks whether what AFTER
 // has there is one of the things that BEFORE permits. This is where the precision and algebraic contracts are used.
+//
+// Each rule is a function `by_...`, with the argument for it at its definition and a test of its name in
+// tests/smt/matcher_test.cc. A rule that does not apply says false, which is always sound.
 #pragma once
 
 #include <array>
 #include <cstdint>
-#include <map>
 #include <unordered_map>
 
 #include "ir/contract.h"
@@ -27,34 +29,60 @@ class Matcher {
   Candidates& candidates() { return candidates_; }
 
  private:
-  // What the user of a value lets happen to it.
-  enum class Leeway : uint8_t { kNone, kRounded, kWider };
+  // What the user of a float lets happen to it: nothing; a rounding to 16 bits; or evaluation in more bits.
+  enum class Tolerance : uint8_t { kNone, kRounded, kWider };
 
-  struct KeyHash {
-    size_t operator()(const std::array<Term, 4>& key) const;
+  // Wherever `path` holds, `after` is one of the things that `before` may be, within `tolerance`. Floats of different
+  // widths are compared by value.
+  struct Claim {
+    Term before;
+    Term after;
+    Term path = kTrue;
+    Tolerance tolerance = Tolerance::kNone;
+
+    // The same of two other terms.
+    Claim of(Term b, Term a) const { return {b, a, path, tolerance}; }
+    Claim with(Tolerance other) const { return {before, after, path, other}; }
+    bool operator==(const Claim&) const = default;
+  };
+  struct ClaimHash {
+    size_t operator()(const Claim& claim) const;
   };
 
   // matcher.cc
-  bool admits(Term before, Term after, Term path, Leeway leeway);
-  bool remembered(Term before, Term after, Term path, Leeway leeway);
-  bool compare(Term before, Term after, Term path, Leeway leeway);
-  bool compare_atom(Term before, Term after, Term path);
-  bool by_cases(Term before, Term after, Term path, Leeway leeway);
-  bool as_constant(Term before, const Node& after, Leeway leeway);
-  bool by_precision(Term before, Term after, Term path, Leeway leeway);
-  bool same_operation(const Node& before, const Node& after, Term path, Leeway leeway);
-  bool same_crossing(const Node& before, const Node& after);
-  bool widths_allowed(const Node& before, const Node& after, Leeway leeway) const;
+  bool holds(Claim claim);
+  bool remembered(const Claim& claim);
+  bool compare(Claim claim);
+  bool compare_conditions(const Claim& claim);
+  bool compare_atom(const Claim& claim);
   Term peel(Term term, Term path, bool is_before);
   Term find_partner(Term before);
 
+  // structure_rules.cc
+  bool by_constant(const Claim& claim);
+  bool by_sign_of_constant(const Claim& claim);
+  bool by_cases(const Claim& claim);
+  bool by_saturating_again(const Claim& claim);
+  bool by_same_operation(const Claim& claim);
+  bool by_same_across_lanes(const Node& before, const Node& after);
+  bool by_identity(const Claim& claim);
+
+  // precision_rules.cc
+  bool by_precision(const Claim& claim);
+  bool by_integer_width(const Claim& claim);
+  bool by_dropped_narrowing(const Claim& claim);
+  bool by_idle_flush(const Claim& claim);
+  bool by_rounding(const Claim& claim);
+  bool by_wider_evaluation(const Claim& claim);
+  bool widths_allowed(const Node& before, const Node& after, Tolerance tolerance) const;
+
   // algebra.cc
-  bool by_algebra(Term before, Term after);
-  bool equal_as_reals(Term before, Term after, bool cut);
+  bool by_algebra(const Claim& claim);
+  bool by_real_identity(Term before, Term after, bool cut);
 
   // regrouping.cc
   bool by_regrouping(Term before, Term after);
-  bool same_chain(Term before, Term after, Prim prim, uint8_t permissions);
+  bool by_common_factor(Term before, Term after);
 
   Terms& terms_;
   Solver& solver_;
@@ -63,12 +91,14 @@ class Matcher {
   const Cone& after_;
   Candidates candidates_;
   Rewriter resolver_;
-  std::unordered_map<std::array<Term, 4>, bool, KeyHash> known_;
+  std::unordered_map<Claim, bool, ClaimHash> known_;
   std::unordered_map<Term, Term> partners_;
   size_t case_steps_ = 0;
 };
 
 // `term` without the conversions to a wider float that it ends in. They keep its value.
 Term without_widening(const Terms& terms, Term term);
+// These give one of their operands or a constant, sign aside, so they commute with rounding and with widening.
+constexpr bool commutes_with_rounding(Prim prim) { return picks(prim) || prim == Prim::kFNeg || prim == Prim::kFAbs; }
 
 }  // namespace lockstep::smt

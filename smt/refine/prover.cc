@@ -19,7 +19,7 @@ bool model_errs(const Terms& terms, const Solver& solver, Term term) {
   const Node node = terms[term];
   std::array<uint64_t, 3> args{};
   for (size_t i = 0; i < node.args.size(); ++i) args[i] = solver.value(node.args[i]);
-  const uint64_t right = compute(node.prim, node.width, terms.width(node.args[0]), args[0], args[1], args[2]);
+  const uint64_t right = compute(node.prim, node.width, terms.width(node.source()), args[0], args[1], args[2]);
   const uint64_t given = solver.value(term);
   const auto is_nan = [&](uint64_t bits) { return gives_float(node.prim) && std::isnan(to_double(bits, node.width)); };
   return right != given && !(is_nan(right) && is_nan(given));
@@ -33,15 +33,16 @@ Cone cone_of(const Terms& terms, std::span<const Term> roots) {
 
 }  // namespace
 
-Prover::Prover(Workshop& shop, std::span<const Goal> goals, std::span<const Term> facts, Term assumed, uint32_t effort)
-    : shop_(shop),
-      terms_(shop.terms),
+Prover::Prover(ProofContext& context, std::span<const Goal> goals, std::span<const Term> facts, Term assumed,
+               uint32_t effort)
+    : context_(context),
+      terms_(context.terms),
       facts_(facts),
       assumed_(assumed),
       effort_(effort),
       before_(terms_),
       after_(terms_),
-      matcher_(terms_, shop.solver, shop.simulation, shop.contract, before_, after_),
+      matcher_(terms_, context.solver, context.simulation, context.contract, before_, after_),
       quick_merger_(terms_, [this](Rewriter& self, Term term) { return merge(self, term, false); }),
       solver_merger_(terms_, [this](Rewriter& self, Term term) { return merge(self, term, true); }),
       settlers_{make_settler(terms_, after_, true), make_settler(terms_, after_, false)},
@@ -66,7 +67,8 @@ bool Prover::matches(const Goal& original, Rewriter* merger) {
 
 bool Prover::prove_by_structure(const Goal& goal) { return matches(goal, nullptr) || matches(goal, &quick_merger_); }
 
-// Rewrites BEFORE into AFTER's terms wherever it admits them, from the leaves up.
+// Merging: rewrites BEFORE into AFTER's terms wherever it admits them, from the leaves up. Each step replaces a term by
+// one of the things that it may be, so the result is a behaviour of BEFORE.
 Term Prover::merge(Rewriter& self, Term term, bool with_solver) {
   if (after_.contains(term)) return term;
   if (const Term product = as_counted_product(terms_, term); after_.contains(product)) return product;
@@ -89,11 +91,11 @@ Term Prover::merge(Rewriter& self, Term term, bool with_solver) {
       return (part.form == Form::kDecision || part.is(Prim::kIte)) && part.depth + 4 > node.depth &&
              std::ranges::all_of(part.args, recurse);
     };
-    return node.args[shop_.contract.precision && node.has(kHasSymbol) && is_there(node.args[1]) ? 1 : 0];
+    return context_.contract.precision && node.has(kHasSymbol) && is_there(node.narrow()) ? node.narrow() : node.full();
   }
   if (node.form == Form::kChoice) {
     for (const Term other : matcher_.candidates().by_formula(rebuilt)) {
-      if (terms_[other].form == Form::kChoice && terms_[other].args[0] == node.args[0]) return other;
+      if (terms_[other].form == Form::kChoice && terms_[other].operand() == node.operand()) return other;
     }
   }
   if (node.form == Form::kPrim && (node.permissions & kMayNarrow) != 0 && node.width == 32 && !node.has(kHasSymbol)) {
@@ -112,13 +114,13 @@ Term Prover::merge_by_solver(Term term) {
       if (terms_[member].form == Form::kCross && terms_[member].value == node.value) offers.push_back(member);
     }
   } else {
-    const Simulation::Samples& samples = shop_.simulation(term);
+    const Simulation::Samples& samples = context_.simulation(term);
     if (std::ranges::count(samples, samples[0]) == samples.size())
       offers.insert(offers.begin(), terms_.constant(node.width, samples[0]));
     offers.resize(std::min<size_t>(offers.size(), 3));
   }
   for (const Term offer : offers) {
-    if (node.form == Form::kCross ? equal_crossings(node, terms_[offer])
+    if (node.form == Form::kCross ? equal_across_lanes(node, terms_[offer])
                                   : is_identity(term, offer) || solver_admits(term, offer, kTrue))
       return offer;
   }
@@ -130,75 +132,53 @@ bool Prover::solver_admits(Term before, Term after, Term path) {
   if (before == after) return true;
   const Term fails = violation({.guard = path, .before = before, .after = after}, settlers_[0]);
   if (holds_locally(fails, kMergeEffort)) return true;
-  Query query{.assertions = lane_facts(), .effort = kMergeEffort};
+  Query query{.assertions = lane_facts(terms_, context_.sizes), .effort = kMergeEffort};
   query.assertions.push_back(fails);
-  return shop_.solver.solve(query) == Answer::kUnsatisfiable;
+  return context_.solver.solve(query) == Answer::kUnsatisfiable;
 }
 
 bool Prover::is_identity(Term before, Term after) {
   const std::optional<std::array<Term, 2>> sides = as_written(terms_, before, after);
   if (!sides) return false;
   const Term fails = violation({.before = (*sides)[0], .after = (*sides)[1]}, settlers_[0]);
-  return shop_.solver.solve({.assertions = {fails}, .all_precise = true, .effort = effort_}) == Answer::kUnsatisfiable;
+  return context_.solver.solve({.assertions = {fails}, .all_precise = true, .effort = effort_}) ==
+         Answer::kUnsatisfiable;
 }
 
-bool Prover::equal_crossings(const Node& before, const Node& after) {
+// As Matcher::by_same_across_lanes(), but the solver compares the parts. The simulation only saves hopeless queries.
+bool Prover::equal_across_lanes(const Node& before, const Node& after) {
   if (after.form != Form::kCross || before.value != after.value || before.width != after.width ||
-      before.args[1] != after.args[1] || (after.permissions & ~before.permissions) != 0) {
+      before.iteration() != after.iteration() || (after.permissions & ~before.permissions) != 0) {
     return false;
   }
-  const Simulation::Samples& mask = shop_.simulation(before.args[2]);
-  const Simulation::Samples& ours = shop_.simulation(before.args[3]);
-  const Simulation::Samples& theirs = shop_.simulation(after.args[3]);
-  if (mask != shop_.simulation(after.args[2])) return false;
+  const Simulation::Samples& mask = context_.simulation(before.mask());
+  const Simulation::Samples& before_values = context_.simulation(before.operand());
+  const Simulation::Samples& after_values = context_.simulation(after.operand());
+  if (mask != context_.simulation(after.mask())) return false;
   for (size_t i = 0; i < mask.size(); ++i) {
-    if (mask[i] != 0 && ours[i] != theirs[i]) return false;
+    if (mask[i] != 0 && before_values[i] != after_values[i]) return false;
   }
-  return solver_admits(before.args[0], after.args[0], kTrue) && solver_admits(before.args[2], after.args[2], kTrue) &&
-         solver_admits(before.args[3], after.args[3], after.args[2]);
+  return solver_admits(before.index(), after.index(), kTrue) && solver_admits(before.mask(), after.mask(), kTrue) &&
+         solver_admits(before.operand(), after.operand(), after.mask());
 }
 
 Goal Prover::merged(const Goal& goal, Rewriter& merger) {
   return {merger(goal.guard), goal.given, merger(goal.before), goal.after, goal.facts};
 }
 
-Term Prover::violation(const Goal& goal, Rewriter& settler) {
-  const Term before = settler(goal.before);
-  const int width = terms_.width(before);
-  Term excused = terms_.any(terms_.equal(before, goal.after), settler(is_undefined(terms_, goal.before)));
-  if (const Term computed = width >= 16 ? settler(is_arithmetic_result(terms_, goal.before)) : kFalse;
-      computed != kFalse) {
-    const auto is_nan = [&](Term x) { return terms_.negate(terms_.apply(Prim::kFEq, 1, x, x)); };
-    excused = terms_.any(excused, terms_.both(computed, terms_.both(is_nan(before), is_nan(goal.after))));
-  }
-  // The solver takes two undefined values of the same origin to be equal, which only BEFORE may count on.
-  const Term newly_undefined = terms_.both(taint_(goal.after), terms_.negate(settler(taint_(goal.before))));
-  return terms_.both(terms_.both(settler(goal.guard), goal.given), terms_.any(terms_.negate(excused), newly_undefined));
-}
-
-Prover::Assertions Prover::lane_facts() {
-  const Term size =
-      shop_.sizes.least == shop_.sizes.most ? terms_.constant(32, shop_.sizes.most) : terms_.subgroup_size();
-  Term is_size = kFalse;
-  for (int n = shop_.sizes.least; n <= shop_.sizes.most; n *= 2)
-    is_size = terms_.any(is_size, terms_.equal(size, terms_.constant(32, n)));
-  // Unsimplified: the rules already count on it.
-  const std::array bound = {terms_.lane(), size};
-  return {is_size, terms_.make({.form = Form::kPrim, .prim = Prim::kULt, .width = 1, .args = bound})};
-}
-
 Prover::Assertions Prover::with_facts(Term violation, const Goal& goal, Rewriter& merger, Rewriter& settler) {
-  Assertions assertions = lane_facts();
+  Assertions assertions = lane_facts(terms_, context_.sizes);
   for (const Term fact : facts_.first(goal.facts)) assertions.push_back(settler(merger(fact)));
   assertions.insert(assertions.end(), {assumed_, violation});
   return assertions;
 }
 
-// Looks only at what differs, and two levels of what the shaders share.
+// Local proof: looks only at what differs, and two levels of what the shaders share. A term that is cut off may take
+// any value, so whatever is impossible then was impossible before.
 bool Prover::holds_locally(Term violation, uint32_t effort) {
   if (violation == kFalse) return true;
-  shop_.means = std::max(shop_.means, Means::kAbstract);
-  Query query{.assertions = lane_facts(), .effort = effort};
+  context_.means = std::max(context_.means, Means::kAbstract);
+  Query query{.assertions = lane_facts(terms_, context_.sizes), .effort = effort};
   query.assertions.push_back(violation);
   const Cone cone = cone_of(terms_, {&violation, 1});
   std::unordered_map<Term, int> shared_above = {{violation, 0}};
@@ -217,59 +197,44 @@ bool Prover::holds_locally(Term violation, uint32_t effort) {
       known = std::min(known, depth);
     }
   }
-  return shop_.solver.solve(query) == Answer::kUnsatisfiable;
+  return context_.solver.solve(query) == Answer::kUnsatisfiable;
 }
 
 // Makes precise the operations that each false model got wrong, those that only one shader has first.
 Answer Prover::refine(Assertions assertions, int size) {
-  Query query{.assertions = std::move(assertions), .all_precise = shop_.is_direct, .effort = effort_};
+  Query query{.assertions = std::move(assertions), .effort = effort_};
   while (true) {
-    const Answer answer = shop_.solver.solve(query);
+    const Answer answer = context_.solver.solve(query);
     if (answer != Answer::kSatisfiable) return answer;
     std::array<std::vector<Term>, 2> wrong;
-    for (const Term term : shop_.solver.reached()) {
-      if (!is_abstracted(terms_, term) || query.precise.contains(term) || !model_errs(terms_, shop_.solver, term))
+    for (const Term term : context_.solver.reached()) {
+      if (!is_abstracted(terms_, term) || query.precise.contains(term) || !model_errs(terms_, context_.solver, term))
         continue;
       wrong[before_.contains(term) && after_.contains(term) ? 1 : 0].push_back(term);
     }
-    shop_.replay(size);
+    context_.replay(size);
     const std::vector<Term>& next = wrong[wrong[0].empty() ? 1 : 0];
-    if (next.empty() || query.all_precise) return answer;
+    if (next.empty()) return answer;
     query.precise.insert(next.begin(), next.end());
-    shop_.means = Means::kRefined;
+    context_.means = Means::kRefined;
   }
 }
 
-Answer Prover::decide_at_size(const Assertions& assertions, int size) {
-  Opening opening(terms_, size);
-  Assertions opened = {is_launched(terms_, terms_.lane())};
-  for (const Term assertion : assertions) opened.push_back(opening.open(assertion));
-  if (size == kMinLanes) {
-    // The facts hold in every lane that runs, and a counterexample needs them to.
-    for (int index = 0; index < size; ++index) {
-      const Term lane = terms_.constant(32, index);
-      for (size_t i = 1; i < assertions.size(); ++i) {
-        if (!terms_[opened[i]].has(kHasState))
-          opened.push_back(terms_.ite(is_launched(terms_, lane), opening.in_lane(opened[i], lane), kTrue));
-      }
-    }
-  }
-  return refine(std::move(opened), size);
-}
-
+// The axioms hold at every size, so a proof from them covers all. Otherwise each size is spelt out and proved by
+// itself.
 Answer Prover::decide(const Assertions& assertions) {
   const Cone cone = cone_of(terms_, assertions);
-  if (Assertions related = lane_axioms(terms_, cone, shop_.sizes); !related.empty() && !shop_.is_direct) {
+  if (Assertions related = lane_axioms(terms_, cone, context_.sizes); !related.empty()) {
     related.insert(related.end(), assertions.begin(), assertions.end());
-    if (shop_.solver.solve({.assertions = related, .effort = effort_}) == Answer::kUnsatisfiable)
+    if (context_.solver.solve({.assertions = related, .effort = effort_}) == Answer::kUnsatisfiable)
       return Answer::kUnsatisfiable;
   }
-  if (std::ranges::none_of(cone.members(), [&](Term term) { return Opening::can_open(terms_[term]); }))
+  if (std::ranges::none_of(cone.members(), [&](Term term) { return LaneExpansion::can_expand(terms_[term]); }))
     return refine(assertions, 0);
 
-  shop_.means = Means::kRefined;
-  for (int size = shop_.sizes.least; size <= shop_.sizes.most; size *= 2) {
-    const Answer answer = decide_at_size(assertions, size);
+  context_.means = Means::kRefined;
+  for (int size = context_.sizes.least; size <= context_.sizes.most; size *= 2) {
+    const Answer answer = refine(expand_query(terms_, assertions, size), size);
     if (answer != Answer::kUnsatisfiable) return answer;
   }
   return Answer::kUnsatisfiable;
@@ -285,7 +250,7 @@ Failure::Cause Prover::explain(const Goal& goal, const Assertions& assertions) {
     Rewriter erase(terms_, [&](Rewriter& self, Term term) {
       if (!terms_[term].has(kHasPermission)) return term;
       const Node node = terms_[term];
-      if (node.form == Form::kRelax || node.form == Form::kEither) return self(node.args[0]);
+      if (node.form == Form::kRelax || node.form == Form::kEither) return self(node.plain());
       const Term plain = terms_.with_permissions(term, 0);
       return plain == term ? self.descend(term) : self(plain);
     });
@@ -309,16 +274,15 @@ bool Prover::prove_cheaply(const Goal& goal) {
       if (fails == std::exchange(tried, fails)) continue;
       if (holds_locally(fails, kLocalEffort)) return true;
       const Query query{.assertions = with_facts(fails, goal, *merger, settler), .effort = kLocalEffort};
-      if (shop_.solver.solve(query) == Answer::kUnsatisfiable) return true;
+      if (context_.solver.solve(query) == Answer::kUnsatisfiable) return true;
     }
   }
   return false;
 }
 
 std::optional<Failure> Prover::prove(const Goal& goal) {
-  if (!shop_.is_direct && prove_cheaply(goal)) return std::nullopt;
-  Rewriter unchanged(terms_, [](Rewriter&, Term term) { return term; });
-  Rewriter& merger = shop_.is_direct ? unchanged : solver_merger_;
+  if (prove_cheaply(goal)) return std::nullopt;
+  Rewriter& merger = solver_merger_;
   const Assertions assertions = with_facts(violation(merged(goal, merger), settlers_[1]), goal, merger, settlers_[1]);
   const Answer answer = decide(assertions);
   if (answer == Answer::kUnsatisfiable) return std::nullopt;

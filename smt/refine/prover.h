@@ -4,30 +4,15 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <span>
-#include <string>
 #include <vector>
 
+#include "smt/refine/context.h"
 #include "smt/refine/goals.h"
 #include "smt/refine/matcher.h"
+#include "smt/refine/violation.h"
 
 namespace lockstep::smt {
-
-enum class Means : uint8_t { kTerms, kAbstract, kRefined };
-
-// What all attempts at one check share.
-struct Workshop {
-  Terms& terms;
-  Solver& solver;
-  Simulation& simulation;
-  Contract contract;
-  SubgroupSizes sizes;
-  // Called with each model, to replay it. `size` is that for which lanes were spelt out, or 0. It may throw.
-  std::function<void(int size)> replay;
-  Means means = Means::kTerms;  // The dearest that was used.
-  bool is_direct = false;       // Prover::prove() goes straight to the dearest.
-};
 
 struct Failure {
   enum class Cause : uint8_t { kEffort, kDoesNotReplay, kPermissions, kUnknownFunction };
@@ -37,7 +22,8 @@ struct Failure {
 class Prover {
  public:
   // `assumed` holds throughout, beside each goal's share of `facts`.
-  Prover(Workshop& shop, std::span<const Goal> goals, std::span<const Term> facts, Term assumed, uint32_t effort);
+  Prover(ProofContext& context, std::span<const Goal> goals, std::span<const Term> facts, Term assumed,
+         uint32_t effort);
 
   // Each goes further than the one before it, and includes it.
   bool prove_by_structure(const Goal& goal);
@@ -53,19 +39,16 @@ class Prover {
   Term merge_by_solver(Term term);
   bool solver_admits(Term before, Term after, Term path);
   bool is_identity(Term before, Term after);
-  bool equal_crossings(const Node& before, const Node& after);
+  bool equal_across_lanes(const Node& before, const Node& after);
   Goal merged(const Goal& goal, Rewriter& merger);
-  // True where the goal fails. BEFORE's choices are settled by `settler`.
-  Term violation(const Goal& goal, Rewriter& settler);
+  Term violation(const Goal& goal, Rewriter& settler) { return violation_of(terms_, goal, settler, taint_); }
   Assertions with_facts(Term violation, const Goal& goal, Rewriter& merger, Rewriter& settler);
-  Assertions lane_facts();
   bool holds_locally(Term violation, uint32_t effort);
   Answer refine(Assertions assertions, int size);
   Answer decide(const Assertions& assertions);
-  Answer decide_at_size(const Assertions& assertions, int size);
   Failure::Cause explain(const Goal& goal, const Assertions& assertions);
 
-  Workshop& shop_;
+  ProofContext& context_;
   Terms& terms_;
   std::span<const Term> facts_;
   Term assumed_;

@@ -47,14 +47,14 @@ class Flattener {
                         (is_before_ ? permissions_ & ~node.permissions : node.permissions & ~permissions_) == 0;
     if (node.is(Prim::kFNeg) && (may_invert || !sums)) {
       chain_.negative = chain_.negative != !sums;
-      add(node.args[0], inverted != sums);
+      add(node.operand(), inverted != sums);
     } else if (usable && (node.is(prim_) || (!sums && may_invert && node.is(Prim::kFDiv)))) {
-      add(node.args[0], inverted);
-      add(node.args[1], inverted != node.is(Prim::kFDiv));
+      add(node.left(), inverted);
+      add(node.right(), inverted != node.is(Prim::kFDiv));
     } else if (usable && sums && node.is(Prim::kFFma)) {
       chain_.fuses = true;
-      add(terms_.apply(Prim::kFMul, node.width, node.args[0], node.args[1], kNoTerm, node.permissions), inverted);
-      add(node.args[2], inverted);
+      add(terms_.apply(Prim::kFMul, node.width, node.left(), node.right(), kNoTerm, node.permissions), inverted);
+      add(node.addend(), inverted);
     } else {
       (node.is_constant() ? chain_.constants : chain_.operands).push_back({term, inverted});
     }
@@ -106,17 +106,19 @@ bool folds_to(const Terms& terms, Prim prim, int width, std::span<const Chain::L
                 : folded.back()[0].contains(identity);
 }
 
-bool constants_agree(const Terms& terms, Prim prim, int width, Chain& ours, Chain& theirs, bool may_drop) {
+bool constants_agree(const Terms& terms, Prim prim, int width, Chain& before_chain, Chain& after_chain, bool may_drop) {
   const auto folds = [&] {
-    if (theirs.constants.empty())
-      return ours.constants.empty() || (may_drop && folds_to(terms, prim, width, ours.constants, std::nullopt, true));
-    return theirs.constants.size() == 1 && folds_to(terms, prim, width, ours.constants, theirs.constants[0], may_drop);
+    if (after_chain.constants.empty())
+      return before_chain.constants.empty() ||
+             (may_drop && folds_to(terms, prim, width, before_chain.constants, std::nullopt, true));
+    return after_chain.constants.size() == 1 &&
+           folds_to(terms, prim, width, before_chain.constants, after_chain.constants[0], may_drop);
   };
   if (folds()) return true;
-  std::erase_if(theirs.constants, [&](Chain::Link kept) {
-    const auto same = std::ranges::find(ours.constants, kept);
-    if (same == ours.constants.end()) return false;
-    ours.constants.erase(same);
+  std::erase_if(after_chain.constants, [&](Chain::Link kept) {
+    const auto same = std::ranges::find(before_chain.constants, kept);
+    if (same == before_chain.constants.end()) return false;
+    before_chain.constants.erase(same);
     return true;
   });
   return folds();
@@ -124,14 +126,12 @@ bool constants_agree(const Terms& terms, Prim prim, int width, Chain& ours, Chai
 
 }  // namespace
 
-bool Matcher::by_regrouping(Term before, Term after) {
-  const Node top = terms_[before].is(Prim::kFNeg) ? terms_[terms_[before].args[0]] : terms_[before];
-  if (top.form != Form::kPrim || top.prim < Prim::kFAdd || top.prim > Prim::kFFma || top.width != terms_.width(after))
+// Common factor: x * a + x * b is x * (a + b) by distribution, with the constants folded as a compiler folds them.
+// For an infinite x one may be a NaN and the other not, so special values must not count.
+bool Matcher::by_common_factor(Term before, Term after) {
+  const Node top = terms_[before];
+  if (!top.is(Prim::kFAdd) || (top.permissions & kMayIgnoreSpecials) == 0 || top.width != terms_.width(after))
     return false;
-  const bool sums = top.prim == Prim::kFAdd || top.prim == Prim::kFFma;
-  if (same_chain(before, after, sums ? Prim::kFAdd : Prim::kFMul, top.permissions)) return true;
-  // x * a + x * b, with the constants added and rounded.
-  if (!terms_[before].is(Prim::kFAdd) || (top.permissions & kMayIgnoreSpecials) == 0) return false;
   std::array<Chain, 2> sides;
   Term factor = terms_.real(top.width, 0);
   for (const int i : {0, 1}) {
@@ -144,28 +144,37 @@ bool Matcher::by_regrouping(Term before, Term after) {
   if (!terms_[factor].is_constant() || !std::isfinite(to_double(terms_[factor].value, top.width))) return false;
   const Term product =
       terms_.apply(Prim::kFMul, top.width, sides[0].operands[0].term, factor, kNoTerm, top.permissions);
-  return admits(product, after, kTrue, Leeway::kNone);
+  return holds({product, after});
 }
 
-bool Matcher::same_chain(Term before, Term after, Prim prim, uint8_t permissions) {
-  Chain ours = Flattener(terms_, prim, permissions, true).run(before);
-  Chain theirs = Flattener(terms_, prim, permissions, false).run(after);
-  if (ours.negative != theirs.negative || ours.operands.size() != theirs.operands.size()) return false;
-  for (const Chain::Link operand : ours.operands) {
+// Regrouping: both are one sum, or one product, of the same operands, so they differ by association, commutation and
+// fusion alone. Every link of BEFORE's chain has the permissions of its top, and no link of AFTER's has others.
+bool Matcher::by_regrouping(Term before, Term after) {
+  const Node top = terms_[before].is(Prim::kFNeg) ? terms_[terms_[before].operand()] : terms_[before];
+  if (top.form != Form::kPrim || !is_field_operation(top.prim) || top.width != terms_.width(after)) return false;
+  const Prim prim = top.prim == Prim::kFAdd || top.prim == Prim::kFFma ? Prim::kFAdd : Prim::kFMul;
+  const uint8_t permissions = top.permissions;
+  assert((permissions & kMayRewrite) != 0);
+  Chain before_chain = Flattener(terms_, prim, permissions, true).run(before);
+  Chain after_chain = Flattener(terms_, prim, permissions, false).run(after);
+  if (before_chain.negative != after_chain.negative || before_chain.operands.size() != after_chain.operands.size())
+    return false;
+  for (const Chain::Link operand : before_chain.operands) {
     // A product is fused only if it permits that itself.
     const Node node = terms_[operand.term];
-    const Node product = node.is(Prim::kFNeg) ? terms_[node.args[0]] : node;
-    if (theirs.fuses && product.is(Prim::kFMul) && (product.permissions & kMayRewrite) == 0) return false;
+    const Node product = node.is(Prim::kFNeg) ? terms_[node.operand()] : node;
+    if (after_chain.fuses && product.is(Prim::kFMul) && (product.permissions & kMayRewrite) == 0) return false;
     const auto matches = [&](Chain::Link other) {
       return operand.inverted == other.inverted && candidates_.alike(operand.term, other.term) &&
-             admits(operand.term, other.term, kTrue, Leeway::kNone);
+             holds({operand.term, other.term});
     };
-    auto match = std::ranges::find(theirs.operands, operand);
-    if (match == theirs.operands.end()) match = std::ranges::find_if(theirs.operands, matches);
-    if (match == theirs.operands.end()) return false;
-    theirs.operands.erase(match);
+    auto match = std::ranges::find(after_chain.operands, operand);
+    if (match == after_chain.operands.end()) match = std::ranges::find_if(after_chain.operands, matches);
+    if (match == after_chain.operands.end()) return false;
+    after_chain.operands.erase(match);
   }
-  return constants_agree(terms_, prim, terms_.width(before), ours, theirs, (permissions & kMayIgnoreSpecials) != 0);
+  return constants_agree(terms_, prim, terms_.width(before), before_chain, after_chain,
+                         (permissions & kMayIgnoreSpecials) != 0);
 }
 
 }  // namespace lockstep::smt

@@ -61,13 +61,13 @@ Simulation::Samples Simulation::evaluate(Term term, const Node& node) {
     case Form::kChoice:
     case Form::kRelax:
     case Form::kEither:
-      return (*this)(node.args[0]);
+      return (*this)(node.plain());
     default:
       break;
   }
   std::array<const uint64_t*, 3> args{};
   for (size_t i = 0; i < node.args.size(); ++i) args[i] = (*this)(node.args[i]).data();
-  compute_lanes(node.prim, node.width, terms_.width(node.args[0]), kSamples, result.data(), args[0], args[1], args[2]);
+  compute_lanes(node.prim, node.width, terms_.width(node.source()), kSamples, result.data(), args[0], args[1], args[2]);
   return result;
 }
 
@@ -90,27 +90,27 @@ Simulation::Samples Simulation::unknown(Term term, const Node& node) {
 }
 
 Simulation::Samples Simulation::across(const Node& node) {
-  using Kind = Crossing::Kind;
-  const Crossing crossing = node.crossing();
-  const Samples& index = (*this)(node.args[0]);
-  const Samples& mask = (*this)(node.args[2]);
-  const Samples& operand = (*this)(node.args[3]);
-  if (crossing.kind == Kind::kQuad || crossing.kind == Kind::kDerivative) return operand;
+  using Kind = CrossLaneOp::Kind;
+  const CrossLaneOp cross_op = node.cross_op();
+  const Samples& index = (*this)(node.index());
+  const Samples& mask = (*this)(node.mask());
+  const Samples& operand = (*this)(node.operand());
+  if (cross_op.needs_quad()) return operand;
   Samples result{};
   for (size_t i = 0; i < kSamples; ++i) {
     const size_t base = i - (i % kSubgroup);
     size_t end = kSubgroup;
-    if (crossing.kind == Kind::kFold && crossing.op != Op::kReduce)
-      end = i - base + (crossing.op == Op::kInclusiveScan ? 1 : 0);
+    if (cross_op.kind == Kind::kFold && cross_op.op != Op::kReduce)
+      end = i - base + (cross_op.op == Op::kInclusiveScan ? 1 : 0);
     for (size_t lane = end; lane-- > 0;) {
       if (mask[base + lane] == 0) continue;
-      if (crossing.kind == Kind::kBallot && crossing.number == 0) result[i] |= 1U << lane;
-      if (crossing.kind == Kind::kFirst) result[i] = operand[base + lane];
-      if (crossing.kind == Kind::kFold)
-        result[i] = fold_step(crossing.reduction, node.width, result[i], operand[base + lane]);
+      if (cross_op.kind == Kind::kBallot && cross_op.number == 0) result[i] |= 1U << lane;
+      if (cross_op.kind == Kind::kFirst) result[i] = operand[base + lane];
+      if (cross_op.kind == Kind::kFold)
+        result[i] = fold_step(cross_op.reduction, node.width, result[i], operand[base + lane]);
     }
-    if (crossing.kind == Kind::kRead) result[i] = operand[base + (index[i] % kSubgroup)];
-    if (crossing.kind == Kind::kActive) result[i] = index[i] < kSubgroup ? mask[base + index[i]] : 0;
+    if (cross_op.kind == Kind::kRead) result[i] = operand[base + (index[i] % kSubgroup)];
+    if (cross_op.kind == Kind::kActive) result[i] = index[i] < kSubgroup ? mask[base + index[i]] : 0;
   }
   return result;
 }

@@ -3,6 +3,7 @@ load("//tools/bazel:cc.bzl", "lockstep_library")
 package(default_visibility = [
     "//smt:__subpackages__",
     "//tests/smt:__pkg__",
+    "//tools/bench:__pkg__",
 ])
 
 lockstep_library(

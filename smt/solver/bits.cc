@@ -8,18 +8,15 @@
 namespace lockstep::smt {
 namespace {
 
-bool is_costly(Prim prim) {
-  return (prim >= Prim::kMul && prim <= Prim::kSMulHigh) || prim == Prim::kPopCount ||
-         (prim >= Prim::kFAdd && prim <= Prim::kFSqrt) || (prim >= Prim::kFFloor && prim <= Prim::kFToUnsigned);
-}
+bool is_costly(Prim prim) { return has(prim, PrimInfo::kCostly); }
 
 }  // namespace
 
 bool is_abstracted(const Terms& terms, Term term) {
   const Node node = terms[term];
   if (node.form != Form::kPrim || node.permissions != 0 || !is_costly(node.prim)) return false;
-  if (node.prim != Prim::kMul || !terms[node.args[1]].is_constant()) return true;
-  const uint64_t factor = terms[node.args[1]].value;
+  if (node.prim != Prim::kMul || !terms[node.right()].is_constant()) return true;
+  const uint64_t factor = terms[node.right()].value;
   return std::min(std::popcount(factor), std::popcount(-factor & low_bits(node.width))) > 3;
 }
 
@@ -54,7 +51,7 @@ Z3_ast BitTranslator::translate(Term term, const Node& node) {
       return ite(call("in_32_bits", 1), args[0], args[1]);
     case Form::kCross:
       // Agreement of two masks or operands in one lane says nothing about the others, so they are part of the name.
-      return call(cat("across.", hex(node.value), '.', node.permissions, '.', node.args[2], '.', node.args[3]),
+      return call(cat("across.", hex(node.value), '.', node.permissions, '.', node.mask(), '.', node.operand()),
                   node.width);
     default:
       return node.prim == Prim::kIte ? ite(args[0], args[1], args[2]) : primitive(term, node, args);
@@ -62,15 +59,14 @@ Z3_ast BitTranslator::translate(Term term, const Node& node) {
 }
 
 Z3_ast BitTranslator::primitive(Term term, const Node& node, Args args) {
-  if ((node.permissions & ~kMayPickEither) != 0 || node.prim >= Prim::kFLdexp) return unknown(node, args);
+  if ((node.permissions & ~kMayPickEither) != 0 || is_opaque(node.prim)) return unknown(node, args);
   const bool precise = query_.all_precise || query_.precise.contains(term) || !is_abstracted(terms_, term);
-  if (!is_costly(node.prim)) return node.prim < Prim::kFNeg ? integer(node, args) : float_by_bits(node, args);
-  if (node.prim < Prim::kFNeg && (query_.all_precise || !is_abstracted(terms_, term))) return integer(node, args);
+  if (!is_costly(node.prim)) return !is_float(node.prim) ? integer(node, args) : float_by_bits(node, args);
+  if (!is_float(node.prim) && (query_.all_precise || !is_abstracted(terms_, term))) return integer(node, args);
   // The unknown function stays, so that a precise operation still agrees with one that is not. It also picks the NaN.
   Z3_ast result = unknown(node, args);
   if (precise) {
-    axioms.push_back(node.prim < Prim::kFNeg ? equal(result, integer(node, args))
-                                             : float_definition(node, args, result));
+    axioms.push_back(!is_float(node.prim) ? equal(result, integer(node, args)) : float_definition(node, args, result));
   } else if (node.prim == Prim::kPopCount) {
     Z3_ast zero = number(node.width, 0);
     axioms.push_back(both(Z3_mk_bvule(z_, result, number(node.width, node.width)),
@@ -81,7 +77,7 @@ Z3_ast BitTranslator::primitive(Term term, const Node& node, Args args) {
 
 Z3_ast BitTranslator::unknown(const Node& node, Args args) {
   const std::string name =
-      cat(name_of(node.prim), '/', terms_.width(node.args[0]), '/', node.width, '/', node.permissions);
+      cat(name_of(node.prim), '/', terms_.width(node.source()), '/', node.width, '/', node.permissions);
   Z3_ast result = function(name, sort(node.width), args);
   if (is_commutative(node.prim)) {
     std::vector<Z3_ast> swapped(args.begin(), args.end());
@@ -110,7 +106,7 @@ Z3_ast BitTranslator::count_bits(const Node& node, Z3_ast a) {
 Z3_ast BitTranslator::integer(const Node& node, Args args) {
   Z3_ast a = args[0];
   Z3_ast b = args.back();
-  const int from = terms_.width(node.args[0]);
+  const int from = terms_.width(node.source());
   const auto high_product = [&](auto extend) {
     return Z3_mk_extract(z_, (2 * from) - 1, from, Z3_mk_bvmul(z_, extend(z_, from, a), extend(z_, from, b)));
   };
@@ -158,7 +154,7 @@ Z3_ast BitTranslator::ordered_below(Z3_ast a, Z3_ast b, int width) {
 
 // The float primitives that do not round, and so need no float theory.
 Z3_ast BitTranslator::float_by_bits(const Node& node, Args args) {
-  const int width = terms_.width(node.args[0]);
+  const int width = terms_.width(node.source());
   Z3_ast a = args[0];
   Z3_ast b = args.back();
   const auto mask = [&](Z3_ast x, uint64_t bits) { return Z3_mk_bvand(z_, x, number(width, bits)); };
@@ -198,7 +194,7 @@ Z3_sort BitTranslator::float_sort(int width) {
 
 Z3_ast BitTranslator::to_integer(const Node& node, Z3_ast x) {
   const bool is_signed = node.prim == Prim::kFToSigned;
-  const int width = std::max(32, terms_.width(node.args[0]));
+  const int width = std::max(32, terms_.width(node.operand()));
   Z3_ast toward_zero = Z3_mk_fpa_rtz(z_);
   Z3_ast whole =
       Z3_mk_fpa_round_to_integral(z_, toward_zero, Z3_mk_fpa_to_fp_float(z_, toward_zero, x, float_sort(width)));

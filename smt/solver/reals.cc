@@ -23,10 +23,9 @@ Z3_ast RealTranslator::is_defined(Term term) {
   const Node node = terms_[term];
   std::vector<Z3_ast> parts;
   for (const Term arg : node.args) parts.push_back(is_defined(arg));
-  if (parts.size() == 3 && node.prim == Prim::kIte && parts[1] != parts[2])
-    parts = {parts[0], ite((*this)(node.args[0]), parts[1], parts[2])};
+  if (node.branches() && parts[1] != parts[2]) parts = {parts[0], ite((*this)(node.condition()), parts[1], parts[2])};
   divides = divides || node.is(Prim::kFDiv);
-  if (node.is(Prim::kFDiv)) parts.push_back(negate(equal((*this)(node.args[1]), real(0))));
+  if (node.is(Prim::kFDiv)) parts.push_back(negate(equal((*this)(node.right()), real(0))));
   std::erase(parts, always);
   return defined_[term] = parts.empty() ? always : Z3_mk_and(z_, parts.size(), parts.data());
 }
@@ -42,14 +41,18 @@ Z3_ast RealTranslator::translate(Term term) {
     return function(cat("real.", atom->second), node.width == 1 ? sort(1) : Z3_mk_real_sort(z_));
   }
   if (node.is_constant()) return node.width == 1 ? number(1, node.value) : real(to_double(node.value, node.width));
-  Z3_ast a = (*this)(node.args[0]);
-  if (node.form == Form::kRelax || node.form == Form::kChoice) return a;
-  Z3_ast b = node.args.size() > 1 ? (*this)(node.args[1]) : nullptr;
+  if (node.form == Form::kRelax || node.form == Form::kChoice) return (*this)(node.plain());
+  if (node.branches()) {
+    Z3_ast condition = (*this)(node.condition());
+    Z3_ast then = (*this)(node.then());
+    return ite(condition, then, (*this)(node.otherwise()));
+  }
+  Z3_ast a = (*this)(node.source());
+  Z3_ast b = arity(node.prim) > 1 ? (*this)(node.right()) : nullptr;
   const auto least = [&](Z3_ast x, Z3_ast y) { return ite(Z3_mk_lt(z_, x, y), x, y); };
   const auto most = [&](Z3_ast x, Z3_ast y) { return ite(Z3_mk_lt(z_, x, y), y, x); };
   // clang-format off
   switch (node.prim) {
-    case Prim::kIte: return ite(a, b, (*this)(node.args[2]));
     case Prim::kFConvert: return a;
     case Prim::kFNeg: return Z3_mk_unary_minus(z_, a);
     case Prim::kFAbs: return most(a, Z3_mk_unary_minus(z_, a));
@@ -58,7 +61,7 @@ Z3_ast RealTranslator::translate(Term term) {
     case Prim::kFLe: return Z3_mk_le(z_, a, b);
     case Prim::kFAdd: return pair(Z3_mk_add, a, b);
     case Prim::kFMul: return pair(Z3_mk_mul, a, b);
-    case Prim::kFFma: return pair(Z3_mk_add, pair(Z3_mk_mul, a, b), (*this)(node.args[2]));
+    case Prim::kFFma: return pair(Z3_mk_add, pair(Z3_mk_mul, a, b), (*this)(node.addend()));
     case Prim::kFMin: return least(a, b);
     case Prim::kFMax: return most(a, b);
     case Prim::kFSat: return least(most(a, real(0)), real(1));

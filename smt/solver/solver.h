@@ -16,7 +16,7 @@ namespace lockstep::smt {
 enum class Answer : uint8_t { kUnsatisfiable, kSatisfiable, kGaveUp };
 
 // Float arithmetic, products of unknowns, divisions and bit counts are unknown functions unless listed as precise.
-// So is any primitive that has a permission, and so stands for many results, and any crossing.
+// So is any primitive that has a permission, and so stands for many results, and any cross-lane operation.
 struct Query {
   std::vector<Term> assertions;
   std::unordered_set<Term> cut;  // Taken as unknowns, with nothing below them.

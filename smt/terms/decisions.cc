@@ -15,12 +15,12 @@ constexpr uint32_t kRestrictTag = UINT32_MAX - 2;
 
 }  // namespace
 
-Term Terms::top_atom(Term f) const { return nodes_[f].form == Form::kDecision ? nodes_[f].args[0] : f; }
+Term Terms::top_atom(Term f) const { return nodes_[f].form == Form::kDecision ? nodes_[f].condition() : f; }
 
 Term Terms::cofactor(Term f, Term atom, bool value) const {
   if (top_atom(f) != atom) return f;
   if (f == atom) return value ? kTrue : kFalse;
-  return nodes_[f].args[value ? 1 : 2];
+  return nodes_[f].arm(value);
 }
 
 Term Terms::decision(Term atom, Term high, Term low) {
@@ -51,6 +51,7 @@ Term Terms::decide(Term f, Term g, Term h, int& steps) {
 }
 
 Term Terms::ite(Term condition, Term a, Term b) {
+  assert(width(condition) == 1 && width(a) == width(b));
   if (condition == kTrue || a == b) return a;
   if (condition == kFalse) return b;
   if (width(a) != 1) return select(condition, a, b);
@@ -63,7 +64,7 @@ Term Terms::ite(Term condition, Term a, Term b) {
 }
 
 bool Terms::is_negative(Term condition) const {
-  while (nodes_[condition].form == Form::kDecision) condition = nodes_[condition].args[2];
+  while (nodes_[condition].form == Form::kDecision) condition = nodes_[condition].otherwise();
   return condition == kTrue;
 }
 
@@ -75,8 +76,8 @@ Term Terms::select(Term condition, Term a, Term b) {
   for (const auto [when, inner, outer] : {std::array{condition, a, b}, std::array{opposite, b, a}}) {
     const Node node = nodes_[inner];
     if (!node.is(Prim::kIte)) continue;
-    if (node.args[2] == outer) return ite(both(when, node.args[0]), node.args[1], outer);
-    if (node.args[1] == outer) return ite(both(when, negate(node.args[0])), node.args[2], outer);
+    if (node.otherwise() == outer) return ite(both(when, node.condition()), node.then(), outer);
+    if (node.then() == outer) return ite(both(when, negate(node.condition())), node.otherwise(), outer);
   }
   const std::array args = is_negative(condition) ? std::array{opposite, b, a} : std::array{condition, a, b};
   return make({.form = Form::kPrim, .width = nodes_[a].width, .args = args});
@@ -117,10 +118,9 @@ Term Terms::given(Term term, Term path) {
     return excludes(path, term) ? kFalse : term;
   }
   while (nodes_[term].is(Prim::kIte)) {
-    const std::span<const Term> args = nodes_[term].args;
-    const Term condition = given(args[0], path);
+    const Term condition = given(nodes_[term].condition(), path);
     if (condition > kTrue) break;
-    term = args[condition == kTrue ? 1 : 2];
+    term = nodes_[term].arm(condition == kTrue);
   }
   return term;
 }

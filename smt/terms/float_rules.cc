@@ -38,37 +38,37 @@ Term product(Terms& terms, Node node) {
 }
 
 Term saturate(Terms& terms, const Node& node) {
-  const Node inner = terms[node.args[0]];
+  const Node inner = terms[node.operand()];
   const uint8_t more_in_inner = inner.permissions & ~node.permissions & ~kMayNarrow;
   if (!inner.is(Prim::kFSat) || more_in_inner != 0) return terms.make(node);
-  return may_narrow(node) ? terms.relax(node.args[0]) : node.args[0];
+  return may_narrow(node) ? terms.relax(node.operand()) : node.operand();
 }
 
 Term compare(Terms& terms, const Node& node) {
   const auto turns = [&](Term x, Term y) {
     return terms[x].is(Prim::kFNeg) && (terms[y].is(Prim::kFNeg) || terms[y].is_constant());
   };
-  if (turns(node.args[0], node.args[1]) || turns(node.args[1], node.args[0])) {
-    const Term left = terms.op(Prim::kFNeg, node.args[1]);
-    return terms.apply(node.prim, 1, left, terms.op(Prim::kFNeg, node.args[0]), kNoTerm, node.permissions);
+  if (turns(node.left(), node.right()) || turns(node.right(), node.left())) {
+    const Term left = terms.op(Prim::kFNeg, node.right());
+    return terms.apply(node.prim, 1, left, terms.op(Prim::kFNeg, node.left()), kNoTerm, node.permissions);
   }
   if (node.prim == Prim::kFEq) return make_commuted(terms, node);
-  const std::optional<FloatRange> a = float_range(terms, node.args[0]);
-  const std::optional<FloatRange> b = a && !may_narrow(node) ? float_range(terms, node.args[1]) : std::nullopt;
+  const std::optional<FloatRange> a = float_range(terms, node.left());
+  const std::optional<FloatRange> b = a && !may_narrow(node) ? float_range(terms, node.right()) : std::nullopt;
   if (b && (node.prim == Prim::kFLt ? a->high < b->low : a->high <= b->low)) return kTrue;
   return terms.make(node);
 }
 
 Term convert(Terms& terms, const Node& node) {
-  const Node inner = terms[node.args[0]];
-  if (Term magnitude = node.args[0]; strip_sign(terms, magnitude)) {
+  const Node inner = terms[node.operand()];
+  if (Term magnitude = node.operand(); strip_sign(terms, magnitude)) {
     return terms.op(Prim::kFNeg, terms.apply(node.prim, node.width, magnitude, kNoTerm, kNoTerm, node.permissions));
   }
-  if (inner.is(Prim::kFConvert) && terms.width(inner.args[0]) == node.width && inner.width > node.width) {
+  if (inner.is(Prim::kFConvert) && terms.width(inner.operand()) == node.width && inner.width > node.width) {
     // The round trip changes at most which NaN it is, and arithmetic has left that open already.
-    const Node original = terms[inner.args[0]];
+    const Node original = terms[inner.operand()];
     const bool is_rounded = original.form == Form::kPrim && is_float_arithmetic(original.prim) && !may_narrow(original);
-    if (is_rounded && gives_float(original.prim)) return inner.args[0];
+    if (is_rounded && gives_float(original.prim)) return inner.operand();
   }
   return terms.make(node);
 }
@@ -79,7 +79,7 @@ Term absorb_relax(Terms& terms, const Node& node) {
   bool absorbed = false;
   for (size_t i = 0; i < node.args.size(); ++i) {
     const Node arg = terms[node.args[i]];
-    args[i] = arg.form == Form::kRelax ? arg.args[0] : node.args[i];
+    args[i] = arg.form == Form::kRelax ? arg.operand() : node.args[i];
     absorbed = absorbed || arg.form == Form::kRelax;
   }
   return absorbed ? terms.apply(node.prim, node.width, args[0], args[1], args[2], node.permissions) : kNoTerm;
@@ -93,14 +93,14 @@ uint64_t round_to_half(uint64_t bits) {
 
 uint8_t meaningful_permissions(Prim prim, int width, int source_width, uint8_t permissions) {
   if (!is_float_arithmetic(prim) || (prim == Prim::kFConvert && width > source_width)) return 0;
-  if (prim != Prim::kFMin && prim != Prim::kFMax && prim != Prim::kFSat) permissions &= ~kMayPickEither;
+  if (!picks(prim)) permissions &= ~kMayPickEither;
   if (prim == Prim::kFConvert) return permissions & (kMayNarrow | kMayIgnoreSpecials);
   return (takes_float(prim) ? source_width : width) == 32 ? permissions : permissions & ~kMayNarrow;
 }
 
 Term fold_constants(Terms& terms, const Node& node) {
   std::array<uint64_t, 3> values{};
-  const int source_width = terms.width(node.args[0]);
+  const int source_width = terms.width(node.source());
   for (size_t i = 0; i < node.args.size(); ++i) {
     const Node arg = terms[node.args[i]];
     if (!arg.is_constant()) return kNoTerm;
@@ -145,8 +145,8 @@ bool is_saturated(const Terms& terms, Term term, int depth) {
   if (depth == 0) return false;
   const auto arg = [&](size_t i) { return is_saturated(terms, node.args[i], depth - 1); };
   if (node.is(Prim::kIte)) return arg(1) && arg(2);
-  if ((node.is(Prim::kFMin) || node.is(Prim::kFMax)) && terms[node.args[1]].is_constant()) {
-    const double bound = to_double(terms[node.args[1]].value, node.width);
+  if ((node.is(Prim::kFMin) || node.is(Prim::kFMax)) && terms[node.right()].is_constant()) {
+    const double bound = to_double(terms[node.right()].value, node.width);
     return (node.prim == Prim::kFMin ? bound > 0 : bound <= 1) && arg(0);
   }
   if (node.is(Prim::kFMin) || node.is(Prim::kFMax) || node.is(Prim::kFMul)) return arg(0) && arg(1);
@@ -158,11 +158,11 @@ Term simplify_relax(Terms& terms, Term value) {
   const Node node = terms[value];
   if (is_relaxed_result(node) || node.form == Form::kChoice) return value;
   if (node.is_constant() && round_to_half(node.value) == node.value) return value;
-  if (node.is(Prim::kFConvert) && terms.width(node.args[0]) == 16) return value;
-  if (node.is(Prim::kFNeg) || node.is(Prim::kFAbs)) return terms.op(node.prim, terms.relax(node.args[0]));
+  if (node.is(Prim::kFConvert) && terms.width(node.operand()) == 16) return value;
+  if (node.is(Prim::kFNeg) || node.is(Prim::kFAbs)) return terms.op(node.prim, terms.relax(node.operand()));
   if (node.is(Prim::kIte)) {
-    const Term first = terms.relax(node.args[1]);
-    return terms.ite(node.args[0], first, terms.relax(node.args[2]));
+    const Term first = terms.relax(node.then());
+    return terms.ite(node.condition(), first, terms.relax(node.otherwise()));
   }
   return terms.make({.form = Form::kRelax, .width = 32, .args = {&value, 1}});
 }
@@ -171,18 +171,18 @@ Term simplify_float(Terms& terms, const Node& node) {
   if (may_narrow(node)) {
     if (const Term absorbed = absorb_relax(terms, node); absorbed != kNoTerm) return absorbed;
   }
-  const Term a = node.args[0];
+  const Term a = node.source();
   const Node inner = terms[a];
   switch (node.prim) {
     case Prim::kFNeg:
-      return inner.is(Prim::kFNeg) ? inner.args[0] : terms.make(node);
+      return inner.is(Prim::kFNeg) ? inner.operand() : terms.make(node);
     case Prim::kFAbs:
-      return inner.is(Prim::kFNeg) || inner.is(Prim::kFAbs) ? terms.op(Prim::kFAbs, inner.args[0]) : terms.make(node);
+      return inner.is(Prim::kFNeg) || inner.is(Prim::kFAbs) ? terms.op(Prim::kFAbs, inner.operand()) : terms.make(node);
     case Prim::kFFlush:
       if (inner.is(Prim::kFNeg) || inner.is(Prim::kFAbs))
-        return terms.op(inner.prim, terms.op(node.prim, inner.args[0]));
-      if (inner.is(Prim::kFSat) && terms[inner.args[0]].is(Prim::kFFlush)) return a;
-      if (inner.form == Form::kRelax && terms.op(node.prim, inner.args[0]) == inner.args[0]) return a;
+        return terms.op(inner.prim, terms.op(node.prim, inner.operand()));
+      if (inner.is(Prim::kFSat) && terms[inner.operand()].is(Prim::kFFlush)) return a;
+      if (inner.form == Form::kRelax && terms.op(node.prim, inner.operand()) == inner.operand()) return a;
       return inner.is(Prim::kFFlush) ? a : terms.make(node);
     case Prim::kFMul:
     case Prim::kFDiv:

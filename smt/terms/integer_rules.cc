@@ -19,11 +19,11 @@ Term mask_with(Terms& terms, const Node& node, Term x, uint64_t mask) {
   if ((ones & mask) == 0) return terms.constant(node.width, 0);
   if ((ones & ~mask) == 0) return x;
   const Node inner = terms[x];
-  if (inner.is(Prim::kAnd) && terms[inner.args[1]].is_constant()) {
-    return terms.op(Prim::kAnd, inner.args[0], terms.constant(node.width, mask & terms[inner.args[1]].value));
+  if (inner.is(Prim::kAnd) && terms[inner.right()].is_constant()) {
+    return terms.op(Prim::kAnd, inner.left(), terms.constant(node.width, mask & terms[inner.right()].value));
   }
-  if (inner.is(Prim::kNot) && terms[inner.args[0]].is(Prim::kAnd)) {
-    const std::span<const Term> sides = terms[inner.args[0]].args;
+  if (inner.is(Prim::kNot) && terms[inner.operand()].is(Prim::kAnd)) {
+    const std::span<const Term> sides = terms[inner.operand()].args;
     for (const int side : {0, 1}) {
       if ((possible_ones(terms, complement(terms, sides[side])) & mask) != 0) continue;
       return terms.op(Prim::kAnd, complement(terms, sides[1 - side]), terms.constant(node.width, mask));
@@ -37,9 +37,9 @@ Term conjunction(Terms& terms, const Node& node) {
     const Term x = node.args[side];
     const Node other = terms[node.args[1 - side]];
     if (other.is_constant()) return mask_with(terms, node, x, other.value);
-    if (other.is(Prim::kNot) && surely_same(terms, x, other.args[0])) return terms.constant(node.width, 0);
+    if (other.is(Prim::kNot) && surely_same(terms, x, other.operand())) return terms.constant(node.width, 0);
   }
-  return surely_same(terms, node.args[0], node.args[1]) ? node.args[0] : make_commuted(terms, node);
+  return surely_same(terms, node.left(), node.right()) ? node.left() : make_commuted(terms, node);
 }
 
 Term exclusive_or(Terms& terms, const Node& node) {
@@ -52,12 +52,12 @@ Term exclusive_or(Terms& terms, const Node& node) {
       return complement(terms, terms.op(Prim::kXor, x, complement(terms, y)));
     }
   }
-  return surely_same(terms, node.args[0], node.args[1]) ? terms.constant(node.width, 0) : make_commuted(terms, node);
+  return surely_same(terms, node.left(), node.right()) ? terms.constant(node.width, 0) : make_commuted(terms, node);
 }
 
 // Both kTrunc and kHighHalf.
 Term take_part(Terms& terms, const Node& node) {
-  const Node whole = terms[node.args[0]];
+  const Node whole = terms[node.operand()];
   const bool low = node.prim == Prim::kTrunc;
   const auto part = [&](size_t i) { return terms.apply(node.prim, node.width, whole.args[i]); };
   if (whole.form == Form::kChoice) return terms.choice(part(0), whole.value);
@@ -65,14 +65,14 @@ Term take_part(Terms& terms, const Node& node) {
     const Term full = part(0);
     return terms.either(full, part(1));
   }
-  if (whole.is(Prim::kConcat)) return low ? terms.resize(whole.args[1], node.width) : whole.args[0];
+  if (whole.is(Prim::kConcat)) return low ? terms.resize(whole.right(), node.width) : whole.left();
   if (whole.is(Prim::kNot)) return complement(terms, part(0));
   if (whole.is(Prim::kAnd) || whole.is(Prim::kXor) || (low && (whole.is(Prim::kAdd) || whole.is(Prim::kMul)))) {
     const Term first = part(0);
     return terms.op(whole.prim, first, part(1));
   }
   if (low && (whole.is(Prim::kZExt) || whole.is(Prim::kSExt) || whole.is(Prim::kTrunc))) {
-    const Term inner = whole.args[0];
+    const Term inner = whole.operand();
     return terms.width(inner) >= node.width ? terms.resize(inner, node.width)
                                             : terms.apply(whole.prim, node.width, inner);
   }
@@ -81,27 +81,27 @@ Term take_part(Terms& terms, const Node& node) {
 }
 
 Term extend(Terms& terms, const Node& node) {
-  const Node inner = terms[node.args[0]];
-  if (inner.is(node.prim) || inner.is(Prim::kZExt)) return terms.apply(inner.prim, node.width, inner.args[0]);
-  if (node.prim == Prim::kZExt && inner.is(Prim::kAnd) && terms[inner.args[1]].is_constant()) {
-    const Term mask = terms.resize(inner.args[1], node.width);
-    return terms.op(Prim::kAnd, terms.resize(inner.args[0], node.width), mask);
+  const Node inner = terms[node.operand()];
+  if (inner.is(node.prim) || inner.is(Prim::kZExt)) return terms.apply(inner.prim, node.width, inner.operand());
+  if (node.prim == Prim::kZExt && inner.is(Prim::kAnd) && terms[inner.right()].is_constant()) {
+    const Term mask = terms.resize(inner.right(), node.width);
+    return terms.op(Prim::kAnd, terms.resize(inner.left(), node.width), mask);
   }
   return terms.make(node);
 }
 
 Term join_halves(Terms& terms, const Node& node) {
-  const Node high = terms[node.args[0]];
-  const Node low = terms[node.args[1]];
-  if (high.is(Prim::kHighHalf) && low.is(Prim::kTrunc) && high.args[0] == low.args[0]) return high.args[0];
-  return high.is_constant() && high.value == 0 ? terms.resize(node.args[1], node.width) : terms.make(node);
+  const Node high = terms[node.left()];
+  const Node low = terms[node.right()];
+  if (high.is(Prim::kHighHalf) && low.is(Prim::kTrunc) && high.operand() == low.operand()) return high.operand();
+  return high.is_constant() && high.value == 0 ? terms.resize(node.right(), node.width) : terms.make(node);
 }
 
 // Shifts, and unsigned divisions by a power of two.
 Term by_constant(Terms& terms, const Node& node) {
-  const Term x = node.args[0];
-  if (!terms[node.args[1]].is_constant()) return terms.make(node);
-  const uint64_t k = terms[node.args[1]].value;
+  const Term x = node.left();
+  if (!terms[node.right()].is_constant()) return terms.make(node);
+  const uint64_t k = terms[node.right()].value;
   const auto number = [&](uint64_t value) { return terms.constant(node.width, value); };
   if (node.prim == Prim::kShl) return terms.op(Prim::kMul, x, number(k < node.width ? uint64_t{1} << k : 0));
   if (node.prim == Prim::kLShr || node.prim == Prim::kAShr) return k == 0 ? x : terms.make(node);
@@ -111,8 +111,8 @@ Term by_constant(Terms& terms, const Node& node) {
 }
 
 Term compare(Terms& terms, const Node& node) {
-  const Term a = node.args[0];
-  const Term b = node.args[1];
+  const Term a = node.left();
+  const Term b = node.right();
   if (surely_same(terms, a, b)) return node.prim == Prim::kEq ? kTrue : kFalse;
   if (node.prim == Prim::kEq) return make_commuted(terms, node);
   if (node.prim == Prim::kULt && terms[a].is_constant() && terms[a].value == 0) return terms.negate(terms.equal(b, a));
@@ -125,19 +125,12 @@ Term compare(Terms& terms, const Node& node) {
 
 Term count_ones(Terms& terms, const Node& node) {
   if (node.width != 64) return terms.make(node);
-  const Term low = terms.op(Prim::kPopCount, terms.resize(node.args[0], 32));
-  const Term high = terms.op(Prim::kPopCount, terms.apply(Prim::kHighHalf, 32, node.args[0]));
+  const Term low = terms.op(Prim::kPopCount, terms.resize(node.operand(), 32));
+  const Term high = terms.op(Prim::kPopCount, terms.apply(Prim::kHighHalf, 32, node.operand()));
   return terms.resize(terms.op(Prim::kAdd, low, high), 64);
 }
 
 }  // namespace
-
-bool is_commutative(Prim prim) {
-  constexpr std::array kCommuting = {Prim::kEq,       Prim::kAnd,      Prim::kOr,   Prim::kXor,  Prim::kAdd,
-                                     Prim::kMul,      Prim::kUMulHigh, Prim::kFEq,  Prim::kFAdd, Prim::kFMul,
-                                     Prim::kSMulHigh, Prim::kFFma,     Prim::kFMin, Prim::kFMax};
-  return std::ranges::contains(kCommuting, prim);
-}
 
 Term make_commuted(Terms& terms, Node node) {
   std::array<Term, 3> args{};
@@ -166,11 +159,11 @@ uint64_t possible_ones(const Terms& terms, Term term, int depth) {
     case Prim::kTrunc:
       return of(0) & all;
     case Prim::kLShr:
-      return terms[node.args[1]].is_constant() ? compute(node.prim, node.width, node.width, of(0), of(1)) : all;
+      return terms[node.right()].is_constant() ? compute(node.prim, node.width, node.width, of(0), of(1)) : all;
     case Prim::kPopCount:
       return (2 * node.width) - 1;
     case Prim::kFToUnsigned: {
-      const std::optional<FloatRange> range = float_range(terms, node.args[0]);
+      const std::optional<FloatRange> range = float_range(terms, node.operand());
       if (!range || range->low < 0 || range->high > 1e9) return all;
       return low_bits(std::bit_width(static_cast<uint64_t>(range->high))) & all;
     }
@@ -180,7 +173,7 @@ uint64_t possible_ones(const Terms& terms, Term term, int depth) {
 }
 
 Term simplify_boolean(Terms& terms, const Node& node) {
-  const Term a = node.args[0];
+  const Term a = node.source();
   const Term b = node.args.back();
   switch (node.prim) {
     case Prim::kNot:
@@ -201,15 +194,15 @@ Term simplify_boolean(Terms& terms, const Node& node) {
 }
 
 Term simplify_integer(Terms& terms, const Node& node) {
-  const Term a = node.args[0];
+  const Term a = node.source();
   switch (node.prim) {
     case Prim::kNot:
-      return terms[a].is(Prim::kNot) ? terms[a].args[0] : terms.make(node);
+      return terms[a].is(Prim::kNot) ? terms[a].operand() : terms.make(node);
     case Prim::kAnd:
       return conjunction(terms, node);
     case Prim::kOr: {
       const Term not_a = complement(terms, a);
-      return complement(terms, terms.op(Prim::kAnd, not_a, complement(terms, node.args[1])));
+      return complement(terms, terms.op(Prim::kAnd, not_a, complement(terms, node.right())));
     }
     case Prim::kXor:
       return exclusive_or(terms, node);

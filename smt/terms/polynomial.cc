@@ -33,13 +33,13 @@ Monomial read_monomial(const Terms& terms, Term term) {
   const Node node = terms[term];
   if (node.is_constant()) return {.coefficient = node.value};
   if (!node.is(Prim::kMul) || node.value == kPlain) return {.factors = {term, kNoTerm, kNoTerm, kNoTerm}};
-  return *product(read_monomial(terms, node.args[0]), read_monomial(terms, node.args[1]));
+  return *product(read_monomial(terms, node.left()), read_monomial(terms, node.right()));
 }
 
 Polynomial read(const Terms& terms, Term term) {
   Polynomial sum;
-  for (; terms[term].is(Prim::kAdd) && terms[term].value != kPlain; term = terms[term].args[0]) {
-    sum.push_back(read_monomial(terms, terms[term].args[1]));
+  for (; terms[term].is(Prim::kAdd) && terms[term].value != kPlain; term = terms[term].left()) {
+    sum.push_back(read_monomial(terms, terms[term].right()));
   }
   sum.push_back(read_monomial(terms, term));
   return sum;
@@ -102,10 +102,10 @@ std::optional<Polynomial> combine(Prim prim, Polynomial a, const Polynomial& b) 
 
 Term simplify_polynomial(Terms& terms, const Node& node) {
   if (node.prim == Prim::kSub) {
-    const Term negated = terms.op(Prim::kMul, node.args[1], terms.constant(node.width, ~uint64_t{0}));
-    return terms.op(Prim::kAdd, node.args[0], negated);
+    const Term negated = terms.op(Prim::kMul, node.right(), terms.constant(node.width, ~uint64_t{0}));
+    return terms.op(Prim::kAdd, node.left(), negated);
   }
-  std::optional<Polynomial> result = combine(node.prim, read(terms, node.args[0]), read(terms, node.args[1]));
+  std::optional<Polynomial> result = combine(node.prim, read(terms, node.left()), read(terms, node.right()));
   if (result && collect(terms, *result, node.width)) return write(terms, *result, node.width);
   Node plain = node;
   plain.value = kPlain;

@@ -26,7 +26,6 @@ Term simplify_relax(Terms& terms, Term value);
 
 // `node` with its first two arguments in order, any constant last.
 Term make_commuted(Terms& terms, Node node);
-bool is_commutative(Prim prim);
 
 // Bounds on a float that is never a NaN.
 struct FloatRange {

@@ -86,7 +86,10 @@ struct Terms::Tables {
   }
 };
 
-Crossing Node::crossing() const { return std::bit_cast<Crossing>(value); }
+CrossLaneOp Node::cross_op() const {
+  assert(form == Form::kCross);
+  return std::bit_cast<CrossLaneOp>(value);
+}
 
 Terms::Terms(Budget& budget, bool normalises)
     : budget_(budget), normalises_(normalises), tables_(std::make_unique<Tables>()) {
@@ -105,10 +108,11 @@ Term Terms::make(Node node) {
   node.traits = own_traits(node);
   node.depth = 0;
   for (const Term arg : node.args) {
+    assert(arg < nodes_.size());
     node.traits |= nodes_[arg].traits & ~kIsTable;
     node.depth = std::max(node.depth, nodes_[arg].depth + 1);
   }
-  if (node.is(Prim::kIte)) node.traits |= nodes_[node.args[1]].traits & nodes_[node.args[2]].traits & kIsTable;
+  if (node.is(Prim::kIte)) node.traits |= nodes_[node.then()].traits & nodes_[node.otherwise()].traits & kIsTable;
   if (node.form == Form::kCall) {
     const Symbol::Role role = symbols_[node.value]->role;
     if (role == Symbol::Role::kState || role == Symbol::Role::kIteration) node.traits |= kHasState;
@@ -142,10 +146,10 @@ Term Terms::apply(Prim prim, int width, Term a, Term b, Term c, uint8_t permissi
 
 Term Terms::simplify(Node node) {
   if (const Term folded = fold_constants(*this, node); folded != kNoTerm) return folded;
-  if (!normalises_ && width(node.args[0]) != 1) return make(node);
+  if (!normalises_ && width(node.source()) != 1) return make(node);
   if (const Term spread = distribute(node); spread != kNoTerm) return spread;
-  if (width(node.args[0]) == 1) return simplify_boolean(*this, node);
-  return node.prim >= Prim::kFNeg ? simplify_float(*this, node) : simplify_integer(*this, node);
+  if (width(node.source()) == 1) return simplify_boolean(*this, node);
+  return is_float(node.prim) ? simplify_float(*this, node) : simplify_integer(*this, node);
 }
 
 // Moves a primitive into the arms of its one selection, if it is of the sinking kind or will fold there.
@@ -160,13 +164,13 @@ Term Terms::distribute(const Node& node) {
   }
   if (selection == nullptr) return kNoTerm;
   const Node select = nodes_[*selection];
-  if (!sinks_into_arms(node.prim) && (!select.has(kIsTable) || node.prim >= Prim::kFNeg)) return kNoTerm;
+  if (!sinks_into_arms(node.prim) && (!select.has(kIsTable) || is_float(node.prim))) return kNoTerm;
   const auto with = [&](Term arm) {
     *selection = arm;
     return apply(node.prim, node.width, args[0], args[1], args[2], node.permissions);
   };
-  const Term first = with(select.args[1]);
-  return ite(select.args[0], first, with(select.args[2]));
+  const Term first = with(select.then());
+  return ite(select.condition(), first, with(select.otherwise()));
 }
 
 Term Terms::resize(Term a, int width) {
@@ -180,11 +184,12 @@ Term Terms::call(const Symbol& symbol, int width, std::span<const Term> args) {
 }
 
 Term Terms::choice(Term natural, uint64_t serial) {
-  if (nodes_[natural].form == Form::kChoice) natural = nodes_[natural].args[0];
+  if (nodes_[natural].form == Form::kChoice) natural = nodes_[natural].operand();
   return make({.form = Form::kChoice, .width = nodes_[natural].width, .value = serial, .args = {&natural, 1}});
 }
 
 Term Terms::relax(Term value) {
+  assert(width(value) == 32);
   const Key key = {UINT32_MAX, value, 0, 0};
   if (const std::optional<Term> found = memo_.find(key)) return *found;
   const Term relaxed = simplify_relax(*this, value);
@@ -192,7 +197,8 @@ Term Terms::relax(Term value) {
 }
 
 Term Terms::either(Term full, Term narrow) {
-  if (full == narrow || (nodes_[full].form == Form::kEither && nodes_[full].args[1] == narrow)) return full;
+  assert(width(full) == width(narrow));
+  if (full == narrow || (nodes_[full].form == Form::kEither && nodes_[full].narrow() == narrow)) return full;
   if (width(full) == 1 && is_negative(full)) {
     const Term opposite = negate(full);
     return negate(either(opposite, negate(narrow)));
@@ -201,16 +207,17 @@ Term Terms::either(Term full, Term narrow) {
   return make({.form = Form::kEither, .width = nodes_[full].width, .args = args});
 }
 
-Term Terms::cross(Crossing crossing, int width, const std::array<Term, 4>& args, uint8_t permissions) {
+Term Terms::cross(CrossLaneOp cross_op, int width, const std::array<Term, 4>& args, uint8_t permissions) {
   return make({.form = Form::kCross,
                .width = static_cast<uint8_t>(width),
                .permissions = permissions,
-               .value = std::bit_cast<uint64_t>(crossing),
+               .value = std::bit_cast<uint64_t>(cross_op),
                .args = args});
 }
 
 Term Terms::rebuild(Term term, std::span<const Term> args) {
   Node node = nodes_[term];
+  assert(args.size() == node.args.size());
   if (std::ranges::equal(args, node.args)) return term;
   const auto arg = [&](size_t i) { return i < args.size() ? args[i] : kNoTerm; };
   switch (node.form) {

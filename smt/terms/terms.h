@@ -5,6 +5,7 @@
 #pragma once
 
 #include <array>
+#include <cassert>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -36,12 +37,12 @@ enum class Form : uint8_t {
   kChoice,    // (natural): any value at all.
   kRelax,     // (x): the f32 x, or x rounded to f16.
   kEither,    // (full, narrow): an integer operation evaluated in 32 bits, or in 16.
-  kCross,     // (index, iteration, mask, operand): `value` is a Crossing. The last two range over all lanes.
+  kCross,     // (index, iteration, mask, operand): `value` is a CrossLaneOp. The last two range over all lanes.
 };
 
 // What a kCross term computes from its operand in the lanes of its mask. Its index is the lane that asks, or the one
 // that is read. Its iteration is that of the innermost loop around it, which stands for the lanes still in that loop.
-struct Crossing {
+struct CrossLaneOp {
   enum class Kind : uint8_t { kBallot, kFirst, kRead, kActive, kFold, kDerivative, kQuad };
   Kind kind;
   Op op = Op::kMov;  // Of a fold or derivative.
@@ -49,6 +50,9 @@ struct Crossing {
   uint8_t number = 0;  // A ballot's word, or a fold's cluster.
   bool flush = false;
   std::array<uint8_t, 3> padding{};
+
+  // It is undefined unless the whole quad is active.
+  bool needs_quad() const { return kind == Kind::kDerivative || kind == Kind::kQuad; }
 };
 
 enum Trait : uint8_t {
@@ -74,7 +78,36 @@ struct Node {
   bool is(Prim other) const { return form == Form::kPrim && prim == other; }
   bool is_constant() const { return form == Form::kConstant; }
   bool has(Trait trait) const { return (traits & trait) != 0; }
-  Crossing crossing() const;
+  // A selection or a node of a decision diagram.
+  bool branches() const { return form == Form::kDecision || is(Prim::kIte); }
+  bool is_selection() const { return is(Prim::kIte) && width != 1; }
+
+  // The arguments by name. Each asserts that the node has such a part.
+  Term source() const { return part(0, form == Form::kPrim || branches()); }  // The first of any primitive.
+  // Of a unary primitive, a choice, a kRelax or a kCross.
+  Term operand() const { return form == Form::kCross ? args[3] : part(0, args.size() == 1 && form != Form::kCall); }
+  Term left() const { return part(0, is_binary()); }
+  Term right() const { return part(1, is_binary()); }
+  Term addend() const { return part(2, is(Prim::kFFma)); }
+  Term condition() const { return part(0, branches()); }
+  Term then() const { return part(1, branches()); }
+  Term otherwise() const { return part(2, branches()); }
+  Term arm(bool taken) const { return taken ? then() : otherwise(); }
+  Term full() const { return part(0, form == Form::kEither); }
+  Term narrow() const { return part(1, form == Form::kEither); }
+  // What a choice, a kRelax or a kEither is as written.
+  Term plain() const { return part(0, form == Form::kChoice || form == Form::kRelax || form == Form::kEither); }
+  Term index() const { return part(0, form == Form::kCross); }
+  Term iteration() const { return part(1, form == Form::kCross); }
+  Term mask() const { return part(2, form == Form::kCross); }
+  CrossLaneOp cross_op() const;
+
+ private:
+  bool is_binary() const { return form == Form::kPrim && prim != Prim::kIte && args.size() >= 2; }
+  Term part(size_t position, bool exists) const {
+    assert(exists);
+    return args[position];
+  }
 };
 
 struct Symbol {
@@ -123,7 +156,7 @@ class Terms {
   Term choice(Term natural, uint64_t serial = 0);
   Term relax(Term value);
   Term either(Term full, Term narrow);
-  Term cross(Crossing crossing, int width, const std::array<Term, 4>& args, uint8_t permissions = 0);
+  Term cross(CrossLaneOp cross_op, int width, const std::array<Term, 4>& args, uint8_t permissions = 0);
   // Exactly this node, unsimplified.
   Term make(Node node);
   // `term` with other arguments, simplified.

@@ -1,14 +1,34 @@
 load("//tools/bazel:cc.bzl", "TEST_ENV", "lockstep_library", "lockstep_test")
 
 lockstep_library(
+    name = "opcode_shaders",
+    testonly = True,
+    srcs = ["opcode_shaders.cc"],
+    hdrs = ["opcode_shaders.h"],
+    deps = [
+        "//ir",
+        "//support",
+    ],
+)
+
+lockstep_test(
+    name = "expand_test",
+    srcs = ["expand_test.cc"],
+    deps = [
+        ":opcode_shaders",
+        "//ir/interp/compare",
+        "//ir/text",
+        "//ir/transform",
+        "//ir/validate",
+    ],
+)
+
+lockstep_library(
     name = "referee_tests",
     testonly = True,
-    srcs = [
-        "opcode_shaders.cc",
-        "opcode_shaders.h",
-        "referee_test.cc",
-    ],
+    srcs = ["referee_test.cc"],
     deps = [
+        ":opcode_shaders",
         "//app/device",
         "//fuzz/generator",
         "//ir",

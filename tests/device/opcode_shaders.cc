@@ -83,7 +83,7 @@ void add_folds(const OpInfo& op, std::vector<Use>& uses) {
     if (!reduction.has(kReducible)) continue;
     add_typed(op, cat(op.name, ' ', reduction.name), uses, reduction.result_letter());
     if (op.op == Op::kReduce)
-      add_typed(op, cat("reduce ", reduction.name, " cluster=2"), uses, reduction.op < Op::kFeq ? 's' : 'u');
+      add_typed(op, cat("reduce ", reduction.name, " cluster=2"), uses, reduction.has(kArithmetic) ? 's' : 'u');
   }
 }
 
@@ -99,7 +99,7 @@ void add_masks(const OpInfo& op, std::vector<Use>& uses) {
 
 void add_atomics(std::vector<Use>& uses) {
   for (const OpInfo& op : all_ops()) {
-    if (op.op != Op::kMov && (!op.has(kReducible) || op.op < Op::kFeq || op.op == Op::kImul)) continue;
+    if (op.op != Op::kMov && (!op.has(kReducible) || op.has(kArithmetic) || op.op == Op::kImul)) continue;
     uses.push_back({kI32, {kI32}, cat("%r = atomic ", op.name, " scope=1 @b.cell[%at], %s0")});
     if (op.op != Op::kMov)
       uses.push_back({kI32, {kI32}, cat("%r = atomic ", op.name, " scope=1 @b.cell[%first], %s0")});
@@ -154,7 +154,7 @@ bool needs_graphics(Op op) {
 std::vector<std::string> shaders_for(Op op) {
   const OpInfo& entry = info(op);
   std::vector<Use> uses;
-  if (op >= Op::kReduce && op <= Op::kExclusiveScan) {
+  if (entry.has(kFoldOp)) {
     add_folds(entry, uses);
   } else if (op == Op::kBallot || (entry.op_class == OpClass::kLane && entry.signature.empty())) {
     add_masks(entry, uses);

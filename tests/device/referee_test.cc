@@ -98,7 +98,7 @@ bool meets_known_fault(const Shader& shader) {
 Inputs inputs_for(const Instr& instr) {
   Inputs inputs = full_subgroup(known_fault(instr) == Fault::kWithNan ? Fill::kTypical : Fill::kMixed, subgroup_size());
   const Type type = instr.num_srcs() > 0 ? instr.src(0).type() : kVoid;
-  const bool votes = instr.op >= Op::kVoteAll && instr.op <= Op::kVoteFeq;
+  const bool votes = instr.info().has(kVoteOp);
   // Most lanes alike, or no vote would be unanimous and every product would overflow.
   if (type.is_float() && (votes || instr.reduction == Op::kFmul)) {
     inputs.palette = {{type, from_double(-1.125, type.bits)}};

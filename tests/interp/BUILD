@@ -5,6 +5,7 @@ lockstep_test(
     size = "small",
     srcs = [
         "compare_test.cc",
+        "error_bound_test.cc",
         "rewrite_test.cc",
         "run_test.cc",
         "shaders.h",

@@ -21,11 +21,15 @@ filegroup(
 
 lockstep_test(
     name = "passes_test",
-    srcs = ["passes_test.cc"],
+    srcs = [
+        "divergence_test.cc",
+        "passes_test.cc",
+    ],
     data = [":files"],
     deps = [
         "//app/filetest:file_test",
         "//ir",
+        "//ir/analysis:divergence",
         "//ir/analysis:precision",
         "//ir/builtins",
         "//ir/text",

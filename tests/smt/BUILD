@@ -53,6 +53,26 @@ lockstep_test(
 )
 
 lockstep_test(
+    name = "refine_test",
+    size = "medium",
+    srcs = [
+        "matcher_test.cc",
+        "notation.h",
+        "pairing_test.cc",
+        "prover_test.cc",
+        "workbench.h",
+    ],
+    deps = [
+        "//ir/text",
+        "//smt/loops",
+        "//smt/refine",
+        "//smt/solver",
+        "//smt/terms",
+        "//support",
+    ],
+)
+
+lockstep_test(
     name = "check_test",
     size = "medium",
     srcs = ["check_test.cc"],

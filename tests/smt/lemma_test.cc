@@ -12,22 +12,22 @@ namespace lockstep::smt {
 namespace {
 
 struct Lanes : Workbench {
-  explicit Lanes(int size = kMaxLanes) : domain(terms, uniformity, {size, size}), opening(terms, size), size(size) {}
+  explicit Lanes(int size = kMaxLanes) : domain(terms, uniformity, {size, size}), expansion(terms, size), size(size) {}
 
   Word word(const std::string& name, int width) { return domain.word(unknown(name, width)); }
   Word per_lane(const std::string& name, int width) {
     const Term lane = terms.lane();
     return domain.word(terms.call({name}, width, {&lane, 1}));
   }
-  // In every lane that runs, with the crossings spelt out.
+  // In every lane that runs, with the cross-lane operations spelt out.
   bool holds(Term claim) {
     const Term in_range = raw(Prim::kULt, 1, {terms.lane(), terms.constant(32, size)});
-    return is_valid(opening.open(claim), {in_range, is_launched(terms, terms.lane())});
+    return is_valid(expansion.expand(claim), {in_range, is_launched(terms, terms.lane())});
   }
 
   Uniformity uniformity{terms};
   LaneDomain domain;
-  Opening opening;
+  LaneExpansion expansion;
   int size;
 };
 
@@ -57,10 +57,11 @@ TEST(Lemma, IdempotentReductionsAndIdentities) {
     if (!op.has(kReducible)) continue;
     for (const int width : {8, 16, 32, 64}) {
       const bool on_floats = op.has(kArithmetic);
-      if (on_floats && (width == 8 || (width > 16 && !is_idempotent(op.op)))) continue;
+      if (on_floats && (width == 8 || (width > 16 && !info(op.op).has(kIdempotent)))) continue;
       Lanes l;
       const Word x = l.word("x", width);
-      EXPECT_EQ(l.are_equal(combine(op.op, x, x).id, x.id, on_floats), is_idempotent(op.op)) << op.name << width;
+      EXPECT_EQ(l.are_equal(combine(op.op, x, x).id, x.id, on_floats), info(op.op).has(kIdempotent))
+          << op.name << width;
       if (!on_floats)
         EXPECT_TRUE(l.are_equal(combine(op.op, l.domain.constant(width, identity(op.op, width)), x).id, x.id));
     }
@@ -76,7 +77,7 @@ TEST(Lemma, FoldsMatchTheirDefinition) {
         Lanes l(4);
         for (const Word x : {l.word("x", width), l.per_lane("v", width)}) {
           const Term plain =
-              l.terms.cross({Crossing::Kind::kFold, kind, op}, width, {l.terms.lane(), kFalse, kTrue, x.id});
+              l.terms.cross({CrossLaneOp::Kind::kFold, kind, op}, width, {l.terms.lane(), kFalse, kTrue, x.id});
           EXPECT_TRUE(l.holds(l.terms.equal(l.domain.fold({kind, op, 0, false}, x).id, plain)))
               << info(kind).name << info(op).name << width;
         }

@@ -37,7 +37,7 @@ class Reader {
       args.push_back(read(prim == Prim::kIte ? width_ : bench_.terms.width(args[0])));
     int width = bench_.terms.width(args.back());
     if (resize != ' ') width = resize == '+' ? width * 2 : width / 2;
-    if (is_float_comparison(prim) || (prim >= Prim::kEq && prim <= Prim::kSLt)) width = 1;
+    if (has(prim, PrimInfo::kCompares)) width = 1;
     if (!simplify_) return bench_.raw(prim, width, args);
     args.resize(3, kNoTerm);
     return bench_.terms.apply(prim, width, args[0], args[1], args[2]);
@@ -195,12 +195,14 @@ uint64_t interesting(Random& random, int width, bool is_float) {
 TEST(Primitives, Z3AgreesWithTheInterpreter) {
   Workbench bench;
   Random random(2);
-  for (auto prim = Prim::kEq; prim < Prim::kFLdexp; prim = static_cast<Prim>(static_cast<int>(prim) + 1)) {
+  for (const PrimInfo& entry : kPrimTable) {
+    const Prim prim = entry.prim;
+    if (prim == Prim::kIte || is_opaque(prim)) continue;
     for (const int from : {8, 16, 32, 64}) {
-      int width = prim <= Prim::kSLt || is_float_comparison(prim) ? 1 : from;
+      int width = has(prim, PrimInfo::kCompares) ? 1 : from;
       if (prim == Prim::kZExt || prim == Prim::kSExt || prim == Prim::kConcat) width = from * 2;
       if (prim == Prim::kTrunc || prim == Prim::kHighHalf) width = from / 2;
-      if (prim >= Prim::kFConvert) width = from == 32 ? 16 : 32;
+      if (has(prim, PrimInfo::kConverts)) width = from == 32 ? 16 : 32;
       if (width == 4 || width == 128 || (from == 8 && takes_float(prim))) continue;
       for (int trial = 0; trial < 12; ++trial) {
         std::array<uint64_t, 3> values{};

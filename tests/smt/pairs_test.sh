@@ -13,8 +13,7 @@ while IFS=$'\t' read -r name expected flags _; do
   read -ra options <<<"$flags"
   output=$("$lockstep" check "$folder/$name".before.* "$folder/$name".after.* "${options[@]}" 2>&1)
   case "$expected:${output%%:*}:$?" in
-    proved:proved:0 | refuted:refuted:1 | bounded:bounded:3 | unknown:unknown:3) ;;
-    not-proved:refuted:1 | not-refuted:proved:0 | not-*:bounded:3 | not-*:unknown:3 | not-*:unsupported:3) ;;
+    proved:proved:0 | refuted:refuted:1 | bounded:bounded:3 | unknown:unknown:3 | unsupported:unsupported:3) ;;
     *)
       printf '%s should be %s, but:\n%s\n\n' "$name" "$expected" "$output"
       failed=$((failed + 1))

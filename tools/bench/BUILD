@@ -23,6 +23,7 @@ lockstep_binary(
         "//ir/validate",
         "//passes",
         "//smt",
+        "//smt/refine",
         "//support",
         "//support:files",
         "//support:process",

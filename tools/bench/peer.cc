@@ -4,9 +4,11 @@
 
 #include "ir/io/io.h"
 #include "smt/check.h"
+#include "support/clock.h"
 #include "support/files.h"
 #include "support/program.h"
 #include "support/strings.h"
+#include "tools/bench/ablation.h"
 #include "tools/bench/bench.h"
 
 namespace lockstep::bench {
@@ -63,21 +65,21 @@ Result<report::Table> peer(const Request& request) {
   if (has_alive) table[0].insert(table[0].end(), {"time", "ratio"});
   double log_sum = 0;
   for (const Problem& problem : *problems) {
-    const Result<Exit> ours =
+    const Result<Exit> lockstep =
         time_process({request.tool, "check", problem.file(".before.ssa"), problem.file(".after.ssa"), "--float=exact"});
-    if (!ours) return std::unexpected(ours.error());
-    if (!ours->output.starts_with(problem.expected))
-      return fail(cat(problem.name, " should be ", problem.expected, ", but: ", ours->output));
-    table.push_back({problem.name, problem.expected, duration(ours->seconds)});
+    if (!lockstep) return std::unexpected(lockstep.error());
+    if (!lockstep->output.starts_with(problem.expected))
+      return fail(cat(problem.name, " should be ", problem.expected, ", but: ", lockstep->output));
+    table.push_back({problem.name, problem.expected, duration(lockstep->seconds)});
     if (!has_alive) continue;
-    const Result<Exit> theirs = time_process({"alive-tv", "--disable-undef-input", "--disable-poison-input",
-                                              "--src-unroll=8", "--tgt-unroll=8", problem.file(".ll")});
-    const Result<std::string_view> verdict = theirs.and_then(verdict_of_alive);
+    const Result<Exit> alive = time_process({"alive-tv", "--disable-undef-input", "--disable-poison-input",
+                                             "--src-unroll=8", "--tgt-unroll=8", problem.file(".ll")});
+    const Result<std::string_view> verdict = alive.and_then(verdict_of_alive);
     if (!verdict) return std::unexpected(verdict.error());
-    const double seconds = *verdict == "timeout" ? kAliveQuerySeconds : theirs->seconds;
-    log_sum += std::log(seconds / ours->seconds);
+    const double seconds = *verdict == "timeout" ? kAliveQuerySeconds : alive->seconds;
+    log_sum += std::log(seconds / lockstep->seconds);
     table.back().insert(table.back().end(),
-                        {std::string(*verdict), duration(seconds), fixed(seconds / ours->seconds, 1)});
+                        {std::string(*verdict), duration(seconds), fixed(seconds / lockstep->seconds, 1)});
   }
   if (has_alive)
     table.push_back(
@@ -86,7 +88,6 @@ Result<report::Table> peer(const Request& request) {
 }
 
 Result<report::Table> stages(const Request& request) {
-  using smt::Stages;
   const Result<std::vector<Problem>> problems = read_problems();
   if (!problems) return std::unexpected(problems.error());
   report::Table table = {{"problem", "direct", "+ terms", "+ testing", "+ abstraction, induction"}};
@@ -95,12 +96,15 @@ Result<report::Table> stages(const Request& request) {
     const Result<Shader> after = load_shader(problem.file(".after.ssa"));
     if (!before || !after) return std::unexpected(before ? after.error() : before.error());
     table.push_back({problem.name});
-    for (const Stages used : {Stages::kDirect, Stages::kTerms, Stages::kTesting, Stages::kAll}) {
-      const Result<smt::CheckResult> result = smt::check(
-          *before, *after, {.contract = Contract::float_exact(), .timeout_seconds = request.timeout, .stages = used});
-      if (!result) return std::unexpected(result.error());
-      table.back().push_back(cat(to_string(result->verdict), ", ", duration(result->seconds)));
+    for (const Stages used : {Stages::kDirect, Stages::kTerms, Stages::kTesting}) {
+      const double start = monotonic_seconds();
+      const smt::Verdict verdict = check_with(used, *before, *after, request.timeout);
+      table.back().push_back(cat(to_string(verdict), ", ", duration(monotonic_seconds() - start)));
     }
+    const Result<smt::CheckResult> whole =
+        smt::check(*before, *after, {.contract = Contract::float_exact(), .timeout_seconds = request.timeout});
+    if (!whole) return std::unexpected(whole.error());
+    table.back().push_back(cat(to_string(whole->verdict), ", ", duration(whole->seconds)));
   }
   return table;
 }

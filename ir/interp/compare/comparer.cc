@@ -40,7 +40,7 @@ RunSettings Comparer::after_settings() const {
           .choice = choice_};
 }
 
-Leeway Comparer::leeway() const {
+AllowedChoices Comparer::allowed() const {
   return {.algebraic = options_.contract.algebraic,
           .precision = options_.contract.precision,
           .denormals = before_shader_.open_denormals && !options_.contract.as_written,
@@ -123,10 +123,10 @@ void Comparer::track_after(bool half_as_single) {
   if (tracked_after_ == half_as_single) return;
   tracked_after_ = half_as_single;
   RunSettings settings = after_settings();
-  settings.leeway = leeway();
-  settings.leeway->reconvergence = false;
-  settings.leeway->all_round = true;
-  settings.leeway->half_as_single = half_as_single;
+  settings.allowed = allowed();
+  settings.allowed->reconvergence = false;
+  settings.allowed->all_round = true;
+  settings.allowed->half_as_single = half_as_single;
   after_.run(settings);
 }
 
@@ -143,34 +143,34 @@ std::optional<Choice> Comparer::control_excuse(bool any_touch_counts) const {
 }
 
 std::optional<Choice> Comparer::excuse(const Mismatch& mismatch) {
-  const Doubt& doubt = mismatch.doubt;
-  if (doubt.is_anything()) return doubt.why;
+  const ErrorBound& bound = mismatch.bound;
+  if (bound.is_anything()) return bound.why;
   const int width = mismatch.type.bits;
   const bool may_be_float = mismatch.after && width >= 16;
   const double expected = may_be_float ? to_double(mismatch.before, width) : 0;
   const double actual = may_be_float ? to_double(*mismatch.after, width) : 1;
-  if (mismatch.after && allows({mismatch.before, doubt}, width, *mismatch.after))
-    return doubt.any_nan ? Choice::kNanBits : doubt.why;
+  if (mismatch.after && allows({mismatch.before, bound}, width, *mismatch.after))
+    return bound.any_nan ? Choice::kNanBits : bound.why;
 
-  track_after(std::max(doubt.level, before_.outcome().control.level) < Level::kNarrowed);
-  const bool touched = doubt.level != Level::kFirm;
+  track_after(std::max(bound.level, before_.outcome().control.level) < Level::kNarrowed);
+  const bool touched = bound.level != Level::kFirm;
   if (const auto choice = control_excuse(touched)) return choice;
   const auto written = after_.written_at(mismatch.place);
   if (!written) return std::nullopt;
-  const Doubt& own = written->value.doubt;
+  const ErrorBound& own = written->value.bound;
   if (own.nan_bits || (own.any_nan && std::isnan(expected))) return Choice::kNanBits;
   // BEFORE's bound covers every choice but a rewrite, which may be worse conditioned.
   if (!touched || !options_.contract.algebraic) return std::nullopt;
-  if (own.is_anything()) return doubt.why;
-  const double tolerance = kSlack * (doubt.error + own.error);
+  if (own.is_anything()) return bound.why;
+  const double tolerance = kSlack * (bound.error + own.error);
   // AFTER's own rounding does not excuse the sign of a zero that BEFORE is sure of.
   if (expected == actual) return std::nullopt;
-  return std::abs(actual - expected) <= tolerance ? std::optional(doubt.why) : std::nullopt;
+  return std::abs(actual - expected) <= tolerance ? std::optional(bound.why) : std::nullopt;
 }
 
 Comparison Comparer::judge(const std::string& other) {
   const NarrowingMap* narrowing = options_.contract.precision ? &options_.narrowing : nullptr;
-  const Outcome& before = before_.run({.fuel = options_.fuel, .leeway = leeway(), .narrowing = narrowing});
+  const Outcome& before = before_.run({.fuel = options_.fuel, .allowed = allowed(), .narrowing = narrowing});
   if (before.control.is_anything()) return excused(before.control.why);
 
   if (!other.empty()) {
@@ -179,10 +179,10 @@ Comparison Comparer::judge(const std::string& other) {
     return {Comparison::Outcome::kDifferent, "", {world_.inputs(), other}};
   }
   for (Mismatch& mismatch : mismatches_) {
-    if (mismatch.before_wrote) mismatch.doubt = before_.written_at(mismatch.place)->value.doubt;
+    if (mismatch.before_wrote) mismatch.bound = before_.written_at(mismatch.place)->value.bound;
   }
   // So that AFTER runs at most once for each way of counting its 16-bit operations.
-  std::ranges::partition(mismatches_, [](const Mismatch& mismatch) { return mismatch.doubt.level < Level::kNarrowed; });
+  std::ranges::partition(mismatches_, [](const Mismatch& mismatch) { return mismatch.bound.level < Level::kNarrowed; });
   Choice last_excuse = Choice::kNone;
   std::erase_if(mismatches_, [&](const Mismatch& mismatch) {
     const auto choice = excuse(mismatch);
@@ -217,26 +217,26 @@ Counterexample Comparer::report(const std::vector<Mismatch>& mismatches) const {
 
 std::string Comparer::find_new_choice(const Inputs& inputs, const NarrowingMap& after_narrowing) {
   if (compare(inputs).outcome != Comparison::Outcome::kSame) return "";
-  const Leeway all = {.algebraic = true, .precision = true};
-  if (before_.run({.fuel = options_.fuel, .leeway = all, .narrowing = &options_.narrowing}).control.level !=
+  const AllowedChoices all = {.algebraic = true, .precision = true};
+  if (before_.run({.fuel = options_.fuel, .allowed = all, .narrowing = &options_.narrowing}).control.level !=
       Level::kFirm)
     return "";
   choice_ = 0;
   RunSettings settings = after_settings();
   after_.run(settings);
-  settings.leeway = all;
+  settings.allowed = all;
   settings.narrowing = &after_narrowing;
   after_.run(settings);
   before_.collect_writes(writes_);
-  for (const Machine::Written& ours : writes_) {
-    const std::optional<Machine::Written> theirs = after_.written_at(ours.place);
-    if (!theirs || ours.value.undefined || ours.value.doubt.level != Level::kFirm || ours.value.doubt.any_nan ||
-        theirs->value.doubt.level == Level::kFirm) {
+  for (const Machine::Written& before : writes_) {
+    const std::optional<Machine::Written> after = after_.written_at(before.place);
+    if (!after || before.value.undefined || before.value.bound.level != Level::kFirm || before.value.bound.any_nan ||
+        after->value.bound.level == Level::kFirm) {
       continue;
     }
-    return cat(interface_.name_of(ours.place), " in lane ", ours.lane, " is ",
-               to_string(Scalar{ours.type, ours.value.bits}), " before, and after it rests on ",
-               describe(theirs->value.doubt.why));
+    return cat(interface_.name_of(before.place), " in lane ", before.lane, " is ",
+               to_string(Scalar{before.type, before.value.bits}), " before, and after it rests on ",
+               describe(after->value.bound.why));
   }
   return "";
 }

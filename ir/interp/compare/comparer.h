@@ -1,6 +1,6 @@
 // Two shaders, made ready to be compared on many inputs.
 //
-// Both first run as written, and equal bits end the matter. Only a difference makes them run again with doubts, to see
+// Both first run as written, and equal bits end the matter. Only a difference makes them run again with bounds, to see
 // whether some choice that BEFORE leaves open explains it.
 #pragma once
 
@@ -41,11 +41,11 @@ class Comparer {
     bool before_wrote;
     bool after_wrote;
     bool after_undefined;
-    Doubt doubt;  // BEFORE's.
+    ErrorBound bound;  // BEFORE's.
   };
 
   RunSettings after_settings() const;
-  Leeway leeway() const;
+  AllowedChoices allowed() const;
   void find_mismatches();
   void add_mismatch(const std::optional<Machine::Written>& before, const std::optional<Machine::Written>& after);
   std::string other_difference() const;

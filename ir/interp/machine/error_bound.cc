@@ -1,3 +1,6 @@
+// The bounds follow "Precision and Operation of SPIR-V Instructions" in Vulkan's SPIR-V environment, with its tables
+// "Precision of Core SPIR-V Instructions" and "Precision of GLSL.std.450 Instructions". `ulp * |x|` is between one and
+// two ULP of x, and allows() multiplies by kSlack, so one such unit covers an operation's 2.5 ULP.
 #include "ir/interp/machine/error_bound.h"
 
 #include <algorithm>
@@ -22,36 +25,28 @@ Format format_of(int width) {
 
 bool is_denormal(double value, int width) { return value != 0 && std::abs(value) < format_of(width).min_normal; }
 
-Doubt anything(Doubt doubt, Choice why) {
-  doubt.raise(Level::kAnything, why);
-  return doubt;
+ErrorBound anything(ErrorBound bound, Choice why) {
+  bound.raise(Level::kAnything, why);
+  return bound;
 }
 
-bool is_step(Prim prim) {
-  return (prim >= Prim::kFFloor && prim <= Prim::kFRoundEven) || prim == Prim::kFRound || prim == Prim::kFToSigned ||
-         prim == Prim::kFToUnsigned || prim == Prim::kFExponent;
-}
-
-bool rounds(Prim prim) {
-  return (prim >= Prim::kFAdd && prim <= Prim::kFSqrt) || prim == Prim::kFFromSigned || prim == Prim::kFFromUnsigned ||
-         prim == Prim::kFLdexp || prim > Prim::kFRound;
-}
-
-Doubt of_integer(Prim prim, int width, const std::array<Tracked, 3>& sources) {
+// Integers have no error: one that depends on open bits may be anything. A selection takes its arm's bound, and an
+// `and` or `or` that a sure operand decides does not depend on the other.
+ErrorBound of_integer(Prim prim, int width, const std::array<Tracked, 3>& sources) {
   if (prim == Prim::kIte) {
-    Doubt chosen = sources[sources[0].bits != 0 ? 1 : 2].doubt;
-    chosen.follow_bits(sources[0].doubt);
+    ErrorBound chosen = sources[sources[0].bits != 0 ? 1 : 2].bound;
+    chosen.follow_bits(sources[0].bound);
     return chosen;
   }
   if (prim == Prim::kAnd || prim == Prim::kOr) {
     const uint64_t deciding = prim == Prim::kAnd ? 0 : low_bits(width);
     for (int i = 0; i < 2; ++i) {
-      if (sources[i].bits == deciding && sources[i].doubt.has_one_pattern()) return sources[i].doubt;
+      if (sources[i].bits == deciding && sources[i].bound.has_one_pattern()) return sources[i].bound;
     }
   }
-  Doubt doubt;
-  for (int i = 0; i < arity(prim); ++i) doubt.follow_bits(sources[i].doubt);
-  return doubt;
+  ErrorBound bound;
+  for (int i = 0; i < arity(prim); ++i) bound.follow_bits(sources[i].bound);
+  return bound;
 }
 
 // One float primitive in one lane.
@@ -59,108 +54,112 @@ class FloatStep {
  public:
   FloatStep(Tracker& tracker, Prim prim, int width, int source_width, uint8_t permissions)
       : tracker_(tracker),
-        leeway_(tracker.leeway),
+        allowed_(tracker.allowed),
         prim_(prim),
         width_(width),
         source_width_(source_width),
         permissions_(permissions) {}
 
-  Doubt run(const std::array<Tracked, 3>& sources, bool same, uint64_t result) {
+  ErrorBound run(const std::array<Tracked, 3>& sources, bool same, uint64_t result) {
     read(sources);
-    if (doubt_.is_anything()) return doubt_;
+    if (bound_.is_anything()) return bound_;
     result_ = gives_float(prim_) ? to_double(result, width_) : 0;
     const bool finite = finite_sources_ && std::isfinite(result_);
-    const bool ignores_specials = leeway_.algebraic && permits(kMayIgnoreSpecials);
-    if (ignores_specials && !finite && !illegal_overflow()) return anything(doubt_, Choice::kSpecials);
-    if (nan_source_ && may_pick_either()) return anything(doubt_, Choice::kEitherOperand);
+    const bool ignores_specials = allowed_.algebraic && permits(kMayIgnoreSpecials);
+    if (ignores_specials && !finite && !illegal_overflow()) return anything(bound_, Choice::kSpecials);
+    if (nan_source_ && may_pick_either()) return anything(bound_, Choice::kEitherOperand);
 
-    if (prim_ == Prim::kFLdexp && ldexp_is_open()) return anything(doubt_, Choice::kUnspecified);
+    if (prim_ == Prim::kFLdexp && ldexp_is_open()) return anything(bound_, Choice::kUnspecified);
 
-    if (prim_ <= Prim::kFFlush) {
-      move(sources[0].doubt);
+    if (moves_bits(prim_)) {
+      move(sources[0].bound);
     } else if (is_float_comparison(prim_)) {
       compare(same);
-    } else if (is_step(prim_)) {
+    } else if (has(prim_, PrimInfo::kSteps)) {
       step();
     } else if (std::isfinite(result_)) {
       compute_finite();
     } else {
       compute_special();
     }
-    if (gives_float(prim_) && result_ == 0 && prim_ > Prim::kFFlush) doubt_.any_sign = any_sign_;
+    if (gives_float(prim_) && result_ == 0 && !moves_bits(prim_)) bound_.any_sign = any_sign_;
     if (may_pick_either() && values_[0] == 0 && values_[1] == 0) {
-      doubt_.any_sign = true;
-      doubt_.raise(Level::kTouched, Choice::kEitherOperand);
+      bound_.any_sign = true;
+      bound_.raise(Level::kTouched, Choice::kEitherOperand);
     }
     if (gives_float(prim_) && result_ == 0 && ignores_specials) {
-      doubt_.any_sign = true;
-      doubt_.raise(Level::kTouched, Choice::kSpecials);
+      bound_.any_sign = true;
+      bound_.raise(Level::kTouched, Choice::kSpecials);
     }
-    return doubt_;
+    return bound_;
   }
 
  private:
   bool permits(Permission permission) const { return (permissions_ & permission) != 0; }
-  bool may_rewrite() const { return leeway_.algebraic && permits(kMayRewrite) && prim_ != Prim::kFConvert; }
-  bool may_pick_either() const { return permits(kMayPickEither) && prim_ >= Prim::kFMin && prim_ <= Prim::kFSat; }
-  bool may_widen() const { return leeway_.precision && permits(kMayRewrite) && width_ == 16 && rounds(prim_); }
+  bool may_rewrite() const { return allowed_.algebraic && permits(kMayRewrite) && prim_ != Prim::kFConvert; }
+  bool may_pick_either() const { return permits(kMayPickEither) && picks(prim_); }
+  bool may_widen() const { return allowed_.precision && permits(kMayRewrite) && width_ == 16 && rounds(prim_); }
   // The exponent, or the result, is beyond the range of the type.
   bool ldexp_is_open() const {
     return std::abs(values_[1]) >= std::ilogb(format_of(width_).max) || (finite_sources_ && std::isinf(result_));
   }
+  // Division has 2.5 ULP, sqrt() is inherited from 1 / inversesqrt() and fma() from a product and a sum. A conversion
+  // is correctly rounded, but in a direction that the implementation picks.
   bool is_loose_in_vulkan() const {
     const bool converts = (prim_ == Prim::kFConvert && result_ != values_[0]) || !takes_float(prim_);
-    return leeway_.vulkan_accuracy && (converts || (prim_ >= Prim::kFDiv && prim_ <= Prim::kFSqrt));
+    return allowed_.vulkan_accuracy &&
+           (converts || prim_ == Prim::kFDiv || prim_ == Prim::kFFma || prim_ == Prim::kFSqrt);
   }
   bool may_round() const {
-    return may_rewrite() || may_widen() || permits(kMayNarrow) || leeway_.all_round || is_loose_in_vulkan();
+    return may_rewrite() || may_widen() || permits(kMayNarrow) || allowed_.all_round || is_loose_in_vulkan();
   }
   bool inexact_sources() const { return errors_[0] + errors_[1] + errors_[2] > 0; }
   // A 16-bit operation that counts as a 32-bit one is not excused for leaving its range.
-  bool illegal_overflow() const { return leeway_.half_as_single && (width_ == 16 || source_width_ == 16); }
+  bool illegal_overflow() const { return allowed_.half_as_single && (width_ == 16 || source_width_ == 16); }
 
   // Even an operation that cannot round may be rewritten into ones that do, at its own width.
   void note_rewriting() {
     const bool is_half = (takes_float(prim_) ? source_width_ : width_) == 16;
-    if (may_rewrite()) doubt_.raise(is_half ? Level::kNarrowed : Level::kTouched, Choice::kRounding);
+    if (may_rewrite()) bound_.raise(is_half ? Level::kNarrowed : Level::kTouched, Choice::kRounding);
   }
 
   int effective_width() const {
     if (permits(kMayNarrow)) return 16;
-    return width_ == 16 && leeway_.half_as_single ? 32 : width_;
+    return width_ == 16 && allowed_.half_as_single ? 32 : width_;
   }
 
   void read(const std::array<Tracked, 3>& sources) {
     for (int i = 0; i < arity(prim_); ++i) {
-      const Doubt& doubt = sources[i].doubt;
+      const ErrorBound& bound = sources[i].bound;
       if (!takes_float(prim_) || (prim_ == Prim::kFLdexp && i == 1)) {
-        doubt_.follow_bits(doubt);
+        bound_.follow_bits(bound);
         values_[i] = static_cast<int32_t>(sources[i].bits);
         continue;
       }
-      doubt_.follow(doubt);
+      bound_.follow(bound);
       values_[i] = to_double(sources[i].bits, source_width_);
-      errors_[i] = doubt.error;
+      errors_[i] = bound.error;
       finite_sources_ &= std::isfinite(values_[i]);
       nan_source_ |= std::isnan(values_[i]);
-      if (prim_ > Prim::kFFlush) errors_[i] += flushing_error(values_[i], source_width_);
+      if (!moves_bits(prim_)) errors_[i] += flushing_error(values_[i], source_width_);
       // A source that may lie on either side of zero leaves the sign of 0 * x open, though that has no error.
-      any_sign_ |= doubt.any_sign || (doubt.error > 0 && std::abs(values_[i]) <= kSlack * doubt.error);
+      any_sign_ |= bound.any_sign || (bound.error > 0 && std::abs(values_[i]) <= kSlack * bound.error);
     }
   }
 
+  // "Any denormalized value ... may be flushed to 0", which moves it by its own size.
   double flushing_error(double value, int width) {
-    if (!leeway_.denormals || !is_denormal(value, width) || (width == 16 && leeway_.half_as_single)) return 0;
-    doubt_.raise(Level::kTouched, Choice::kDenormals);
+    if (!allowed_.denormals || !is_denormal(value, width) || (width == 16 && allowed_.half_as_single)) return 0;
+    bound_.raise(Level::kTouched, Choice::kDenormals);
     return std::abs(value);
   }
 
-  void move(const Doubt& source) {
-    doubt_ = source;
-    if (prim_ == Prim::kFAbs) doubt_.any_sign = false;
+  void move(const ErrorBound& source) {
+    bound_ = source;
+    if (prim_ == Prim::kFAbs) bound_.any_sign = false;
     const double min_normal = format_of(width_).min_normal;
     if (prim_ == Prim::kFFlush && source.error > 0 && std::abs(values_[0]) <= min_normal + (kSlack * source.error))
-      doubt_.error += min_normal;
+      bound_.error += min_normal;
   }
 
   bool tied(double a, double b, double error) {
@@ -169,41 +168,44 @@ class FloatStep {
     return near;
   }
 
+  // A comparison has the "correct result", so it is open only where its operands' errors could bridge the gap.
   void compare(bool same) {
     note_rewriting();
-    if (!same && tied(values_[0], values_[1], errors_[0] + errors_[1])) doubt_.raise(Level::kAnything, doubt_.why);
+    if (!same && tied(values_[0], values_[1], errors_[0] + errors_[1])) bound_.raise(Level::kAnything, bound_.why);
   }
 
+  // These are monotonic, so one that agrees at both ends of the error is constant between them.
   void step() {
     const double x = values_[0];
     const double reach = kSlack * errors_[0];
     const int width = gives_float(prim_) ? 64 : width_;
     const auto at = [&](double point) { return compute(prim_, width, 64, std::bit_cast<uint64_t>(point)); };
     note_rewriting();
-    doubt_.any_nan = std::isnan(result_);
+    bound_.any_nan = std::isnan(result_);
     if (prim_ == Prim::kFRound && std::abs(x - std::trunc(x)) == 0.5)
-      doubt_.raise(Level::kAnything, Choice::kApproximation);
+      bound_.raise(Level::kAnything, Choice::kApproximation);
     if (reach > 0 && (at(x - reach) != at(x + reach) || at(x) != at(x + reach))) {
       tracker_.near_tie = true;
-      doubt_.raise(Level::kAnything, doubt_.why);
+      bound_.raise(Level::kAnything, bound_.why);
     }
   }
 
-  // The result is Inf or NaN.
+  // The result is Inf or NaN. That is sure only if the sources are, and no other rounding might have stayed finite.
   void compute_special() {
-    doubt_.any_nan = std::isnan(result_);
+    bound_.any_nan = std::isnan(result_);
     note_rewriting();
-    if (is_approximate(prim_)) doubt_.raise(Level::kAnything, Choice::kApproximation);
+    if (is_approximate(prim_)) bound_.raise(Level::kAnything, Choice::kApproximation);
     if (nan_source_ || illegal_overflow()) return;
-    if (inexact_sources() || any_sign_) doubt_.raise(Level::kAnything, doubt_.why);
-    if (finite_sources_ && may_round()) doubt_.raise(Level::kAnything, Choice::kRounding);
+    if (inexact_sources() || any_sign_) bound_.raise(Level::kAnything, bound_.why);
+    if (finite_sources_ && may_round()) bound_.raise(Level::kAnything, Choice::kRounding);
   }
 
+  // What the sources' errors become, and this operation's own rounding if it, or an inexact source, leaves that open.
   void compute_finite() {
     double error = inexact_sources() ? carried_error() : 0;
     note_rewriting();
     if (is_approximate(prim_)) {
-      doubt_.raise(Level::kTouched, Choice::kApproximation);
+      bound_.raise(Level::kTouched, Choice::kApproximation);
       error += approximation_error();
     }
     const bool converts_down = prim_ == Prim::kFConvert && width_ < source_width_;
@@ -215,14 +217,15 @@ class FloatStep {
           (format.ulp * magnitude()) + (underflows || is_denormal(result_, effective_width()) ? format.min_normal : 0);
       // Vulkan asks no more of a double than of a float.
       if (width_ == 64 && is_loose_in_vulkan()) error += format_of(32).ulp * magnitude();
-      if (effective_width() == 16) doubt_.raise(Level::kNarrowed, Choice::kNarrowing);
-      doubt_.raise(Level::kTouched, Choice::kRounding);
+      if (effective_width() == 16) bound_.raise(Level::kNarrowed, Choice::kNarrowing);
+      bound_.raise(Level::kTouched, Choice::kRounding);
     }
-    doubt_.error = error + flushing_error(result_, width_);
-    if (doubt_.error != 0 && !(std::abs(result_) + doubt_.error <= format.max))
-      doubt_.raise(Level::kAnything, doubt_.why);
+    bound_.error = error + flushing_error(result_, width_);
+    if (bound_.error != 0 && !(std::abs(result_) + bound_.error <= format.max))
+      bound_.raise(Level::kAnything, bound_.why);
   }
 
+  // A regrouped sum rounds partial sums that may be as large as its terms, however small the result is.
   double magnitude() const {
     if (prim_ == Prim::kFAdd) return std::abs(values_[0]) + std::abs(values_[1]);
     if (prim_ == Prim::kFFma) return std::abs(values_[0] * values_[1]) + std::abs(values_[2]);
@@ -287,31 +290,31 @@ class FloatStep {
     const bool in_period = std::abs(x) + (kSlack * errors_[0]) <= std::numbers::pi;
     if (!finite_sources_) return INFINITY;
     switch (prim_) {
-      case Prim::kFRsq:
+      case Prim::kFRsq:  // 2 ULP.
         return 4 * ulp * size;
       case Prim::kFExp:
-      case Prim::kFExp2:
+      case Prim::kFExp2:  // 3 + 2|x| ULP.
         return (4 + (2 * std::abs(x))) * ulp * size + format_of(effective_width()).min_normal;
       case Prim::kFLog:
-      case Prim::kFLog2:
+      case Prim::kFLog2:  // 3 ULP, or within [0.5, 2] an absolute 2^-21 (2^-7 in 16 bits).
         return ulp * ((4 * size) + 8);
-      case Prim::kFPow:
+      case Prim::kFPow:  // Inherited from exp2(y * log2(x)).
         return x > 0 ? (8 + (8 * std::abs(y) * (1 + std::abs(std::log2(x))))) * ulp * size : INFINITY;
       case Prim::kFSin:
-      case Prim::kFCos:
+      case Prim::kFCos:  // An absolute 2^-11 (2^-7) within [-pi, pi], and no bound outside.
         return in_period ? coarse : INFINITY;
-      case Prim::kFTan:
+      case Prim::kFTan:  // Inherited from sin() / cos().
         return in_period && size < 8 && errors_[0] < 0.01 ? 2 * coarse * (1 + (size * size)) : INFINITY;
       case Prim::kFAtan2:
         if (std::abs(x) <= kSlack * errors_[0] && y <= kSlack * errors_[1]) return INFINITY;
         [[fallthrough]];
-      default:
+      default:  // atan() has 4096 ULP (5), and asin() and acos() inherit it.
         return coarse * (1 + size);
     }
   }
 
   Tracker& tracker_;
-  const Leeway& leeway_;
+  const AllowedChoices& allowed_;
   Prim prim_;
   int width_;
   int source_width_;
@@ -322,7 +325,7 @@ class FloatStep {
   bool finite_sources_ = true;
   bool nan_source_ = false;
   bool any_sign_ = false;
-  Doubt doubt_;
+  ErrorBound bound_;
 };
 
 // The value of the lowest bit that is set in `value`, which is finite and not zero.
@@ -353,51 +356,54 @@ std::string_view describe(Choice choice) {
   return kWords[static_cast<size_t>(choice)];
 }
 
-void Doubt::raise(Level to, Choice choice) {
+void ErrorBound::raise(Level to, Choice choice) {
   if (to <= level) return;
   level = to;
   why = choice;
 }
 
-void Doubt::follow(const Doubt& other) {
+void ErrorBound::follow(const ErrorBound& other) {
   raise(other.level, other.why);
   nan_bits |= other.nan_bits;
 }
 
-void Doubt::follow_bits(const Doubt& other) {
+void ErrorBound::follow_bits(const ErrorBound& other) {
   follow(other);
   nan_bits |= other.any_nan;
   if (!other.has_one_pattern()) raise(Level::kAnything, other.any_nan ? Choice::kNanBits : other.why);
 }
 
 bool allows(const Tracked& value, int width, uint64_t actual) {
-  const Doubt& doubt = value.doubt;
-  if (doubt.is_anything() || actual == value.bits) return true;
-  if (doubt.has_one_pattern()) return false;
+  const ErrorBound& bound = value.bound;
+  if (bound.is_anything() || actual == value.bits) return true;
+  if (bound.has_one_pattern()) return false;
   const double number = to_double(actual, width);
-  return (doubt.any_nan && std::isnan(number)) || (doubt.any_sign && number == 0) ||
-         (doubt.error > 0 && std::abs(number - to_double(value.bits, width)) <= kSlack * doubt.error);
+  return (bound.any_nan && std::isnan(number)) || (bound.any_sign && number == 0) ||
+         (bound.error > 0 && std::abs(number - to_double(value.bits, width)) <= kSlack * bound.error);
 }
 
-Doubt Tracker::of_primitive(Prim prim, int width, int source_width, uint8_t permissions,
-                            const std::array<Tracked, 3>& sources, bool same, uint64_t result) {
-  if (prim < Prim::kFNeg) return of_integer(prim, width, sources);
+ErrorBound Tracker::of_primitive(Prim prim, int width, int source_width, uint8_t permissions,
+                                 const std::array<Tracked, 3>& sources, bool same, uint64_t result) {
+  if (!is_float(prim)) return of_integer(prim, width, sources);
   return FloatStep(*this, prim, width, source_width, permissions).run(sources, same, result);
 }
 
+// Each of the n steps of another order rounds a partial result by at most an ULP. A sum whose terms are all multiples
+// of one grain, and small enough, is exact in every order.
 void Tracker::reorder(Op reduction, int width, uint8_t permissions, std::span<const Tracked> terms,
                       Tracked& result) const {
-  const bool picks = reduction == Op::kFmin || reduction == Op::kFmax;
-  if (reduction != Op::kFadd && reduction != Op::kFmul && !picks) return;
-  if (!leeway.reduction_order && (permissions & kMayRewrite) == 0 && !leeway.all_round) return;
+  const bool selects = reduction == Op::kFmin || reduction == Op::kFmax;
+  if (reduction != Op::kFadd && reduction != Op::kFmul && !selects) return;
+  if (!allowed.reduction_order && (permissions & kMayRewrite) == 0 && !allowed.all_round) return;
   const double value = to_double(result.bits, width);
   // SPIR-V may start from the identity, does not order the two zeros, and has no minimum of nothing but NaNs.
-  if (value == 0 && leeway.reduction_order) {
-    result.doubt.any_sign = true;
-    result.doubt.raise(Level::kTouched, Choice::kReductionOrder);
+  if (value == 0 && allowed.reduction_order) {
+    result.bound.any_sign = true;
+    result.bound.raise(Level::kTouched, Choice::kReductionOrder);
   }
-  if (picks && std::isnan(value) && leeway.reduction_order) result.doubt.raise(Level::kAnything, Choice::kUnspecified);
-  if (picks || terms.size() < 3) return;
+  if (selects && std::isnan(value) && allowed.reduction_order)
+    result.bound.raise(Level::kAnything, Choice::kUnspecified);
+  if (selects || terms.size() < 3) return;
 
   const Format format = format_of(width);
   double total = 0;         // No partial sum is larger.
@@ -415,29 +421,31 @@ void Tracker::reorder(Op reduction, int width, uint8_t permissions, std::span<co
   }
   const bool sum = reduction == Op::kFadd;
   if (sum ? total > format.max : largest > format.max || smallest < format.min_normal) {
-    result.doubt.raise(Level::kAnything, Choice::kReductionOrder);
-  } else if (finite && !(sum && total * format.ulp <= grain && result.doubt.error == 0)) {
-    result.doubt.error += static_cast<double>(terms.size()) * format.ulp * (sum ? total : std::abs(value));
-    result.doubt.raise(width == 16 ? Level::kNarrowed : Level::kTouched, Choice::kReductionOrder);
+    result.bound.raise(Level::kAnything, Choice::kReductionOrder);
+  } else if (finite && !(sum && total * format.ulp <= grain && result.bound.error == 0)) {
+    result.bound.error += static_cast<double>(terms.size()) * format.ulp * (sum ? total : std::abs(value));
+    result.bound.raise(width == 16 ? Level::kNarrowed : Level::kTouched, Choice::kReductionOrder);
   }
 }
 
+// SPIR-V's "Relaxed Precision": a float has a relative error of 2^-10 within the range of 16 bits, and an integer is
+// cut to 16 bits or more.
 void Tracker::narrow(Tracked& value, bool is_float, Narrowing narrowing) {
-  Doubt& doubt = value.doubt;
-  doubt.raise(Level::kTouched, Choice::kNarrowing);
+  ErrorBound& bound = value.bound;
+  bound.raise(Level::kTouched, Choice::kNarrowing);
   if (!is_float) {
     const bool fits = narrowing == Narrowing::kUnsigned ? value.bits <= low_bits(16)
                                                         : to_signed(value.bits, 32) == to_signed(value.bits, 16);
-    if (!fits || !doubt.has_one_pattern()) doubt.raise(Level::kAnything, Choice::kNarrowing);
+    if (!fits || !bound.has_one_pattern()) bound.raise(Level::kAnything, Choice::kNarrowing);
     return;
   }
   const double x = to_double(value.bits, 32);
   const Format half = format_of(16);
-  doubt.any_nan = std::isnan(x);
+  bound.any_nan = std::isnan(x);
   if (!std::isfinite(x)) return;
-  if (doubt.error > 0 || to_double(from_double(x, 16), 16) != x) doubt.error += half.ulp * std::abs(x);
-  if (doubt.error > 0 ? std::abs(x) < half.min_normal : is_denormal(x, 16)) doubt.error += half.min_normal;
-  if (std::abs(x) + doubt.error > half.max) doubt.raise(Level::kAnything, Choice::kNarrowing);
+  if (bound.error > 0 || to_double(from_double(x, 16), 16) != x) bound.error += half.ulp * std::abs(x);
+  if (bound.error > 0 ? std::abs(x) < half.min_normal : is_denormal(x, 16)) bound.error += half.min_normal;
+  if (std::abs(x) + bound.error > half.max) bound.raise(Level::kAnything, Choice::kNarrowing);
 }
 
 }  // namespace lockstep::interp

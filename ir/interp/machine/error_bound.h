@@ -20,7 +20,7 @@ enum class Level : uint8_t {
   kAnything,
 };
 
-// The choice that a doubt comes from.
+// The choice that an error bound comes from.
 enum class Choice : uint8_t {
   kNone,
   kRounding,
@@ -42,7 +42,7 @@ std::string_view describe(Choice choice);
 // Differences and ties are judged against this multiple of an error bound.
 inline constexpr double kSlack = 4;
 
-struct Doubt {
+struct ErrorBound {
   double error = 0;  // Only of a finite float. A bit cast keeps it.
   Level level = Level::kFirm;
   Choice why = Choice::kNone;
@@ -54,21 +54,21 @@ struct Doubt {
   bool has_one_pattern() const { return !is_anything() && error == 0 && !any_nan && !any_sign; }
   void raise(Level to, Choice choice);
   // Notes that `other` had a part in this value, without taking over its error.
-  void follow(const Doubt& other);
+  void follow(const ErrorBound& other);
   // The same, where this value depends on every bit of the other.
-  void follow_bits(const Doubt& other);
+  void follow_bits(const ErrorBound& other);
 };
 
 struct Tracked {
   uint64_t bits = 0;
-  Doubt doubt;
+  ErrorBound bound;
 };
 
 // Whether `actual` is among the results that `value` stands for.
 bool allows(const Tracked& value, int width, uint64_t actual);
 
 // The choices that count in one run.
-struct Leeway {
+struct AllowedChoices {
   bool algebraic = false;
   bool precision = false;
   bool denormals = false;
@@ -82,12 +82,12 @@ struct Leeway {
 
 class Tracker {
  public:
-  Leeway leeway;
+  AllowedChoices allowed;
   bool near_tie = false;  // Some comparison or selection was within rounding of going the other way.
 
   // `same` says that the first two sources are one value.
-  Doubt of_primitive(Prim prim, int width, int source_width, uint8_t permissions, const std::array<Tracked, 3>& sources,
-                     bool same, uint64_t result);
+  ErrorBound of_primitive(Prim prim, int width, int source_width, uint8_t permissions,
+                          const std::array<Tracked, 3>& sources, bool same, uint64_t result);
   // Adds what another order of a float reduction could change.
   void reorder(Op reduction, int width, uint8_t permissions, std::span<const Tracked> terms, Tracked& result) const;
   // Adds what holding a 32-bit value in 16 bits could change.

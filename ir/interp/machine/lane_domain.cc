@@ -24,7 +24,7 @@ void LaneDomain::grow(Pool& pool) const {
   const auto reserve = [](auto& list, size_t size) { list.resize(std::max(list.size(), size)); };
   reserve(pool.bits, size_t{pool.capacity} * width_);
   reserve(pool.undefined, pool.capacity);
-  if (tracker_ != nullptr) reserve(pool.doubts, size_t{pool.capacity} * width_);
+  if (tracker_ != nullptr) reserve(pool.bounds, size_t{pool.capacity} * width_);
 }
 
 Word LaneDomain::copy(Word word) {
@@ -35,7 +35,7 @@ Word LaneDomain::copy(Word word) {
 
 void LaneDomain::set(Word word, int lane, const LaneValue& value) {
   bits(word)[lane] = value.bits;
-  if (tracker_ != nullptr) doubts(word)[lane] = value.doubt;
+  if (tracker_ != nullptr) bounds(word)[lane] = value.bound;
   Lanes& lanes = undefined(word);
   if (value.undefined || lanes != 0) lanes = value.undefined ? lanes | only(lane) : lanes & ~only(lane);
 }
@@ -53,7 +53,7 @@ void LaneDomain::assign(Word to, Word from) {
   }
   undefined(to) = (undefined(to) & ~active) | (undefined(from) & active);
   if (tracker_ == nullptr) return;
-  for (const int lane : Each(active)) doubts(to)[lane] = doubts(from)[lane];
+  for (const int lane : Each(active)) bounds(to)[lane] = bounds(from)[lane];
 }
 
 uint64_t LaneDomain::choose(uint64_t natural, int width) {
@@ -106,13 +106,13 @@ void LaneDomain::track(Prim prim, Word result, const std::array<Word, 3>& source
   const int count = arity(prim);
   for (const int lane : Each(active)) {
     std::array<Tracked, 3> values;
-    for (int i = 0; i < count; ++i) values[i] = {bits(sources[i])[lane], doubts(sources[i])[lane]};
-    doubts(result)[lane] = tracker_->of_primitive(prim, result.width, sources[0].width, permissions, values,
+    for (int i = 0; i < count; ++i) values[i] = {bits(sources[i])[lane], bounds(sources[i])[lane]};
+    bounds(result)[lane] = tracker_->of_primitive(prim, result.width, sources[0].width, permissions, values,
                                                   count > 1 && sources[0].id == sources[1].id, bits(result)[lane]);
-    // An undefined source may be hidden here only because a doubtful one happened to decide.
+    // An undefined source may be hidden here only because a inexact one happened to decide.
     if (has(undefined(result), lane)) continue;
     for (int i = 0; i < count && prim != Prim::kIte; ++i) {
-      if (has(undefined(sources[i]), lane)) doubts(result)[lane].follow_bits(values[1 - i].doubt);
+      if (has(undefined(sources[i]), lane)) bounds(result)[lane].follow_bits(values[1 - i].bound);
     }
   }
 }
@@ -134,7 +134,7 @@ Word LaneDomain::defined_if(Word condition, Word natural) {
   make_undefined(result, failing);
   undefined(result) |= unknown;
   if (tracker_ == nullptr) return result;
-  for (const int lane : Each(active)) doubts(result)[lane].follow_bits(doubts(condition)[lane]);
+  for (const int lane : Each(active)) bounds(result)[lane].follow_bits(bounds(condition)[lane]);
   return result;
 }
 
@@ -149,9 +149,9 @@ Word LaneDomain::ballot(Word condition, int word) {
   const Word result = constant(32, voters == 0 ? 0 : static_cast<uint64_t>(lanes_where(condition) >> (32 * word)));
   if ((undefined(condition) & voters) != 0) undefined(result) = active;
   if (tracker_ == nullptr) return result;
-  Doubt doubt;
-  for (const int lane : Each(voters)) doubt.follow_bits(doubts(condition)[lane]);
-  std::fill_n(doubts(result), width_, doubt);
+  ErrorBound bound;
+  for (const int lane : Each(voters)) bound.follow_bits(bounds(condition)[lane]);
+  std::fill_n(bounds(result), width_, bound);
   return result;
 }
 
@@ -161,7 +161,7 @@ Word LaneDomain::read_lane(Word value, Word index) {
     const LaneValue from = get(index, lane);
     LaneValue read = is_active_lane(from.bits) ? get(value, static_cast<int>(from.bits)) : LaneValue{};
     read.undefined |= from.undefined;
-    if (tracker_ != nullptr) read.doubt.follow_bits(from.doubt);
+    if (tracker_ != nullptr) read.bound.follow_bits(from.bound);
     set(result, lane, read);
   }
   return result;
@@ -184,12 +184,12 @@ LaneValue LaneDomain::combine_scalars(Op reduction, int width, const LaneValue& 
 void LaneDomain::fold_group(const Fold& fold, Word value, Lanes group, Word result) {
   std::vector<Tracked> terms;
   LaneValue running{{identity(fold.reduction, value.width)}};
-  if (tracker_ != nullptr && tracker_->leeway.algebraic && (permissions & kMayIgnoreSpecials) != 0 &&
+  if (tracker_ != nullptr && tracker_->allowed.algebraic && (permissions & kMayIgnoreSpecials) != 0 &&
       fold.reduction == Op::kFadd) {
     // An empty sum may be computed from the lane's own term, as 0 * x.
-    running.doubt.any_sign = true;
-    running.doubt.raise(Level::kTouched, Choice::kSpecials);
-    running.doubt.follow(get(value, lowest(group)).doubt);
+    running.bound.any_sign = true;
+    running.bound.raise(Level::kTouched, Choice::kSpecials);
+    running.bound.follow(get(value, lowest(group)).bound);
   }
   const auto so_far = [&] {
     LaneValue total = running;
@@ -210,11 +210,11 @@ void LaneDomain::fold_group(const Fold& fold, Word value, Lanes group, Word resu
 
 Word LaneDomain::fold(const Fold& fold, Word value) {
   const Word result = temporary(value.width);
-  if (tracker_ != nullptr && fold.reduction >= Op::kFneg && fold.reduction <= Op::kFmax) {
+  if (tracker_ != nullptr && info(fold.reduction).has(kArithmetic)) {
     // Even a single term has been through arithmetic, with all that that permits.
     value = copy(value);
     const Word operated = formula::fmax(value, value);
-    for (const int lane : Each(active)) doubts(value)[lane] = doubts(operated)[lane];
+    for (const int lane : Each(active)) bounds(value)[lane] = bounds(operated)[lane];
   }
   const int span = fold.cluster == 0 ? subgroup_size_ : fold.cluster;
   for (int first = 0; first < width_; first += span) {
@@ -243,10 +243,10 @@ Word LaneDomain::derivative(Op op, Word value) {
     undefined(result) |= undefined(other);
     for (const int lane : Each(tracker_ != nullptr ? active : 0)) {
       const LaneValue alternative = get(other, lane);
-      Doubt& doubt = doubts(result)[lane];
-      doubt.follow(alternative.doubt);
-      doubt.error = std::max(doubt.error, alternative.doubt.error);
-      if (alternative.bits != bits(result)[lane]) doubt.raise(Level::kAnything, Choice::kDerivative);
+      ErrorBound& bound = bounds(result)[lane];
+      bound.follow(alternative.bound);
+      bound.error = std::max(bound.error, alternative.bound.error);
+      if (alternative.bits != bits(result)[lane]) bound.raise(Level::kAnything, Choice::kDerivative);
     }
   }
   for (int quad = 0; quad < width_; quad += 4) {

@@ -1,7 +1,7 @@
 // The interpreter's value domain: a Word is an array with one scalar for each lane.
 //
-// Beside its bits, each word has the set of lanes in which it is undefined and, while doubts are tracked, a Doubt for
-// each lane. Only the active lanes of a word mean anything.
+// Beside its bits, each word has the set of lanes in which it is undefined and, while error bounds are tracked, an
+// ErrorBound for each lane. Only the active lanes of a word mean anything.
 #pragma once
 
 #include <algorithm>
@@ -25,7 +25,7 @@ class LaneDomain final : public SubgroupDomain {
  public:
   Lanes active = 0;
 
-  // Drops all words. Without a tracker there are no doubts. `choice` picks undefined values: 0 is their natural one.
+  // Drops all words. Without a tracker there are no bounds. `choice` picks undefined values: 0 is their natural one.
   void reset(int subgroup_size, Lanes launched, Tracker* tracker, int choice);
   Tracker* tracker() const { return tracker_; }
 
@@ -40,11 +40,11 @@ class LaneDomain final : public SubgroupDomain {
 
   // These stay valid until the next word is added.
   uint64_t* bits(Word word) { return pool(word).bits.data() + start(word); }
-  Doubt* doubts(Word word) { return pool(word).doubts.data() + start(word); }
+  ErrorBound* bounds(Word word) { return pool(word).bounds.data() + start(word); }
   Lanes& undefined(Word word) { return pool(word).undefined[word.id / kNextWord]; }
 
   LaneValue get(Word word, int lane) {
-    return {{bits(word)[lane], tracker_ != nullptr ? doubts(word)[lane] : Doubt{}}, has(undefined(word), lane)};
+    return {{bits(word)[lane], tracker_ != nullptr ? bounds(word)[lane] : ErrorBound{}}, has(undefined(word), lane)};
   }
   void set(Word word, int lane, const LaneValue& value);
   void fill(Word word, uint64_t value);
@@ -75,7 +75,7 @@ class LaneDomain final : public SubgroupDomain {
     uint32_t count = 0;
     uint32_t capacity = 0;
     std::vector<uint64_t> bits;
-    std::vector<Doubt> doubts;
+    std::vector<ErrorBound> bounds;
     std::vector<Lanes> undefined;
   };
   static constexpr uint32_t kLasting = 0;
@@ -89,7 +89,7 @@ class LaneDomain final : public SubgroupDomain {
     pool.count += count;
     if (pool.count > pool.capacity) grow(pool);
     for (uint32_t i = first; i < pool.count; ++i) pool.undefined[i] = 0;
-    if (tracker_ != nullptr) std::fill_n(pool.doubts.data() + (size_t{first} * width_), count * width_, Doubt{});
+    if (tracker_ != nullptr) std::fill_n(pool.bounds.data() + (size_t{first} * width_), count * width_, ErrorBound{});
     return (first * kNextWord) + which;
   }
   void grow(Pool& pool) const;

@@ -37,9 +37,9 @@ const Outcome& Machine::run(const RunSettings& settings) {
   const Inputs& inputs = world_.inputs();
   settings_ = settings;
   outcome_ = {};
-  tracker_ = {settings.leeway.value_or(Leeway{})};
+  tracker_ = {settings.allowed.value_or(AllowedChoices{})};
   launched_ = to_lanes(inputs.active) & first_lanes(inputs.subgroup_size);
-  domain_.reset(inputs.subgroup_size, launched_, settings.leeway ? &tracker_ : nullptr, settings.choice);
+  domain_.reset(inputs.subgroup_size, launched_, settings.allowed ? &tracker_ : nullptr, settings.choice);
   memory_.reset(invocations_of(shader_) > static_cast<uint64_t>(std::popcount(launched_)));
   for (auto& [function, code] : code_) std::ranges::fill(code.registers, kUnset);
   narrow_all_ = loosely_joined_ = false;
@@ -79,11 +79,11 @@ std::span<const Words> Machine::read_sources(const Instr& instr) {
 }
 
 void Machine::define(const Instr& instr, std::span<const Operand> sources, Words value) {
-  if (settings_.leeway) {
+  if (settings_.allowed) {
     value = narrowed(value, instr.type, narrowing_of(instr));
     for (int c = 0; c < instr.type.components && !outcome_.touched; ++c) {
       for (const int lane : Each(domain_.active))
-        outcome_.touched |= domain_.doubts(value[c])[lane].level != Level::kFirm;
+        outcome_.touched |= domain_.bounds(value[c])[lane].level != Level::kFirm;
     }
   }
   if (settings_.observer != nullptr) settings_.observer->on_value(domain_, instr, sources, value);
@@ -119,8 +119,8 @@ void Machine::steer_by(Word value) {
     if (!settings_.follow_undefined)
       stop(Ending::kUndefinedControl, "a branch or an index depends on an undefined value");
   }
-  if (!settings_.leeway) return;
-  for (const int lane : Each(domain_.active)) outcome_.control.follow_bits(domain_.doubts(value)[lane]);
+  if (!settings_.allowed) return;
+  for (const int lane : Each(domain_.active)) outcome_.control.follow_bits(domain_.bounds(value)[lane]);
 }
 
 void Machine::run_region(const Region& region, Lanes lanes) {
@@ -158,9 +158,9 @@ void Machine::execute(const Instr& instr) {
 void Machine::compute(const Instr& instr) {
   const std::span<const Words> sources = read_sources(instr);
   const OpInfo& op = instr.info();
-  if (settings_.leeway && op.op_class != OpClass::kTexture) {
+  if (settings_.allowed && op.op_class != OpClass::kTexture) {
     const Narrowing narrowing = op.has(kLowResult) ? Narrowing::kNone : narrowing_of(instr);
-    if (narrowing != Narrowing::kNone || (instr.op == Op::kF2fmp && tracker_.leeway.precision))
+    if (narrowing != Narrowing::kNone || (instr.op == Op::kF2fmp && tracker_.allowed.precision))
       domain_.permissions |= kMayNarrow;
     for (size_t i = 0; i < sources.size() && narrowing != Narrowing::kNone; ++i)
       sources_[i] = narrowed(sources[i], instr.src(i).type(), op.has(kUnsignedOp) ? Narrowing::kUnsigned : narrowing);
@@ -179,25 +179,25 @@ void Machine::compute(const Instr& instr) {
   } else {
     result = evaluate_across_lanes(domain_, instr, sources);
   }
-  if (settings_.leeway) add_open_choices(instr, result);
+  if (settings_.allowed) add_open_choices(instr, result);
   define(instr, instr.srcs(), result);
 }
 
 // What SPIR-V leaves open about a whole instruction, and no primitive can see.
 void Machine::add_open_choices(const Instr& instr, Words& result) {
   // It does not say whether helper lanes take part in subgroup operations either.
-  const bool unsure_lanes = tracker_.leeway.reconvergence && instr.is(OpClass::kSubgroup) &&
+  const bool unsure_lanes = tracker_.allowed.reconvergence && instr.is(OpClass::kSubgroup) &&
                             (loosely_joined_ || (outcome_.discarded & domain_.active) != 0);
   if (!unsure_lanes && instr.op != Op::kFsign) return;
   for (int c = 0; c < instr.type.components; ++c) {
     result[c] = domain_.copy(result[c]);
     for (const int lane : Each(domain_.active)) {
-      Doubt& doubt = domain_.doubts(result[c])[lane];
+      ErrorBound& bound = domain_.bounds(result[c])[lane];
       if (unsure_lanes) {
-        doubt.raise(Level::kAnything, Choice::kReconvergence);
+        bound.raise(Level::kAnything, Choice::kReconvergence);
       } else if (domain_.bits(result[c])[lane] == sign_bit(instr.type.bits)) {
-        doubt.any_sign = true;
-        doubt.raise(Level::kTouched, Choice::kUnspecified);
+        bound.any_sign = true;
+        bound.raise(Level::kTouched, Choice::kUnspecified);
       }
     }
   }

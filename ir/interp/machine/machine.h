@@ -32,9 +32,9 @@ class Observer {
 
 struct RunSettings {
   uint64_t fuel = 0;
-  bool follow_undefined = false;  // Branch on an undefined value, or index by it, instead of stopping.
-  int choice = 0;                 // See LaneDomain::reset().
-  std::optional<Leeway> leeway;   // Track doubts. The run before must have been the same one without.
+  bool follow_undefined = false;          // Branch on an undefined value, or index by it, instead of stopping.
+  int choice = 0;                         // See LaneDomain::reset().
+  std::optional<AllowedChoices> allowed;  // Track bounds. The run before must have been the same one without.
   const NarrowingMap* narrowing = nullptr;
   Observer* observer = nullptr;
 };
@@ -47,7 +47,7 @@ struct Outcome {
   Lanes discarded = 0;  // Or demoted.
   bool followed_undefined = false;
   std::vector<uint64_t> barriers;  // For each lane, a hash of those that it passed. Empty if no lane passed any.
-  Doubt control;                   // Of all branch conditions and indices together.
+  ErrorBound control;              // Of all branch conditions and indices together.
   bool touched = false;            // Some value was not firm.
   bool near_tie = false;
 };

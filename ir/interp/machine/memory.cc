@@ -139,7 +139,7 @@ LaneValue Memory::atomic(const Instr& instr, const Place& place, Type type, int 
     if (old.bits == expected.bits) next = operand;
     for (const LaneValue& compared : {old, expected}) {
       next.undefined |= compared.undefined;
-      next.doubt.follow_bits(compared.doubt);
+      next.bound.follow_bits(compared.bound);
     }
   }
   // Other subgroups of the workgroup share this cell, and may have come first.
@@ -148,8 +148,8 @@ LaneValue Memory::atomic(const Instr& instr, const Place& place, Type type, int 
     // The final value is the same in every order only if all lanes apply one integer reduction.
     const bool commutes = instr.op == Op::kAtomic && type.is_int() && instr.reduction != Op::kMov &&
                           (cell.reduction == Op::kMov || cell.reduction == instr.reduction);
-    if (!commutes) next.doubt.raise(Level::kAnything, Choice::kAtomicOrder);
-    old.doubt.raise(Level::kAnything, Choice::kAtomicOrder);
+    if (!commutes) next.bound.raise(Level::kAnything, Choice::kAtomicOrder);
+    old.bound.raise(Level::kAnything, Choice::kAtomicOrder);
   }
   if (writes) {
     overwrite(place, cell, lane, next);

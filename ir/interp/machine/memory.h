@@ -47,7 +47,7 @@ class Memory {
  public:
   Memory(World& world, LaneDomain& domain, Stop& stop) : world_(world), domain_(domain), stop_(stop) {}
 
-  // A run that tracks doubts knows from the run before it which atomics are contended.
+  // A run that tracks error bounds knows from the run before it which atomics are contended.
   void reset(bool other_subgroups);
 
   LaneCell& lane_cell(uint32_t space, uint64_t offset, Type type, Lanes reading);

@@ -14,24 +14,25 @@ constexpr double kCellsPerUnit = 4096;
 void absorb(LaneValue& key, const LaneValue& part) {
   key.bits = mix(key.bits, part.bits);
   key.undefined |= part.undefined;
-  key.doubt.follow_bits(part.doubt);
+  key.bound.follow_bits(part.bound);
 }
 
 // A float of a request as the sampler sees it: with one zero and one NaN, and perhaps only by its cell of the grid.
 LaneValue as_coordinate(LaneValue value, bool on_grid, Tracker* tracker) {
   const double x = to_double(value.bits, 32);
   const auto cell = [](double point) { return std::floor((point * kCellsPerUnit) + 0.5); };
-  const double reach = kSlack * value.doubt.error;
-  if (on_grid && cell(x - reach) == cell(x + reach)) value.doubt.error = 0;
-  if (value.doubt.error > 0) tracker->near_tie = true;
-  value.doubt.any_nan = value.doubt.any_sign = false;
+  const double reach = kSlack * value.bound.error;
+  if (on_grid && cell(x - reach) == cell(x + reach)) value.bound.error = 0;
+  if (value.bound.error > 0) tracker->near_tie = true;
+  value.bound.any_nan = value.bound.any_sign = false;
   value.bits = from_double((on_grid ? cell(x) : x) + 0.0, 64);
   return value;
 }
 
 Fill texel_fill(const Inputs& inputs) {
+  const bool is_ordinary = inputs.fill == Fill::kZero || inputs.fill == Fill::kSmall || inputs.fill == Fill::kTypical;
   // Special texels are mixed with others, or most requests would give the same.
-  return inputs.fill >= Fill::kSpecial ? Fill::kMixed : Fill::kTypical;
+  return is_ordinary ? Fill::kTypical : Fill::kMixed;
 }
 
 uint64_t texel_value(const Instr& tex, Fill fill, uint64_t hash) {
@@ -45,7 +46,7 @@ uint64_t texel_value(const Instr& tex, Fill fill, uint64_t hash) {
   return type.is_float() && type.bits != 32 ? from_double(to_double(bits, 32), type.bits) : bits & low_bits(type.bits);
 }
 
-// The result whose lanes are `value` of each lane's key, which also says how defined and how doubtful they are.
+// The result whose lanes are `value` of each lane's key, which also says how defined and how inexact they are.
 template <typename Key, typename Value>
 Words hashed_result(LaneDomain& domain, Type type, Key key_of, Value value) {
   Words result;
@@ -55,7 +56,7 @@ Words hashed_result(LaneDomain& domain, Type type, Key key_of, Value value) {
     for (int c = 0; c < type.components; ++c) {
       LaneValue part = key;
       part.bits = value(mix(key.bits, c));
-      part.doubt.any_nan = type.is_float() && std::isnan(to_double(part.bits, type.bits));
+      part.bound.any_nan = type.is_float() && std::isnan(to_double(part.bits, type.bits));
       domain.set(result[c], lane, part);
     }
   }

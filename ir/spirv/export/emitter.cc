@@ -11,7 +11,7 @@ bool runs_relaxed(const Instr& instr) {
   if (instr.type.bits != 32 && !compares) return false;
   // SPIR-V has these only on unsigned types, where it would extend with zeros.
   if ((instr.op == Op::kUdiv || instr.op == Op::kUmod) && !instr.has(kUnsigned)) return false;
-  if (instr.op == Op::kTexture && instr.message >= Message::kSize) return false;
+  if (instr.op == Op::kTexture && info(instr.message).asks_shape()) return false;
   if (instr.precision != Precision::kNone) return is_relaxed(instr.precision);
   if (instr.op == Op::kLoad) return is_relaxed(resolve_access(instr)->precision);
   return instr.op == Op::kTexture && is_relaxed(instr.variable->precision);

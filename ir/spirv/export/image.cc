@@ -55,7 +55,7 @@ class MessageWriter {
         written_(tex.num_srcs()) {}
 
   Id write() {
-    const Id result = tex_.message >= Message::kQueryLod ? query() : read();
+    const Id result = info(tex_.message).is_query() ? query() : read();
     for (size_t i = 0; i < written_.size(); ++i) {
       if (!written_[i] && !is_zero(tex_.src(i)))
         refuse(cat(message_.name, " with a source that '", texture_.name, "' has no use for"));
@@ -92,7 +92,7 @@ class MessageWriter {
   }
 
   bool has_levels() const {
-    return texture_.storage == Storage::kTexture && !texture_.multisampled && texture_.dimension <= Dimension::kCube;
+    return texture_.storage == Storage::kTexture && !texture_.multisampled && may_have_levels(texture_.dimension);
   }
 
   Id query() {

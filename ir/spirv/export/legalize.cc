@@ -6,6 +6,7 @@
 #include "ir/builder.h"
 #include "ir/sampler.h"
 #include "ir/spirv/vocabulary.h"
+#include "ir/transform/expand.h"
 #include "support/strings.h"
 
 namespace lockstep::spirv {
@@ -40,6 +41,15 @@ void expand_clamp(Instr& instr) {
   Instr* first = instr.clamp == Clamp::kSat ? b.fsat(&instr) : b.op(Op::kFmax, {&instr, b.real(instr.type, low)});
   instr.replace_uses(instr.clamp == Clamp::kSigned ? b.op(Op::kFmin, {first, b.real(instr.type, 1)}) : first, first);
   instr.clamp = Clamp::kNone;
+}
+
+// Whether operations.cc writes this ALU opcode as one instruction.
+bool has_instruction(Op op) {
+  using enum Op;
+  constexpr std::array kWritten = {kMov,  kBcsel,     kBitcast,    kF2f16,    kF2f32,    kF2f64,    kF2fmp,
+                                   kFsat, kUaddCarry, kUsubBorrow, kUmulHigh, kImulHigh, kFrexpSig, kFrexpExp};
+  return std::ranges::contains(kWritten, op) || find_twin(plain_twins(), op) != nullptr ||
+         std::ranges::contains(extended_twins(), op, &ExtendedTwin::op);
 }
 
 // Writes what stands for one instruction in front of it.
@@ -129,7 +139,8 @@ class Expander {
         break;
     }
     const bool converts_nothing = (instr_.info().has(kConversion) || instr_.op == kBitcast) && src(0).type() == type_;
-    return converts_nothing ? Rewrite(src(0)) : std::nullopt;
+    if (converts_nothing) return src(0);
+    return has_instruction(instr_.op) ? std::nullopt : Rewrite(expand_formula(b_, instr_));
   }
 
   // Vulkan counts, finds and reverses bits only in 32-bit words.

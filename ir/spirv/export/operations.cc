@@ -11,7 +11,7 @@ constexpr Type kFloatPair = kF32.with_components(2);
 // Its sources, in order, become the last operands.
 Id apply(Emitter& e, const Instr& instr, Code code, Words operands = {}) {
   const bool is_signed = runs_relaxed_and_signed(instr);
-  const bool has_field = instr.op >= Op::kUbitfieldExtract && instr.op <= Op::kBitfieldInsert;
+  const bool has_field = instr.info().has(kBitFieldOp);
   for (size_t i = 0; i < instr.num_srcs(); ++i) {
     const Operand source = has_field && i + 2 >= instr.num_srcs() ? instr.src(i).component(0) : instr.src(i);
     operands.push_back(e.operand(source, is_signed || instr.op == Op::kLdexp));
@@ -116,12 +116,12 @@ Capability capability_of(const Instr& instr) {
   using enum Capability;
   const Op op = instr.op;
   if (op == Op::kElect) return GroupNonUniform;
-  if (op >= Op::kVoteAll && op <= Op::kVoteFeq) return GroupNonUniformVote;
+  if (instr.info().has(kVoteOp)) return GroupNonUniformVote;
   if (op == Op::kBallot || op == Op::kReadFirst || op == Op::kReadInvocation) return GroupNonUniformBallot;
   if (op == Op::kShuffle || op == Op::kShuffleXor) return GroupNonUniformShuffle;
   if (op == Op::kShuffleUp || op == Op::kShuffleDown) return GroupNonUniformShuffleRelative;
   if (op == Op::kRotate) return GroupNonUniformRotateKHR;
-  if (op >= Op::kQuadBroadcast && op <= Op::kQuadSwapDiagonal) return GroupNonUniformQuad;
+  if (instr.info().has(kQuadOp)) return GroupNonUniformQuad;
   return instr.cluster != 0 ? GroupNonUniformClustered : GroupNonUniformArithmetic;
 }
 
@@ -130,7 +130,7 @@ Id across_lanes(Emitter& e, const Instr& instr) {
   e.w.require(capability_of(instr), instr.op == Op::kRotate ? "SPV_KHR_subgroup_rotate" : "");
   Words operands = {e.w.u32(word(spv::Scope::Subgroup))};
   const Twin* twin = find_twin(subgroup_twins(), instr.op);
-  if (instr.op == Op::kReduce || instr.op == Op::kInclusiveScan || instr.op == Op::kExclusiveScan) {
+  if (instr.info().has(kFoldOp)) {
     twin = find_twin(reduction_twins(), instr.reduction, instr.type.is_bool());
     const spv::GroupOperation whole = instr.cluster != 0 ? ClusteredReduce : Reduce;
     operands.push_back(word(instr.op == Op::kReduce          ? whole

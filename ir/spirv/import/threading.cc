@@ -10,7 +10,7 @@
 namespace lockstep::spirv {
 namespace {
 
-struct Shortcut {
+struct Thread {
   Instr* jump;
   const Region* arm;  // Of the test that follows the jump's target.
 };
@@ -36,8 +36,8 @@ bool only_leaves(const Region& arm) {
   return (first.op == Op::kBreak || first.op == Op::kContinue) && first.target() != arm.construct();
 }
 
-std::vector<Shortcut> find_shortcuts(const Function& function) {
-  std::vector<Shortcut> shortcuts;
+std::vector<Thread> find_threads(const Function& function) {
+  std::vector<Thread> threads;
   for (const Instr* construct : function.instructions()) {
     const Instr* test = test_after(*construct);
     if (test == nullptr) continue;
@@ -47,15 +47,15 @@ std::vector<Shortcut> find_shortcuts(const Function& function) {
       const std::optional<bool> value = known_value(test->src(0).through(flag.src(i)), *flag.edge(i));
       if (!value) continue;
       const Region* arm = test->regions()[*value ? 0 : 1];
-      if (only_leaves(*arm)) shortcuts.push_back({flag.edge(i), arm});
+      if (only_leaves(*arm)) threads.push_back({flag.edge(i), arm});
     }
   }
-  return shortcuts;
+  return threads;
 }
 
 // All that lies on the way by now is loads and stores of temporaries, which go along.
-void take(const Shortcut& shortcut) {
-  Builder b = Builder::before(shortcut.jump);
+void take(const Thread& thread) {
+  Builder b = Builder::before(thread.jump);
   std::unordered_map<const Instr*, Instr*> copies;
   const auto copy = [&](const Instr* from, const Instr* to) {
     for (; from != to; from = from->next()) {
@@ -66,11 +66,11 @@ void take(const Shortcut& shortcut) {
       copies[from] = b.emit(*from, sources);
     }
   };
-  const Instr& onward = *shortcut.arm->last();
-  copy(shortcut.jump->target()->next(), shortcut.arm->construct());
-  copy(shortcut.arm->first(), &onward);
+  const Instr& onward = *thread.arm->last();
+  copy(thread.jump->target()->next(), thread.arm->construct());
+  copy(thread.arm->first(), &onward);
   onward.op == Op::kBreak ? b.break_to(onward.target()) : b.continue_to(onward.target());
-  b.function().erase(shortcut.jump);
+  b.function().erase(thread.jump);
 }
 
 // Those whose flag is never set any more.
@@ -95,14 +95,14 @@ void thread_jumps(Shader& shader) {
   constexpr int kMaxRounds = 16;  // Each gets a jump past one more construct.
   Function& function = shader.entry();
   for (int round = 0; round < kMaxRounds; ++round) {
-    const std::vector<Shortcut> shortcuts = find_shortcuts(function);
-    if (!shortcuts.empty()) {
+    const std::vector<Thread> threads = find_threads(function);
+    if (!threads.empty()) {
       demote_phis(shader, function);
       demote_escaping_values(shader, function);
-      for (const Shortcut& shortcut : shortcuts) take(shortcut);
+      for (const Thread& thread : threads) take(thread);
       promote_locals(shader, Promote::kTemporaries);
     }
-    if (!remove_idle_tests(function) && shortcuts.empty()) return;
+    if (!remove_idle_tests(function) && threads.empty()) return;
   }
 }
 
