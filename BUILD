@@ -4,6 +4,7 @@ exports_files([
     "LICENSE",
     "MODULE.bazel",
     "README.md",
+    "docs/grammar.md",
     "docs/ir.md",
     "docs/opcodes.md",
 ])

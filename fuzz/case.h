@@ -39,9 +39,10 @@ enum class Mode : uint8_t {
   kRules,      // Rule files.
   kInputs,     // Inputs files.
   kOptions,    // Lists of passes, targets, commands and known findings.
+  kMutants,  // The checker, on a SPIR-V module and a mutant of its words.
 };
 inline constexpr auto kModeNames = std::to_array<std::string_view>(
-    {"passes", "pipelines", "prover", "checker", "export", "compiler", "text", "import", "rules", "inputs", "options"});
+    {"passes", "pipelines", "prover", "checker", "export", "compiler", "text", "import", "rules", "inputs", "options", "mutants"});
 
 inline std::string_view to_string(Mode mode) { return kModeNames[static_cast<size_t>(mode)]; }
 Result<Mode> parse_mode(std::string_view name);
@@ -52,7 +53,7 @@ constexpr bool runs_passes(Mode mode) {
 constexpr bool takes_passes(Mode mode) { return runs_passes(mode) || mode == Mode::kChecker; }
 // Whether the mode's inputs are any bytes rather than cases.
 constexpr bool takes_bytes(Mode mode) {
-  return !takes_passes(mode) && mode != Mode::kExport && mode != Mode::kCompiler;
+  return !takes_passes(mode) && mode != Mode::kExport && mode != Mode::kCompiler && mode != Mode::kMutants;
 }
 
 struct Case {

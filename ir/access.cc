@@ -1,6 +1,7 @@
 #include "ir/access.h"
 
 #include "support/strings.h"
+#include <algorithm>
 
 namespace lockstep {
 namespace {
@@ -32,19 +33,20 @@ Result<Access> resolve_texel(const Instr& instr) {
                 .is_unsigned = texel.is_unsigned};
 }
 
-void add_cells(const DataType& type, uint64_t address, const std::string& path, size_t limit, std::vector<Cell>& out) {
+// `at` describes the start of `type`.
+void add_cells(const DataType& type, Cell at, size_t limit, std::vector<Cell>& out) {
+  at.attributes.append_range(type.attributes);
+  const auto part = [&](uint64_t offset, const std::string& step) {
+    return Cell{at.address + offset, type.value.scalar(), at.path + step, type.is_unsigned, at.attributes};
+  };
   if (type.shape == Shape::kValue) {
-    for (int c = 0; c < type.value.components && out.size() < limit; ++c) {
-      out.push_back({address + (c * type.stride), type.value.scalar(),
-                     type.value.components == 1 ? path : cat(path, '.', "xyzw"[c])});
-    }
+    for (int c = 0; c < type.value.components && out.size() < limit; ++c)
+      out.push_back(part(c * type.stride, type.value.components == 1 ? "" : cat('.', "xyzw"[c])));
   } else if (type.shape == Shape::kStruct) {
-    for (const DataType& field : type.parts)
-      add_cells(field, address + field.offset, cat(path, '.', field.name), limit, out);
+    for (const DataType& field : type.parts) add_cells(field, part(field.offset, cat('.', field.name)), limit, out);
   } else {
-    for (uint32_t i = 0; i < type.length && i < limit && out.size() < limit; ++i) {
-      add_cells(type.parts[0], address + (i * type.stride), cat(path, '[', i, ']'), limit, out);
-    }
+    for (uint32_t i = 0; i < type.length && i < limit && out.size() < limit; ++i)
+      add_cells(type.parts[0], part(i * type.stride, cat('[', i, ']')), limit, out);
   }
 }
 
@@ -101,10 +103,47 @@ Result<Access> resolve_access(const Instr& instr) {
   return access;
 }
 
+bool picks_element(const Instr& instr, uint32_t source) {
+  const DataType* type = &instr.variable->type;
+  for (uint32_t i = 0; i < source && !type->parts.empty(); ++i)
+    type = &type->parts[type->shape == DataType::Shape::kStruct ? instr.src(i).constant_bits()[0] : 0];
+  return type->shape == DataType::Shape::kArray;
+}
+
 std::vector<Cell> cells_of(const Variable& variable, size_t limit) {
   std::vector<Cell> cells;
-  add_cells(variable.type, variable.base_address(), variable.name, limit, cells);
+  add_cells(variable.type, {variable.base_address(), kVoid, variable.name, false, variable.attributes}, limit, cells);
   return cells;
+}
+
+int axis_count(const Variable& image) {
+  if (image.dimension == Dimension::k1D || image.dimension == Dimension::kBuffer) return 1;
+  return image.dimension == Dimension::k3D || image.dimension == Dimension::kCube ? 3 : 2;
+}
+
+int coordinate_count(const Variable& image) { return axis_count(image) + (image.arrayed ? 1 : 0); }
+
+int texel_coordinate_count(const Variable& image) { return std::min(coordinate_count(image), 3); }
+
+bool is_always_flat(const DataType& type) {
+  if (type.shape == DataType::Shape::kValue) return !type.value.is_float() || type.value.bits == 64;
+  return type.shape != DataType::Shape::kStruct && is_always_flat(type.parts[0]);
+}
+
+const DataType& element_of(const Variable& variable) {
+  return variable.is_descriptor_array() ? variable.type.parts[0] : variable.type;
+}
+
+std::optional<RunTimeArray> run_time_array(const Variable& buffer) {
+  RunTimeArray found;
+  for (const DataType* type = &element_of(buffer); !type->parts.empty(); type = &type->parts.back()) {
+    if (type->shape != Shape::kStruct) {
+      found.stride = type->stride;
+      return type->length == 0 && type->stride != 0 ? std::optional(found) : std::nullopt;
+    }
+    found.offset += type->parts.back().offset;
+  }
+  return std::nullopt;
 }
 
 }  // namespace lockstep

@@ -12,6 +12,7 @@
 #include "ir/instr.h"
 #include "ir/variable.h"
 #include "support/result.h"
+#include <optional>
 
 namespace lockstep {
 
@@ -38,13 +39,38 @@ size_t index_count(const Instr& instr);
 // Fails if the indices do not fit the variable. For an image, only the type and precision are set.
 Result<Access> resolve_access(const Instr& instr);
 
+// Whether that source picks an array's element, and not a field, a column or a component.
+bool picks_element(const Instr& instr, uint32_t source);
+
 // One scalar of a variable.
 struct Cell {
   uint64_t address;
   Type type;
   std::string path;  // As in "color.y" or "lights[2].range".
+  bool is_unsigned = false;
+  std::vector<Attribute> attributes;  // Those of its variable, and of the fields around it.
 };
+// More than any pipeline has inputs or outputs.
+inline constexpr size_t kMaxInterfaceCells = 4096;
 // The scalars of a variable, up to `limit` of them. An array without a declared length gives none.
 std::vector<Cell> cells_of(const Variable& variable, size_t limit);
+
+// The type of one descriptor of an array, or else of the whole variable.
+const DataType& element_of(const Variable& variable);
+
+// Where a buffer's array without a declared length starts, and how far apart its elements are.
+struct RunTimeArray {
+  uint64_t offset = 0;
+  uint64_t stride = 0;
+  bool operator==(const RunTimeArray&) const = default;
+};
+std::optional<RunTimeArray> run_time_array(const Variable& buffer);
+
+// How many coordinates address a texture: without its layer; with it; and for a storage image, where a cube is layers.
+int axis_count(const Variable& image);
+int coordinate_count(const Variable& image);
+int texel_coordinate_count(const Variable& image);
+// Vulkan demands that such an input of a fragment shader be Flat, so no attribute says so.
+bool is_always_flat(const DataType& type);
 
 }  // namespace lockstep

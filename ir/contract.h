@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <string>
 #include <vector>
+#include <optional>
 
 namespace lockstep {
 
@@ -42,11 +43,15 @@ struct Assumptions {
     std::string path;
     double low;
     double high;
+    // The ends exactly, where they are whole numbers: a double does not hold every one of 64 bits.
+    std::optional<__int128_t> whole_low = std::nullopt;
+    std::optional<__int128_t> whole_high = std::nullopt;
   };
   // The specialisation constant with this name or id has this value.
   struct Pin {
     std::string constant;
     double value;
+    std::optional<__int128_t> whole = std::nullopt;  // Likewise.
   };
 
   std::vector<Range> ranges;

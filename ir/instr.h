@@ -90,6 +90,21 @@ enum Flag : uint16_t {
   kPackedLayer = 1 << 7,    // Sampler message: the lod or bias slot is an i32 that also holds the layer.
   kMlodInAi = 1 << 8,       // Sampler message: mlod is in the ai slot.
   kResidency = 1 << 9,      // Sampler message: the result is a bool, true if the texels that it reads are resident.
+  // SPIR-V has NonUniform on the way to this descriptor, but not on the operand that the instruction consumes.
+  kNonUniformIndex = 1 << 10,
+  kNonUniformSamplerIndex = 1 << 11,
+};
+
+// Single permissions that an instruction keeps in spite of kExact or kPreserve, as SPIR-V's FPFastMathMode gives them.
+enum FastMath : uint8_t {
+  kAllowContract = 1 << 0,
+  kAllowReassociate = 1 << 1,
+  kAllowReciprocal = 1 << 2,
+  kAllowTransform = 1 << 3,
+  kAllowFormula = 1 << 4,  // Part of a formula from which Vulkan derives an accuracy, as the products of a `dot` are.
+  kAllowNoNan = 1 << 5,
+  kAllowNoInf = 1 << 6,
+  kAllowNoSignedZero = 1 << 7,
 };
 
 // Everything about an instruction but its links. Copy it to make a similar instruction.
@@ -110,6 +125,7 @@ struct InstrData {
   Variable* variable = nullptr;
   Variable* sampler = nullptr;  // tex: null if the texture has its own, or needs none.
   Function* callee = nullptr;
+  uint8_t fast_math = 0;
 
   bool has(Flag flag) const { return (flags & flag) != 0; }
   bool operator==(const InstrData&) const = default;

@@ -75,6 +75,10 @@ struct ShaderInfo {
   bool open_reduction_order = false;  // Even an exact float reduction may combine its lanes in any order.
 
   std::vector<Attribute> attributes;
+
+  // It means what a SPIR-V module means to Vulkan, where that differs from the IR's own meaning; see docs/ir.md.
+  bool vulkan_rules = false;
+  std::string vulkan_violation;  // Of an imported module that is not valid for Vulkan: why not.
 };
 
 class Shader : public ShaderInfo {

@@ -16,6 +16,7 @@ inline constexpr uint16_t kPermissionFlags = kStrict | kOpenNan;
 // Lets `instr` stand in for an instruction with `flags`: it keeps only the permissions that both give.
 inline void tighten(Instr& instr, uint16_t flags) {
   instr.flags |= flags & kStrict;
+  if ((flags & kStrict) != 0) instr.fast_math = 0;
   if ((flags & kOpenNan) == 0) instr.flags &= ~kOpenNan;
 }
 
@@ -23,6 +24,7 @@ inline void tighten(Instr& instr, uint16_t flags) {
 inline void turn_into_move(Instr& instr, Operand source) {
   instr.op = Op::kMov;
   instr.flags &= kUnsigned;
+  instr.fast_math = 0;
   instr.set_srcs({source});
 }
 

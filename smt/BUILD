@@ -15,6 +15,7 @@ lockstep_library(
         "//smt/loops",
         "//smt/refine",
         "//smt/solver",
+        "//smt/terms",
         "//support",
     ],
 )

@@ -4,6 +4,7 @@
 
 #include "smt/loops/pairing.h"
 #include "support/strings.h"
+#include <utility>
 
 namespace lockstep::smt {
 namespace {
@@ -68,6 +69,21 @@ class Trial {
     result_.facts = before_encoding_->facts;
   }
 
+  void note_coverage() {
+    const Encoding& before = *before_encoding_;
+    result_.writes_nothing = before.effects.empty() && before.discarded == kFalse;
+    result_.may_be_undefined = !before.facts.empty();
+    for (const Space& space : before.memory.touched_since(0)) {
+      if (space.audience != Space::Audience::kNextStage && space.audience != Space::Audience::kEveryone) continue;
+      for (const Memory::Entry* entry : before.memory.visible(space, kTrue, before.memory.now())) {
+        const Node guard = context_.terms[entry->guard];
+        const bool is_start = guard.form == Form::kCall && space.name == helper_space().name && entry->time == 0;
+        result_.writes_nothing &= is_start;
+        result_.may_be_undefined |= entry->value != kNoTerm && context_.terms[entry->value].has(kHasChoice);
+      }
+    }
+  }
+
   void prove(const Pairing& pairing) {
     const Term cut_short = context_.terms.any(before_encoding_->cut_short, after_encoding_->cut_short);
     const Goal* failed = nullptr;
@@ -76,15 +92,41 @@ class Trial {
       goals = collect_goals(context_.terms, *before_encoding_, *after_encoding_, pairing, pair_stores);
       if (!goals.mismatch.empty()) {
         result_.obstacle = goals.mismatch;
-        return;
+ return probe_outside_loops(goals.list);
       }
       failed = first_failure(goals.list, context_.terms.negate(cut_short));
       if (failed == nullptr || !failed->is_optional) break;
     }
     result_.proved = failed == nullptr;
-    if (result_.proved && cut_short != kFalse) {
+    if (!result_.proved) return probe_outside_loops(goals.list);
+    note_coverage();
+    if (cut_short != kFalse) {
       const Goal ends{.given = cut_short, .after = kTrue};
       result_.cut_short = !Prover(context_, {&ends, 1}, {}, kTrue, effort_).prove_cheaply(ends);
+      Query some_run{.assertions = before_encoding_->facts, .effort = effort_};
+      some_run.assertions.push_back(context_.terms.negate(cut_short));
+      if (result_.cut_short && context_.solver.solve(some_run) != Answer::kSatisfiable) {
+        result_.proved = false;
+        result_.obstacle = "no run ends within the iterations that were unrolled";
+      }
+    }
+  }
+
+  // A result that no loop has a part in can be refuted whatever becomes of the loops. Only the models count here.
+  void probe_outside_loops(const std::vector<Goal>& goals) {
+    if (effort_ == kStructureOnly || !result_.has_loops || std::exchange(has_probed_, true)) return;
+    std::vector<Goal> outside;
+    for (const Goal& goal : goals) {
+      const auto has_state = [&](Term term) { return context_.terms[term].has(kHasState); };
+      if (!goal.link && std::ranges::none_of(std::array{goal.guard, goal.given, goal.before, goal.after}, has_state))
+        outside.push_back(goal);
+    }
+    std::vector<Term> facts = before_encoding_->facts;
+    std::erase_if(facts, [&](Term fact) { return context_.terms[fact].has(kHasState); });
+    Prover prover(context_, outside, facts, kTrue, effort_);
+    for (Goal goal : outside) {
+      goal.facts = facts.size();
+      if (prover.prove(goal)) return;
     }
   }
 
@@ -128,6 +170,7 @@ class Trial {
   std::optional<Encoding> before_encoding_;
   std::optional<Encoding> after_encoding_;
   std::set<Link> refuted_;
+ bool has_probed_ = false;
   Attempt result_;
 };
 

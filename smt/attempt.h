@@ -15,6 +15,8 @@ struct Attempt {
   bool gave_up = false;    // More effort might do it.
   bool has_loops = false;  // Some loop was summarised.
   bool has_uniform_rewrite = false;
+ bool writes_nothing = false;  // BEFORE leaves nothing that others could see.
+ bool may_be_undefined = false;  // It has an undefined value, or a condition for undefined behaviour.
   bool gains_permission = false;  // That is the obstacle.
   std::string obstacle;           // Why it is not proved.
   std::vector<Term> facts;        // Of BEFORE.

@@ -11,6 +11,11 @@
 #include "smt/precision.h"
 #include "smt/witness.h"
 #include "support/strings.h"
+#include "smt/refuter.h"
+#include "smt/interface/assumed.h"
+#include "ir/access.h"
+#include <map>
+#include <utility>
 
 namespace lockstep::smt {
 namespace {
@@ -24,16 +29,26 @@ constexpr uint32_t kModerateEffort = 1000000;
 constexpr uint32_t kUnlimitedEffort = 0;
 constexpr int kMaxConstantTrips = 256;
 constexpr std::array kUnrollings = {4, 16};
-constexpr int kFirstTrials = 48;
-constexpr int kLaterTrials = 400;
 
 bool reads_builtin(const Shader& shader, std::string_view name) {
   return std::ranges::any_of(shader.variables(), [&](const auto& variable) { return variable->builtin == name; });
 }
 
+std::set<std::string> buffers_with_several_arrays(const Shader& before, const Shader& after) {
+  std::map<std::string, RunTimeArray> first;
+  std::set<std::string> several;
+  for (const Shader* shader : {&before, &after}) {
+    for (const auto& variable : shader->variables()) {
+      const std::optional<RunTimeArray> array = run_time_array(*variable);
+      if (array && first.try_emplace(variable->space(), *array).first->second != *array) several.insert(variable->space());
+    }
+  }
+  return several;
+}
+
 class Checker {
  public:
-  Checker(const Shader& before, const Shader& after, const CheckOptions& options, Budget& budget)
+  Checker(const Shader& before, const Shader& after, const CheckOptions& options, Budget& budget, std::set<uint32_t> free_constants)
       : options_(options),
         budget_(budget),
         terms_(budget),
@@ -44,17 +59,22 @@ class Checker {
         context_{terms_, solver_, simulation_, options.contract, sizes_, [this](int size) { replay(size); }},
         before_{before, narrowing(before), {}},
         after_{after, narrowing(after), {}},
-        comparing_{options.contract,  options.target, options.assumptions,
-                   before_.narrowing, sizes_.least,   sizes_.most} {}
+        refuter_(before, after,
+                 {.contract = options.contract, .target = options.target, .assumptions = options.assumptions,
+                  .narrowing = before_.narrowing, .min_subgroup_size = sizes_.least, .max_subgroup_size = sizes_.most,
+                  .after_narrowing = after_.narrowing},
+                 budget),
+        free_constants_(std::move(free_constants)) {}
 
-  // `obstacle` rules out a proof, but not a counterexample.
-  CheckResult run(const std::string& obstacle) {
+  CheckResult run(const InterfaceChanges& changes) {
     try {
-      if (obstacle.empty()) {
+      if (!changes.fault.empty()) refute_interface(changes.fault);
+      if (changes.obstacle.empty() && changes.float_mode.empty()) {
         search();
       } else {
-        result_.reason = obstacle;
-        test(0, kFirstTrials + kLaterTrials);
+        result_.reason = changes.obstacle;
+        for (const auto step : {&Refuter::try_first, &Refuter::try_more}) test(step);
+        if (!changes.float_mode.empty()) refute_interface(changes.float_mode);
       }
     } catch (const Counterexample& found) {
       refute(found);
@@ -86,7 +106,9 @@ class Checker {
       return reads_builtin(before_.shader, name) || reads_builtin(after_.shader, name);
     };
     return {options_.contract, options_.target, options_.assumptions, sizes_,
-            read("LocalInvocationId") || read("LocalInvocationIndex") || read("WorkgroupId") || read("NumWorkgroups")};
+            read("LocalInvocationId") || read("LocalInvocationIndex") || read("WorkgroupId") || read("NumWorkgroups"),
+ before_.shader.vulkan_rules || after_.shader.vulkan_rules, before_.shader.vulkan_rules && after_.shader.vulkan_rules,
+ buffers_with_several_arrays(before_.shader, after_.shader), free_constants_};
   }
 
   // The other ways to encode, given what the plain one met.
@@ -111,7 +133,7 @@ class Checker {
     if (first.proved) return;
     std::vector<EncodeOptions> ways = variations(plain_encoding(), first);
     if (first.has_uniform_rewrite && attempt(ways[1], kStructureOnly).proved) return;
-    test(0, kFirstTrials);
+    test(&Refuter::try_first);
     for (size_t i = first.has_uniform_rewrite ? 2 : 1; i < ways.size(); ++i) {
       if (attempt(ways[i], kStructureOnly).proved) return;
     }
@@ -124,8 +146,9 @@ class Checker {
         result_.reason = outcome.obstacle;
         result_.gains_permission = outcome.gains_permission;
       }
-      if (&way == ways.data()) test(kFirstTrials, kLaterTrials);
-    }
+      if (&way == ways.data()) test(&Refuter::try_more);
+ }
+ test(&Refuter::try_long_runs);
     if (first.has_loops && unroll(ways[first.has_uniform_rewrite ? 1 : 0])) return;
     for (const EncodeOptions& way : promising) {
       const Attempt outcome = attempt(way, kUnlimitedEffort);
@@ -151,62 +174,62 @@ class Checker {
 
   Attempt attempt(const EncodeOptions& way, uint32_t effort) {
     Attempt outcome = attempt_proof(context_, before_, after_, way, effort);
-    if (outcome.proved && !outcome.cut_short) conclude_proved(outcome.facts);
+    if (outcome.proved && !outcome.cut_short) conclude_proved(outcome);
     return outcome;
   }
 
-  void conclude_proved(const std::vector<Term>& facts) {
+  void conclude_proved(const Attempt& proof) {
     constexpr std::array kStages = {"terms", "abstract", "refined"};
     result_.verdict = Verdict::kProved;
     result_.stage = kStages[static_cast<size_t>(context_.means)];
     const std::string lanes =
         sizes_.least == sizes_.most ? cat("size ", sizes_.most) : cat("sizes ", sizes_.least, " to ", sizes_.most);
     result_.reason = cat("under the ", options_.contract.name(), " contract, for subgroup ", lanes);
-    result_.vacuous = is_vacuous(facts);
-    if (result_.vacuous) {
-      result_.reason = cat("vacuously: on every input ",
-                           options_.assumptions.ranges.empty() ? "" : "that the assumptions admit, if there is one, ",
-                           "BEFORE has undefined behaviour or does not end");
-    }
+    const std::string vacuity = find_vacuity(proof);
+    result_.vacuous = !vacuity.empty();
+    if (result_.vacuous) result_.reason = "vacuously: " + vacuity;
   }
 
-  bool is_vacuous(const std::vector<Term>& facts) {
-    const auto is_empty = [](const Assumptions::Range& range) { return !(range.low <= range.high); };
-    if (std::ranges::any_of(options_.assumptions.ranges, is_empty)) return true;
-    if (facts.empty() || has_run_) return false;
-    CompareOptions once = comparing_;
-    once.max_subgroup_size = once.min_subgroup_size;
-    for (const Fill fill : {Fill::kZero, Fill::kSmall}) {
-      const Inputs inputs{.subgroup_size = sizes_.least, .active = 1, .fill = fill};
-      if (compare(before_.shader, before_.shader, inputs, once).outcome != Comparison::Outcome::kNoAnswer) return false;
+  // Why the proof says nothing, if it does. Warns if it says little.
+  std::string find_vacuity(const Attempt& proof) {
+    const Definedness seen = proof.may_be_undefined ? sample_definedness(before_.shader, refuter_.options()) : Definedness{};
+    if (proof.may_be_undefined && seen.defined_results == 0 &&
+        solver_.solve({.assertions = proof.facts, .effort = kModerateEffort}) == Answer::kUnsatisfiable) {
+      return cat("on every input ", options_.assumptions.ranges.empty() ? "" : "that the assumptions admit, if there is one, ",
+                 "BEFORE has undefined behaviour or does not end");
     }
-    return solver_.solve({.assertions = facts, .effort = kModerateEffort}) == Answer::kUnsatisfiable;
+    if (proof.writes_nothing) return "BEFORE writes nothing";
+    if (seen.defined_results == 0 && seen.undefined_results > 0)
+      return cat("every result of BEFORE was undefined, on all ", seen.runs, " inputs that were sampled");
+    if (seen.undefined_runs > 0 && 6 * seen.undefined_runs >= 5 * seen.runs) {
+      result_.warnings.push_back(cat("BEFORE had undefined behaviour on ", seen.undefined_runs, " of ", seen.runs,
+                                     " sampled inputs, and the proof says nothing of such"));
+    }
+    return "";
   }
 
-  void test(int first, int count) {
-    constexpr int kBatch = 8;
-    for (int at = first; at < first + count && !options_.solver_only; at += kBatch) {
-      budget_.check_time();
-      const Search search = search_difference(before_.shader, after_.shader, comparing_, 0, at, kBatch);
-      has_run_ = has_run_ || search.answered > 0;
-      if (!search.found) continue;
-      result_.stage = "testing";
-      throw Counterexample(*search.found);
-    }
+  void test(void (Refuter::*step)()) {
+    if (options_.solver_only) return;
+    const std::string stage = std::exchange(result_.stage, "testing");
+    (refuter_.*step)();
+    result_.stage = stage;
   }
 
   void replay(int expanded_size) {
-    for (const Inputs& inputs : witnesses(terms_, solver_, sizes_, expanded_size)) {
-      const Comparison comparison = compare(before_.shader, after_.shader, inputs, comparing_);
-      if (comparison.outcome != Comparison::Outcome::kDifferent) continue;
-      result_.stage = context_.means == Means::kRefined ? "refined" : "abstract";
-      throw Counterexample(comparison.counterexample);
-    }
+    const std::string stage = std::exchange(result_.stage, context_.means == Means::kRefined ? "refined" : "abstract");
+    for (const Inputs& inputs : witnesses(terms_, solver_, sizes_, expanded_size)) refuter_.replay(inputs);
+    result_.stage = stage;
+  }
+
+  [[noreturn]] void refute_interface(const std::string& fault) {
+    result_.stage = "interface";
+    throw Counterexample{.inputs = {.active = 0}, .summary = fault, .kind = Counterexample::Kind::kInterface};
   }
 
   void refute(const Counterexample& found) {
+    const bool has_run = found.kind != Counterexample::Kind::kInterface;
     result_.verdict = Verdict::kRefuted;
-    result_.counterexample = explain(before_.shader, after_.shader, found, comparing_);
+    result_.counterexample = has_run ? explain(before_.shader, after_.shader, found, refuter_.options()) : found;
     result_.reason = result_.counterexample->summary;
   }
 
@@ -219,8 +242,8 @@ class Checker {
   ProofContext context_;
   Subject before_;
   Subject after_;
-  CompareOptions comparing_;
-  bool has_run_ = false;  // BEFORE has ended without undefined behaviour on some input.
+  Refuter refuter_;
+ std::set<uint32_t> free_constants_;
   CheckResult result_;
 };
 
@@ -253,16 +276,17 @@ int exit_code(Verdict verdict) {
 
 Result<CheckResult> check(const Shader& before, const Shader& after, const CheckOptions& options) {
   Budget budget(options.timeout_seconds, options.memory_megabytes, kShallowDepth);
-  const Result<std::string> obstacle = compare_interfaces(before, after, options.contract);
-  if (!obstacle) return std::unexpected(obstacle.error());
-  Result<std::vector<std::string>> assumptions = describe_assumptions(before, options.assumptions);
-  if (!assumptions) return std::unexpected(assumptions.error());
+  Result<InterfaceChanges> changes = compare_interfaces(before, after, options.contract);
+  if (!changes) return std::unexpected(changes.error());
+  Result<Assumed> assumed = review_assumptions(before, after, options.assumptions);
+  if (!assumed) return std::unexpected(assumed.error());
+  changes->add(false, assumed->obstacle);
 
   Result<CheckResult> result = CheckResult{.reason = "ran out of memory for the stack"};
   bool too_deep = false;
   const auto work = [&] {
     try {
-      result = Checker(before, after, options, budget).run(*obstacle);
+      result = Checker(before, after, options, budget, assumed->free_constants).run(*changes);
     } catch (const Exhausted& exhausted) {
       too_deep = exhausted.cause == Exhausted::Cause::kDepth;
       result = CheckResult{.reason = "ran out of time or memory"};
@@ -278,7 +302,7 @@ Result<CheckResult> check(const Shader& before, const Shader& after, const Check
     run_on_large_stack(work);
   }
   if (result) {
-    result->assumptions = std::move(*assumptions);
+    result->assumptions = std::move(assumed->words);
     result->seconds = budget.elapsed();
   }
   return result;

@@ -37,17 +37,23 @@ struct CheckResult {
   // One line. For proved, the contract and subgroup sizes; for bounded, the iterations; otherwise the cause.
   std::string reason;
   std::vector<std::string> assumptions;  // What the verdict takes for granted, in words.
-  // With proved: BEFORE has undefined behaviour on every input, or the assumptions admit none. `reason` says so.
+  // With proved: BEFORE has undefined behaviour on every input, leaves only undefined results, or writes nothing.
+  // `reason` says which.
   bool vacuous = false;
   // With unknown: the two are equal as written, but AFTER leaves a choice that BEFORE does not.
   bool gains_permission = false;
   std::optional<Counterexample> counterexample;  // With refuted: replayed and explained.
-  std::string stage;  // What decided: "terms", "testing", "abstract", "refined" or "unrolled".
+  std::string stage;  // What decided: "terms", "interface", "testing", "abstract", "refined" or "unrolled".
   int queries = 0;
   double seconds = 0;
+ std::vector<std::string> warnings = {};  // With proved: why it may cover less than it seems to.
+
+  // Its counterexample has inputs.
+  bool has_run() const { return counterexample && counterexample->kind != Counterexample::Kind::kInterface; }
 };
 
-// Fails only on bad input: interfaces that do not match, or an assumption that names nothing.
+// Fails only on bad input: interfaces that do not match, or an assumption that names nothing, does not fit or
+// contradicts another.
 Result<CheckResult> check(const Shader& before, const Shader& after, const CheckOptions& options = {});
 
 }  // namespace lockstep::smt

@@ -28,6 +28,12 @@ std::vector<Inputs> witnesses(const Terms& terms, const Solver& solver, Subgroup
       inputs.active.set(arg(0), solver.value(term) != 0);
     } else if (symbol.role == Symbol::Role::kLength) {
       inputs.lengths[{symbol.space, arg(0) * kDescriptorStride}] = solver.value(term) & kLongestArray;
+    } else if (symbol.role == Symbol::Role::kBytes) {
+      inputs.sizes[{symbol.space, arg(0) * kDescriptorStride}] = solver.value(term);
+    } else if (symbol.space == "in.HelperInvocation" && arg(1) < kMaxLanes) {
+      inputs.helpers.set(arg(1), solver.value(term) != 0);
+    } else if (symbol.name == "needs_non_uniform_on_operand") {
+      inputs.lenient_non_uniform = solver.value(term) == 0;
     } else if (symbol.role == Symbol::Role::kContent && (node.args.size() == 1 || arg(1) < kMaxLanes)) {
       const int lane = node.args.size() == 1 ? kAllLanes : static_cast<int>(arg(1));
       inputs.values[{symbol.space, arg(0), lane}] = {terms.type_of(term), solver.value(term)};
@@ -42,6 +48,10 @@ std::vector<Inputs> witnesses(const Terms& terms, const Solver& solver, Subgroup
     for (const auto& [address, value] : inputs.values) {
       if (!is_invocation_id(address.space)) together.values[{address.space, address.offset}] = value;
     }
+    // The model's own id may be that of another lane.
+    Inputs renumbered = together;
+    if (std::erase_if(renumbered.values, [](const auto& entry) { return is_invocation_id(entry.first.space); }) != 0)
+      runs.push_back(std::move(renumbered));
   }
   return runs;
 }

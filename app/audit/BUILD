@@ -14,6 +14,7 @@ lockstep_library(
         "//app/report:verdict",
         "//fuzz/compiler",
         "//fuzz/compiler:known_findings",
+        "//ir",
         "//ir/interp/machine",
         "//ir/io",
         "//ir/spirv:binary",

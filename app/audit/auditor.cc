@@ -6,7 +6,6 @@
 
 #include "app/prove/verifier.h"
 #include "app/report/verdict.h"
-#include "ir/interp/machine/interface.h"
 #include "ir/spirv/export.h"
 #include "ir/spirv/import.h"
 #include "ir/text/text.h"
@@ -14,6 +13,7 @@
 #include "support/clock.h"
 #include "support/shell.h"
 #include "support/strings.h"
+#include "ir/assumptions.h"
 
 namespace lockstep::audit {
 namespace {
@@ -25,8 +25,8 @@ std::string fingerprint(const Settings& settings) {
       cat(settings.compiler ? quote_command(settings.compiler->arguments()) : "", '\n', int{settings.round_trip}, ' ',
           check.contract.name(), ' ', to_string(check.target), ' ', check.subgroup_size, ' ', check.timeout_seconds,
           ' ', check.memory_megabytes, ' ', int{check.assumptions.robust_buffers});
-  for (const auto& range : check.assumptions.ranges) text += cat('\n', range.path, ' ', range.low, ' ', range.high);
-  for (const auto& pin : check.assumptions.pins) text += cat('\n', pin.constant, ' ', pin.value);
+  for (const auto& range : check.assumptions.ranges) text += cat('\n', range.path, ' ', to_string(range));
+  for (const auto& pin : check.assumptions.pins) text += cat('\n', pin.constant, ' ', to_string(pin));
   return cat(text, '\n', settings.loading.entry, '\n',
              settings.loading.stage ? static_cast<int>(*settings.loading.stage) : -1);
 }
@@ -36,7 +36,10 @@ Record not_checked(const Error& error, std::string verdict) {
 }
 
 // A shader gets the verdict of its worst entry point.
-int severity(const Record& record) { return record.is_finding() ? 2 : record.is_proved() ? 0 : 1; }
+int severity(const Record& record) { 
+  if (record.is_proved()) return record.vacuous ? 1 : 0;
+  if (record.verdict == "error") return 4;
+  return record.is_finding() ? 3 : 2; }
 
 class Watchdog {
  public:
@@ -87,19 +90,25 @@ class Examination {
     const double start = monotonic_seconds();
     if (entries_.empty()) {
       for (const auto& options :
-           spirv::each_entry(input_, {path_, settings_.loading.entry, settings_.loading.stage, true})) {
+           spirv::each_entry(input_, {path_, settings_.loading.entry, settings_.loading.stage})) {
         entries_.push_back({options, spirv::import_module(input_, options)});
       }
     }
     std::optional<Record> worst;
     bool changed = false;
+    std::string assumed;
     for (const Entry& entry : entries_) {
-      Record record = entry.shader ? judge(entry) : not_checked(entry.shader.error(), "unreadable");
+      const Assumptions own = entry.shader ? options_for(*entry.shader).assumptions : Assumptions{};
+      for (const Assumptions::Range& range : own.ranges) append(assumed, range.path, '\n');
+      for (const Assumptions::Pin& pin : own.pins) append(assumed, pin.constant, '\n');
+      const Result<> fit = entry.shader ? check_assumptions(*entry.shader, own) : std::unexpected(entry.shader.error());
+      Record record = fit ? judge(entry) : not_checked(fit.error(), entry.shader ? "error" : "unreadable");
       changed |= record.changed;
       if (entries_.size() > 1 && !record.is_proved()) record.reason += cat(" (entry point ", entry.options.entry, ')');
       if (!worst || severity(record) > severity(*worst)) worst = std::move(record);
     }
     worst->changed = changed;
+ worst->assumed = std::move(assumed);
     worst->check_seconds = monotonic_seconds() - start;
     return *worst;
   }
@@ -107,16 +116,8 @@ class Examination {
   // Assumptions are given for a whole directory, and each shader takes those that name something of its own.
   smt::CheckOptions options_for(const Shader& shader) const {
     smt::CheckOptions options = settings_.check;
-    const auto lacks = [&](const auto& fits) { return std::ranges::none_of(shader.variables(), fits); };
-    std::erase_if(options.assumptions.ranges, [&](const Assumptions::Range& range) {
-      return lacks([&](const auto& variable) { return interp::has_matching_path(range.path, *variable); });
-    });
-    std::erase_if(options.assumptions.pins, [&](const Assumptions::Pin& pin) {
-      return lacks([&](const auto& variable) {
-        return variable->storage == Storage::kSpec &&
-               (variable->name == pin.constant || cat(variable->location) == pin.constant);
-      });
-    });
+    std::erase_if(options.assumptions.ranges, [&](const auto& range) { return !applies_to(range, shader); });
+    std::erase_if(options.assumptions.pins, [&](const auto& pin) { return !applies_to(pin, shader); });
     if (!options.dump_directory.empty())
       options.dump_directory += cat('/', sha256(path_).substr(0, 8), '_', path_.substr(path_.rfind('/') + 1));
     return options;
@@ -124,7 +125,10 @@ class Examination {
 
   Record to_record(const smt::CheckResult& result, const Shader& before, const Shader& after) const {
     Record record{std::string(to_string(result.verdict)), result.reason};
-    if (!result.counterexample) return record;
+    record.vacuous = result.vacuous;
+ for (const std::string& warning : result.warnings) record.details += cat("warning: ", warning, '\n');
+ if (!result.counterexample) return record;
+ record.kind = to_string(result.counterexample->kind);
     record.details = report::to_text(*result.counterexample, {before.source_name, after.source_name});
     if (illustration_ != nullptr && !illustration_->counterexample) {
       illustration_->counterexample = result.counterexample;
@@ -146,14 +150,14 @@ class Examination {
       return {std::string(to_string(compilation.outcome)), compilation.detail, "", compilation.last_lines};
     return worst_entry([&](const Entry& entry) {
       const Result<Shader> after =
-          spirv::import_module(compilation.output, {"its output", entry.options.entry, entry.options.stage, true});
+          spirv::import_module(compilation.output, {"its output", entry.options.entry, entry.options.stage});
       return after ? check(*entry.shader, *after, options_for(*entry.shader)) : not_checked(after.error(), "invalid");
     });
   }
 
   // The same content may come under another name, which such a message would get wrong.
   void keep(const std::string& key, const Record& record) const {
-    if (record.verdict != "unreadable") cache_.keep(key, record);
+    if (record.verdict != "unreadable" && record.verdict != "error") cache_.keep(key, record);
   }
 
   // The compiler always runs: only its output can tell whether it is still the same compiler.
@@ -210,7 +214,10 @@ class Examination {
     if (!again) return not_checked(again.error(), "invalid");
     const smt::CheckOptions options = options_for(original);
     const Record forward = check(original, *again, options);
-    return forward.is_proved() ? check(*again, original, options) : forward;
+    if (!forward.is_proved()) return forward;
+ Record back = check(*again, spirv::as_exported(original), options);
+ back.changed = *words != input_;
+ return back;
   }
 
   void run_own(const Auditor::Report& report) {

@@ -8,7 +8,8 @@
 namespace lockstep::audit {
 
 struct Record {
-  // One of the checker's; how the compiler failed: "crash", "hang", "failed" or "invalid"; or "unreadable".
+  // One of the checker's; how the compiler failed: "crash", "hang", "failed" or "invalid"; "unreadable"; or
+  // "error", where Lockstep itself failed or was asked to assume what cannot be.
   std::string verdict;
   std::string reason;
   std::string culprit;  // The guilty flag or pass, if one is known.
@@ -17,6 +18,9 @@ struct Record {
   double compiler_seconds = 0;
   bool changed = false;  // The compiler's output differs from its input.
   bool cached = false;
+  std::string kind = {};  // Of a refutation.
+  bool vacuous = false;
+  std::string assumed = {};  // The names of the assumptions that applied to it, each followed by a newline.
 
   // Whether the compiler is at fault.
   bool is_finding() const;

@@ -13,7 +13,7 @@ namespace {
 using report::Json;
 
 constexpr std::string_view kVerdicts[] = {"proved", "refuted", "bounded", "unknown", "unsupported",
-                                          "crash",  "hang",    "failed",  "invalid", "unreadable"};
+                                          "crash",  "hang",    "failed",  "invalid", "unreadable", "error"};
 
 // The shaders that got one verdict for one reason.
 struct Group {
@@ -29,6 +29,12 @@ size_t count_verdict(const Summary& summary, std::string_view verdict) {
   return count_of(summary, [&](const Audited& each) { return each.record.verdict == verdict; });
 }
 
+// How many proofs are vacuous, and how many of the others are of a shader against itself.
+std::pair<size_t, size_t> idle_proofs(const Summary& summary) {
+  return {count_of(summary, [](const Audited& each) { return each.record.is_proved() && each.record.vacuous; }),
+          count_of(summary, [](const Audited& each) { return each.record.is_proved() && !each.record.vacuous && !each.record.changed; })};
+}
+
 // Its first line, without what only tells where in this shader it arose.
 std::string general_reason(std::string_view reason) {
   return std::string(
@@ -39,7 +45,7 @@ std::string general_reason(std::string_view reason) {
 std::vector<Group> group_reasons(const Summary& summary) {
   std::map<std::pair<std::string_view, std::string>, Group> groups;
   for (const Audited& each : summary.shaders) {
-    if (!each.is_inconclusive() || each.record.verdict == "unreadable") continue;
+    if (!each.is_inconclusive() || each.record.verdict == "unreadable" || each.record.verdict == "error") continue;
     const std::string reason = general_reason(each.record.reason);
     ++groups.try_emplace({each.record.verdict, reason}, each.record.verdict, reason, 0, each.file.name)
           .first->second.count;
@@ -59,9 +65,8 @@ std::string known_line(const Audited& shader) {
 std::string describe(const Audited& shader) {
   const Record& record = shader.record;
   if (record.verdict == "unreadable") return cat(report::paint(record.verdict), ": ", record.reason, '\n');
-  std::string text = cat(report::paint(record.verdict), shader.is_known ? " (known): " : ": ", shader.file.path, ": ",
-                         record.reason, '\n');
-  if (shader.is_known) return text;
+  std::string text = cat(report::paint(record.verdict), shader.is_known ? " (known): " : ": ", shader.file.path, ": ", record.reason, record.kind.empty() ? "" : cat(" [kind: ", record.kind, ']'), '\n');
+ if (shader.is_known || !record.is_finding()) return text;
   if (!record.culprit.empty()) text += cat("  first guilty: ", record.culprit, '\n');
   return cat(text, record.details, "  as a known finding: ", known_line(shader), "\n\n");
 }
@@ -100,7 +105,7 @@ void Summary::apply(KnownFindings known, bool is_whole) {
 std::string to_text(const Summary& summary) {
   std::string text;
   for (const Audited& each : summary.shaders) {
-    if (each.record.is_finding() || each.record.verdict == "unreadable") text += describe(each);
+    if (each.record.is_finding() || each.record.verdict == "unreadable" || each.record.verdict == "error") text += describe(each);
   }
   for (const KnownFindings::Entry& entry : summary.stale) {
     text += cat("stale: ", summary.known_path, ':', entry.line, ": nothing was found for '", entry.text(), "'\n");
@@ -111,7 +116,11 @@ std::string to_text(const Summary& summary) {
     if (count != 0 || verdict == "proved" || verdict == "refuted") counts.push_back(cat(count, ' ', verdict));
   }
   const size_t known = count_of(summary, [](const Audited& each) { return each.is_known; });
-  return cat(text, describe_reasons(summary), counted(summary.shaders.size(), "shader"), ": ", join(counts, ", "),
+  const auto [vacuous, unchanged] = idle_proofs(summary);
+  text += cat(describe_reasons(summary), "audited: ", summary.subject, '\n');
+  if (vacuous + unchanged != 0)
+    text += cat("of the proofs, ", vacuous, " are vacuous, and ", unchanged, " others are of shaders that it left unchanged\n");
+  return cat(text, counted(summary.shaders.size(), "shader"), ": ", join(counts, ", "),
              known != 0 ? cat("; ", counted(known, "known finding")) : "", " (",
              count_of(summary, [](const Audited& each) { return each.record.changed; }), " changed, ",
              count_of(summary, [](const Audited& each) { return each.record.cached; }), " from the cache, ",
@@ -136,6 +145,7 @@ void add_to_json(Json& json, const Summary& summary) {
                                {"reason", record.reason},
                                {"culprit", record.culprit.empty() ? Json() : Json(record.culprit)},
                                {"details", record.details},
+ {"kind", record.kind.empty() ? Json() : Json(record.kind)}, {"vacuous", record.vacuous},
                                {"known", is_known},
                                {"changed", record.changed},
                                {"cached", record.cached},
@@ -145,7 +155,9 @@ void add_to_json(Json& json, const Summary& summary) {
   json.set("counts", counts)
       .set("findings", count_of(summary, &Audited::is_new_finding))
       .set("seconds", summary.seconds);
-  json.set("reasons", reasons).set("stale", stale).set("shaders", std::move(shaders));
+  const auto [vacuous, unchanged] = idle_proofs(summary);
+ json.set("audited", summary.subject).set("vacuous", vacuous).set("unchanged", unchanged);
+ json.set("reasons", reasons).set("stale", stale).set("shaders", std::move(shaders));
 }
 
 std::string progress_line(size_t done, size_t total, size_t findings) {

@@ -18,14 +18,16 @@ struct Audited {
   bool is_known = false;  // A finding that the file of known findings lists.
 
   bool is_new_finding() const { return record.is_finding() && !is_known; }
-  bool is_inconclusive() const { return !record.is_finding() && !record.is_proved(); }
+  bool fails_strict() const { return is_inconclusive() || record.vacuous; }
+ bool is_inconclusive() const { return !record.is_finding() && !record.is_proved(); }
 };
 
 struct Summary {
   std::vector<Audited> shaders;
   std::vector<KnownFindings::Entry> stale;
   std::string known_path;
-  double seconds = 0;
+  std::string subject;  // What was run on each shader.
+ double seconds = 0;
 
   // Marks the known findings. An entry is stale if it names an audited shader that has no such finding, or, where
   // `is_whole` says that nothing was left out, a shader that is gone. Any other entry is a campaign's.

@@ -84,6 +84,7 @@ lockstep_library(
         "//fuzz/compiler:known_findings",
         "//fuzz/generator",
         "//fuzz/reduce",
+        "//ir",
         "//ir/interp/compare",
         "//ir/interp/machine",
         "//ir/io",

@@ -19,8 +19,8 @@ namespace {
 // What stands for the verdict of a process that died before it gave one.
 audit::Record lost_to(int signal) {
   if (signal == SIGALRM) return {"unknown", "the checker ran far past its time limit"};
-  if (signal == SIGKILL) return {"unknown", "the checker was killed, perhaps for lack of memory"};
-  return {"unknown", cat("Lockstep itself crashed", signal != 0 ? cat(" (", strsignal(signal), ')') : "")};
+  if (signal == SIGKILL) return {"error", "the checker was killed, perhaps for lack of memory"};
+  return {"error", cat("Lockstep itself crashed", signal != 0 ? cat(" (", strsignal(signal), ')') : "")};
 }
 
 class AuditCommand : public Command {
@@ -39,7 +39,7 @@ class AuditCommand : public Command {
     options.texts("--match", "PATTERN", patterns_, "Only shaders whose path fits, as in '*.frag.spv'");
     options.text("--known", "FILE", summary_.known_path, "Findings that do not fail the audit");
     options.flag("--strict", strict_,
-                 "Also fail, with exit code 3, on an inconclusive shader or a stale known finding");
+                 "Also fail, with exit code 3, on an inconclusive shader, a vacuous proof or a stale known finding");
     options.integer("-j,--jobs", jobs_, 1, 1024, "Shaders to work on at once");
     options.custom(
         "--shard", "I/N", [this](const std::string& text) { return parse_shard(text); },
@@ -65,9 +65,10 @@ class AuditCommand : public Command {
 
     summary_.apply(*known, shards_ == 1 && patterns_.empty());
     summary_.seconds = monotonic_seconds() - start;
+    summary_.subject = command_.value_or(settings_.round_trip ? "Lockstep's own SPIR-V export" : "Lockstep's own passes, since no --compiler was given");
     print(to_text(summary_));
     add_to_json(json, summary_);
-    return write_reports(auditor).transform([&] { return exit_code(); });
+    return write_reports(auditor).and_then([&] { return require_all_assumed(); }).transform([&] { return exit_code(); });
   }
 
  private:
@@ -128,7 +129,7 @@ class AuditCommand : public Command {
       report::Case entry = {.name = each.file.name,
                             .verdict = record.verdict,
                             .reason = cat(each.is_known ? "known: " : "", record.reason),
-                            .failed = each.is_new_finding() || (strict_ && each.is_inconclusive()),
+                            .failed = each.is_new_finding() || record.verdict == "error" || (strict_ && each.fails_strict()),
                             .seconds = record.check_seconds + record.compiler_seconds};
       if (record.verdict == "refuted" && !reports_.html.empty()) auditor.illustrate(each.file.path, entry);
       if (!record.culprit.empty()) entry.details = cat("first guilty: ", record.culprit, '\n');
@@ -138,15 +139,28 @@ class AuditCommand : public Command {
     return reports_.write(report);
   }
 
+  // A misspelt name would otherwise pass for one that no shader happens to have. Another shard may have it, though.
+  Result<> require_all_assumed() const {
+    std::vector<std::pair<std::string, std::string_view>> names;
+    for (const Assumptions::Range& range : settings_.check.assumptions.ranges) names.emplace_back("--assume", range.path);
+    for (const Assumptions::Pin& pin : settings_.check.assumptions.pins) names.emplace_back("--pin", pin.constant);
+    for (const auto& [flag, name] : names) {
+      const auto has_it = [&](const audit::Audited& each) { return std::ranges::contains(split(each.record.assumed, '\n'), name); };
+      if (shards_ == 1 && std::ranges::none_of(summary_.shaders, has_it))
+        return fail(cat(flag, ": '", name, "' names nothing in any shader that was audited"));
+    }
+    return {};
+  }
+
   int exit_code() const {
     const std::vector<audit::Audited>& shaders = summary_.shaders;
     if (std::ranges::any_of(shaders, &audit::Audited::is_new_finding)) return kExitFinding;
     // One stray file in a directory is not bad input. One asked for by name is, and so is nothing but such files.
     const auto is_unreadable = [](const audit::Audited& each) { return each.record.verdict == "unreadable"; };
-    const auto is_bad_input = [&](const audit::Audited& each) { return each.file.was_named && is_unreadable(each); };
+    const auto is_bad_input = [&](const audit::Audited& each) { return (each.file.was_named && is_unreadable(each)) || each.record.verdict == "error"; };
     if (std::ranges::any_of(shaders, is_bad_input)) return kExitBadInput;
     if (shards_ == 1 && std::ranges::all_of(shaders, is_unreadable)) return kExitBadInput;
-    const bool is_open = !summary_.stale.empty() || std::ranges::any_of(shaders, &audit::Audited::is_inconclusive);
+    const bool is_open = !summary_.stale.empty() || std::ranges::any_of(shaders, &audit::Audited::fails_strict);
     return strict_ && is_open ? kExitInconclusive : kExitOk;
   }
 

@@ -38,7 +38,7 @@ class CheckCommand : public Command {
     print(report::describe(*result, {before->source_name, after->source_name}));
     report::add_verdict(json, *result);
     json.set("contract", check_.contract.name());
-    if (on_device_ && result->counterexample) {
+    if (on_device_ && result->has_run()) {
       const DeviceReport device = report_confirmation(*before, *after, *result->counterexample, check_);
       print(device.text);
       json.set("device", device.json);
@@ -60,7 +60,7 @@ class CheckCommand : public Command {
   }
 
   Result<> save_inputs(const smt::CheckResult& result, const Shader& before, const Shader& after) {
-    if (!result.counterexample) return {};
+    if (!result.has_run()) return {};
     const std::string text = print_inputs(result.counterexample->inputs, before, &after);
     json.set("inputs_file", text);
     if (inputs_path_.empty()) return {};

@@ -10,25 +10,36 @@
 namespace lockstep::cli {
 namespace {
 
+// A number, and its exact value if it is written as a whole one, in decimal or in hex.
+Result<Assumptions::Pin> parse_number(std::string_view text) {
+  text = trim(text);
+  if (text == "true" || text == "false") text = text == "true" ? "1" : "0";
+  const bool is_negative = text.starts_with('-');
+  const Result<uint64_t> size = parse_unsigned(text.substr(is_negative || text.starts_with('+') ? 1 : 0));
+  if (!size) return parse_real(text).transform([](double value) { return Assumptions::Pin{"", value}; });
+  const auto value = static_cast<double>(*size);
+  return Assumptions::Pin{"", is_negative ? -value : value, is_negative ? -__int128_t{*size} : *size};
+}
+
 Result<Assumptions::Range> parse_range(std::string_view text) {
   const size_t equals = text.find('=');
   if (equals == 0 || equals == std::string_view::npos) return fail(cat("'", text, "' is not NAME=LOW..HIGH"));
   const std::string_view bounds = text.substr(equals + 1);
   const size_t dots = bounds.find("..");
-  const Result<double> low = parse_real(trim(bounds.substr(0, dots)));
-  const Result<double> high = dots == std::string_view::npos ? low : parse_real(trim(bounds.substr(dots + 2)));
+  const Result<Assumptions::Pin> low = parse_number(bounds.substr(0, dots));
+  const Result<Assumptions::Pin> high = dots == std::string_view::npos ? low : parse_number(bounds.substr(dots + 2));
   if (!low || !high) return std::unexpected(low ? high.error() : low.error());
-  if (*low > *high) return fail(cat("the range '", bounds, "' is empty"));
-  return Assumptions::Range{std::string(trim(text.substr(0, equals))), *low, *high};
+  if (low->whole && high->whole ? low->whole > high->whole : low->value > high->value) return fail(cat("the range '", bounds, "' is empty"));
+  return Assumptions::Range{std::string(trim(text.substr(0, equals))), low->value, high->value, low->whole, high->whole};
 }
 
 Result<Assumptions::Pin> parse_pin(std::string_view text) {
   const std::vector<std::string_view> parts = split(text, '=');
   if (parts.size() != 2 || parts[0].empty()) return fail(cat("'", text, "' is not NAME=VALUE"));
-  const std::string_view value = parts[1] == "true" ? "1" : parts[1] == "false" ? "0" : parts[1];
-  const Result<uint64_t> whole = parse_unsigned(value);
-  const Result<double> number = whole ? Result<double>(static_cast<double>(*whole)) : parse_real(value);
-  return number.transform([&](double pinned) { return Assumptions::Pin{std::string(parts[0]), pinned}; });
+  return parse_number(parts[1]).transform([&](Assumptions::Pin pin) {
+    pin.constant = trim(parts[0]);
+    return pin;
+  });
 }
 
 }  // namespace

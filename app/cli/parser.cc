@@ -34,7 +34,11 @@ Result<> check_names(const Options& options, std::span<const std::string> argume
     if (name.starts_with("--") && !std::ranges::contains(known, name)) {
       return fail(cat("unknown option '", name, "'", suggestion(name, known)));
     }
-    if (std::ranges::contains(with_value, arguments[i])) ++i;
+    const bool takes_next = std::ranges::contains(with_value, arguments[i]);
+    // An unset variable in a script would otherwise turn the option off.
+    if (takes_next ? i + 1 < arguments.size() && trim(arguments[i + 1]).empty() : arguments[i] == cat(name, '=') && name.starts_with("--"))
+      return fail(cat(name, ": the value is empty"));
+    if (takes_next) ++i;
   }
   return {};
 }

@@ -6,8 +6,8 @@ lockstep_library(
     name = "device",
     srcs = glob(["*.cc"]),
     hdrs = glob(["*.h"]),
-    linkopts = ["-ldl"],
     deps = [
+        "//fuzz/driver",
         "//ir",
         "//ir/interp/compare",
         "//ir/interp/machine",

@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "app/device/device.h"
+#include "fuzz/driver/device.h"
 #include "ir/shader.h"
 #include "support/result.h"
 

@@ -2,13 +2,13 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstring>
 #include <map>
 
 #include "app/device/harness.h"
 #include "ir/interp/machine/machine.h"
 #include "ir/spirv/export.h"
 #include "support/strings.h"
+#include "fuzz/driver/buffers.h"
 
 namespace lockstep::device {
 namespace {
@@ -17,44 +17,11 @@ using interp::Each;
 using interp::Machine;
 using interp::Place;
 using interp::World;
-using Shape = DataType::Shape;
 
-constexpr uint64_t kMaxBufferBytes = uint64_t{1} << 24;
+
+
 
 using Values = std::map<Place, Scalar>;
-
-// Calls visit(offset, type) for each scalar, with `length` elements in a run-time array.
-template <typename Visit>
-void each_scalar(const DataType& type, uint64_t offset, uint32_t length, const Visit& visit) {
-  if (type.shape == Shape::kValue) {
-    for (int c = 0; c < type.value.components; ++c) visit(offset + (c * type.stride), type.value.scalar());
-  } else if (type.shape == Shape::kStruct) {
-    for (const DataType& field : type.parts) each_scalar(field, offset + field.offset, length, visit);
-  } else {
-    for (uint32_t i = 0; i < (type.length != 0 ? type.length : length); ++i)
-      each_scalar(type.parts[0], offset + (i * type.stride), length, visit);
-  }
-}
-
-// A run-time array ends with its last stride, since the device works out its length from the buffer's size.
-uint64_t size_of(const DataType& type, uint32_t length) {
-  if (type.shape == Shape::kValue) return ((type.value.components - 1) * type.stride) + type.value.scalar_bytes();
-  if (type.shape != Shape::kStruct)
-    return type.length == 0 ? length * type.stride : ((type.length - 1) * type.stride) + size_of(type.parts[0], length);
-  uint64_t size = 0;
-  for (const DataType& field : type.parts) size = std::max(size, field.offset + size_of(field, length));
-  return size;
-}
-
-void put(Bytes& bytes, uint64_t offset, Scalar value) {
-  std::memcpy(&bytes[offset], &value.bits, value.type.scalar_bytes());
-}
-
-Scalar get(const Bytes& bytes, uint64_t offset, Type type) {
-  Scalar value{type};
-  std::memcpy(&value.bits, &bytes[offset], type.scalar_bytes());
-  return value;
-}
 
 // One shader on the device, starting from the world that the interpreter saw.
 class Launch {
@@ -100,8 +67,8 @@ class Launch {
 
   Result<> fill_buffer(const Variable& variable) {
     const uint32_t space = world_.backing(space_of(variable.id));
-    const uint32_t length = world_.length(space_of(variable.id), 0);
-    const uint64_t size = size_of(variable.type, length);
+    const uint32_t length = world_.length(space_of(variable.id), variable, 0);
+ const uint64_t size = size_of(variable.type, length);
     if (size > kMaxBufferBytes)
       return unsupported(cat("the buffer '", variable.name, "' of ", size, " bytes on a device"));
     const auto [entry, added] = buffer_of_space_.try_emplace(space, buffers_.size());
@@ -126,7 +93,7 @@ class Launch {
     for (size_t i = 0; i < harness_.buffers.size(); ++i) {
       const Variable& variable = *shader_.variables()[harness_.buffers[i]];
       if (!variable.is_writable()) continue;
-      each_scalar(variable.type, 0, world_.length(space_of(variable.id), 0), [&](uint64_t offset, Type type) {
+      each_scalar(variable.type, 0, world_.length(space_of(variable.id), variable, 0), [&](uint64_t offset, Type type) {
         values[{world_.backing(space_of(variable.id)), kAllLanes, offset}] =
             get(buffers_[bindings_[i + 1]], offset, type);
       });
@@ -187,6 +154,7 @@ void judge(Machine& reference, World& world, const Values& values, DeviceRun& ru
 
 Result<DeviceRun> run_on_device(Device& device, const Shader& shader, const Inputs& inputs, const RunOptions& options) {
   const Properties& properties = device.properties();
+  if (inputs.whole_workgroup) return unsupported("a whole workgroup on a device");
   if (inputs.subgroup_size < properties.min_subgroup_size || inputs.subgroup_size > properties.max_subgroup_size)
     return lacks_size(properties, inputs.subgroup_size);
   const Shader written = as_written(shader, properties);
@@ -202,7 +170,7 @@ Result<DeviceRun> run_on_device(Device& device, const Shader& shader, const Inpu
   Machine reference(written, world, options.target);
   reference.run({.fuel = options.fuel});
   const interp::AllowedChoices allowed{
-      .denormals = true, .reduction_order = true, .reconvergence = written.open_reconvergence, .vulkan_accuracy = true};
+      .denormals = 16 | 32 | 64, .reduction_order = true, .reconvergence = written.open_reconvergence, .vulkan_accuracy = true};
   reference.run({.fuel = options.fuel, .allowed = allowed});
   return Launch(written, *harness, world).run(device).transform([&](const Values& values) {
     judge(reference, world, values, result);
@@ -213,6 +181,8 @@ Result<DeviceRun> run_on_device(Device& device, const Shader& shader, const Inpu
 Result<Confirmation> confirm_on_device(Device& device, const Shader& before, const Shader& after,
                                        const Counterexample& counterexample, const CompareOptions& options) {
   const Properties& properties = device.properties();
+  if (counterexample.inputs.whole_workgroup) return unsupported("a whole workgroup on a device");
+  if (counterexample.inputs.taken != 0) return unsupported("telling a device which permission to take");
   Inputs inputs = counterexample.inputs;
   inputs.subgroup_size = std::clamp(inputs.subgroup_size, properties.min_subgroup_size, properties.max_subgroup_size);
   const Comparison comparison = compare(before, after, inputs, options);

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "app/device/device.h"
+#include "fuzz/driver/device.h"
 #include "ir/interp/compare/compare.h"
 #include "ir/interp/machine/run.h"
 

@@ -24,7 +24,7 @@ Result<bool> Verifier::verify(const passes::StepReport& step) {
   steps_.push_back({name, *result});
   cases_.push_back(report::to_case(cat("step ", steps_.size(), ": ", name), *result));
   if (keep_shaders_) report::attach_shaders(cases_.back(), step.before, step.after);
-  if (result->counterexample) inputs_file_ = print_inputs(result->counterexample->inputs, step.before, &step.after);
+  if (result->has_run()) inputs_file_ = print_inputs(result->counterexample->inputs, step.before, &step.after);
   return result->verdict != smt::Verdict::kRefuted;
 }
 
@@ -49,6 +49,7 @@ Result<smt::CheckResult> Verifier::conclude(const Shader& original, const Shader
   smt::CheckResult whole = {.verdict = smt::Verdict::kProved};
   for (const Step& step : steps_) {
     whole.vacuous |= step.result.vacuous;
+ if (whole.warnings.empty()) whole.warnings = step.result.warnings;
     whole.queries += step.result.queries;
     whole.seconds += step.result.seconds;
     for (const std::string& assumption : step.result.assumptions) {

@@ -9,9 +9,11 @@
 namespace lockstep::report {
 
 std::string describe(const smt::CheckResult& result, const Sources& sources, bool for_stderr) {
-  std::string text = cat(paint(to_string(result.verdict), for_stderr), ": ", result.reason, "\n");
+  const std::string kind = result.counterexample ? cat(" [kind: ", to_string(result.counterexample->kind), "]") : "";
+ std::string text = cat(paint(to_string(result.verdict), for_stderr), ": ", result.reason, kind, "\n");
   for (const std::string& assumption : result.assumptions) text += cat("  assuming ", assumption, "\n");
-  if (result.counterexample) text += cat("\n", to_text(*result.counterexample, sources));
+  for (const std::string& warning : result.warnings) text += cat("  warning: ", warning, "\n");
+  if (const std::string run = result.counterexample ? to_text(*result.counterexample, sources) : ""; !run.empty()) text += "\n" + run;
   return text;
 }
 
@@ -19,7 +21,9 @@ void add_verdict(Json& json, const smt::CheckResult& result) {
   json.set("verdict", to_string(result.verdict)).set("reason", result.reason);
   json.set("assumptions", Json::array(result.assumptions)).set("vacuous", result.vacuous);
   json.set("stage", result.stage).set("queries", result.queries).set("seconds", result.seconds);
-  if (result.counterexample) json.set("counterexample", to_json(*result.counterexample));
+  json.set("warnings", Json::array(result.warnings));
+  if (result.counterexample)
+    json.set("kind", to_string(result.counterexample->kind)).set("counterexample", to_json(*result.counterexample));
 }
 
 int severity(smt::Verdict verdict) {
@@ -36,7 +40,8 @@ Case to_case(std::string name, const smt::CheckResult& result) {
                 .seconds = result.seconds,
                 .counterexample = result.counterexample};
   for (const std::string& assumption : result.assumptions) entry.details += cat("assuming ", assumption, "\n");
-  return entry;
+  for (const std::string& warning : result.warnings) entry.details += cat("warning: ", warning, "\n");
+ return entry;
 }
 
 }  // namespace lockstep::report

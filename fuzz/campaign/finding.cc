@@ -195,8 +195,8 @@ Result<> save_finding(const Finding& finding, const Settings& settings, const st
   const std::pair<std::string_view, std::string> files[] = {
       {reduced_file(settings.mode), finding.reduced},
       {"original", finding.original},
-      {"before.ssa", finding.failure.before},
-      {"after.ssa", finding.failure.after},
+      {settings.mode == Mode::kMutants ? "before.spvasm" : "before.ssa", finding.failure.before},
+      {settings.mode == Mode::kMutants ? "after.spvasm" : "after.ssa", finding.failure.after},
       {"before.spv", settings.mode == Mode::kCompiler
                          ? spirv::to_bytes(parse_case(finding.reduced).and_then(module_of).value_or(spirv::Words()))
                          : ""},

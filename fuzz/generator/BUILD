@@ -8,6 +8,7 @@ lockstep_library(
         ["*.cc"],
         exclude = [
             "damage.cc",
+            "module_mutation.cc",
             "propose.cc",
         ],
     ),
@@ -15,6 +16,7 @@ lockstep_library(
         ["*.h"],
         exclude = [
             "damage.h",
+            "module_mutation.h",
             "propose.h",
         ],
     ),
@@ -45,6 +47,18 @@ lockstep_library(
         "//ir/text",
         "//passes",
         "//passes/rules",
+        "//support",
+    ],
+)
+
+lockstep_library(
+    name = "module_mutation",
+    srcs = ["module_mutation.cc"],
+    hdrs = ["module_mutation.h"],
+    deps = [
+        "//ir/spirv:binary",
+        "//ir/spirv:grammar",
+        "//ir/spirv:vocabulary",
         "//support",
     ],
 )

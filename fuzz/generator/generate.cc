@@ -13,6 +13,8 @@ Shader generate(uint64_t seed, const GenerateOptions& options) {
   if (mix.portable || random.chance(8)) {
     shader.open_denormals = shader.open_reconvergence = shader.open_reduction_order = true;  // As an import has them.
   }
+  // There a division or a branch that a pass speculates may be undefined behaviour.
+  shader.vulkan_rules = !mix.portable && lockstep::mix(seed, 1) % 6 == 0;
   Writer w(shader, mix, random, shader.entry().body());
   w.statements(static_cast<int>(random.below(mix.statements)));
   if (mix.aim != nullptr) mix.aim(w);

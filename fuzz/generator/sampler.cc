@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "fuzz/generator/idioms.h"
+#include "ir/access.h"
 
 namespace lockstep::fuzz {
 namespace {
@@ -28,12 +29,6 @@ Variable* declare_texture(Writer& w, const MessageInfo& message) {
 }
 
 // How many of u, v, r and ai are used, the layer included.
-int coordinate_count(const Variable& texture) {
-  return (texture.dimension == Dimension::k1D   ? 1
-          : texture.dimension == Dimension::k2D ? 2
-                                                : 3) +
-         (texture.arrayed ? 1 : 0);
-}
 
 // A product with a quotient, as projecting onto a cube's face makes, or nearly one.
 Operand projected(Writer& w, Type type) {

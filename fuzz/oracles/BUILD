@@ -26,6 +26,8 @@ lockstep_library(
         "//fuzz:cases",
         "//fuzz/compiler",
         "//fuzz/compiler:known_findings",
+        "//fuzz/driver",
+        "//fuzz/generator:module_mutation",
         "//ir/interp/machine",
         "//ir/spirv:import",
         "//ir/text",

@@ -52,6 +52,7 @@ struct Judge {
 
 Verdict on_passes(Judge& judge, const Case& input);
 Verdict on_twins(Judge& judge, const Case& input);
+Verdict on_mutants(Judge& judge, const Case& input);
 // For export, and for someone else's compiler.
 Verdict on_module(Judge& judge, const Case& input);
 

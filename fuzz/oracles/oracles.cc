@@ -29,6 +29,7 @@ std::optional<Failure> judge(std::string_view bytes, const Settings& settings, T
   judge.seed = input->seed;
   if (runs_passes(settings.mode)) return on_passes(judge, *input);
   judge.begin(to_string(settings.mode));
+  if (settings.mode == Mode::kMutants) return on_mutants(judge, *input);
   return settings.mode == Mode::kChecker ? on_twins(judge, *input) : on_module(judge, *input);
 }
 

@@ -7,5 +7,8 @@ lockstep_library(
     srcs = glob(["*.cc"]),
     hdrs = glob(["*.h"]),
     textual_hdrs = ["primitives.def"],
-    deps = ["//ir"],
+    deps = [
+        "//ir",
+        "//support",
+    ],
 )

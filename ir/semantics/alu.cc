@@ -106,8 +106,8 @@ Words read_operand(const Operand& operand, const Words& definition) {
   return result;
 }
 
-uint8_t permissions_of(const InstrData& instr) {
-  uint8_t permissions = 0;
+Permissions permissions_of(const InstrData& instr) {
+  Permissions permissions = instr.fast_math;
   if (!instr.has(kExact)) permissions |= kMayRewrite;
   if (!instr.has(kPreserve)) permissions |= kMayIgnoreSpecials;
   if (instr.has(kOpenNan)) permissions |= kMayPickEither;
@@ -136,6 +136,10 @@ Words evaluate_alu(const InstrData& instr, std::span<const Words> sources) {
     result[c] = apply_clamp(instr.clamp, result[c]);
   }
   return result;
+}
+
+Word can_divide(Op op, Word a, Word b) {
+  return info(op).has(kSignedOp) ? formula::divides(a, b) : formula::apply(Prim::kNot, formula::eq(b, 0));
 }
 
 Word combine(Op reduction, Word a, Word b, bool flush) {

@@ -3,8 +3,8 @@
 
 #include <cstdint>
 
-#include "ir/opcode.h"
 #include "ir/semantics/primitive.h"
+#include "ir/instr.h"
 
 namespace lockstep {
 
@@ -18,12 +18,24 @@ struct Word {
 };
 
 // What an instruction lets a compiler do with one float primitive.
-enum Permission : uint8_t {
-  kMayRewrite = 1 << 0,         // By identities of the reals.
-  kMayIgnoreSpecials = 1 << 1,  // Inf, NaN and the sign of zero.
-  kMayNarrow = 1 << 2,          // Round its sources and result to 16 bits. On an f2fmp: not round after all.
-  kMayPickEither = 1 << 3,      // kFMin, kFMax, kFSat: either operand, if one is a NaN.
+using Permissions = uint16_t;
+enum Permission : Permissions {
+  kMayContract = kAllowContract,
+  kMayReassociate = kAllowReassociate,
+  kMayUseReciprocal = kAllowReciprocal,
+  kMayTransform = kAllowTransform,
+  kMayFollowFormula = kAllowFormula,  // Be only as accurate as Vulkan's table asks.
+  kMayRewrite = kMayContract | kMayReassociate | kMayUseReciprocal | kMayTransform | kMayFollowFormula,
+
+  kMayIgnoreNan = kAllowNoNan,
+  kMayIgnoreInf = kAllowNoInf,
+  kMayIgnoreZeroSign = kAllowNoSignedZero,
+  kMayIgnoreSpecials = kMayIgnoreNan | kMayIgnoreInf | kMayIgnoreZeroSign,
+
+  kMayNarrow = 1 << 8,      // Round its sources and result to 16 bits. On an f2fmp: not round after all.
+  kMayPickEither = 1 << 9,  // kFMin, kFMax, kFSat: either operand, if one is a NaN.
 };
+constexpr bool permits(Permissions given, int all_of) { return (given & all_of) == all_of; }
 
 // Which lanes a reduction or scan combines: the active ones, in lane order.
 struct Fold {
@@ -36,7 +48,7 @@ struct Fold {
 class Domain {
  public:
   // Those of the instruction being evaluated. They apply to float arithmetic, folds and derivatives.
-  uint8_t permissions = 0;
+  Permissions permissions = 0;
 
   virtual ~Domain() = default;
 

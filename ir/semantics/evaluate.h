@@ -17,7 +17,7 @@ using Words = std::array<Word, kMaxComponents>;
 Words read_operand(const Operand& operand, const Words& definition);
 
 // The permissions that an instruction's flags give. kMayNarrow follows from precision instead.
-uint8_t permissions_of(const InstrData& instr);
+Permissions permissions_of(const InstrData& instr);
 
 // The result, clamp included, of an ALU instruction or a vec. The caller sets the domain's permissions.
 Words evaluate_alu(const InstrData& instr, std::span<const Words> sources);
@@ -30,6 +30,9 @@ Word apply_clamp(Clamp clamp, Word value);
 // One step of a reduction or an atomic, and what the first lane of an exclusive scan gets.
 Word combine(Op reduction, Word a, Word b, bool flush = false);
 uint64_t identity(Op reduction, int width);
+
+// Whether an integer division has a result: SPIR-V makes any other undefined behaviour.
+Word can_divide(Op op, Word a, Word b);
 
 // The result of an ALU instruction or vec whose sources are all constants, if it has exactly one.
 std::optional<Bits> fold_constants(const Instr& instr);
@@ -44,6 +47,9 @@ struct Request {
   std::array<bool, kSlotCount> is_float;
   // What a slot that the layout has vacated still holds, where that is not what the target expects; otherwise 0.
   Word residue;
+
+  Word& operator[](Slot slot) { return slots[static_cast<size_t>(slot)]; }
+  Word operator[](Slot slot) const { return slots[static_cast<size_t>(slot)]; }
 };
 Request decode_message(const Instr& tex, const Target& target, std::span<const Words> sources);
 

@@ -70,7 +70,7 @@ class Strictly {
 
  private:
   Domain& domain_;
-  uint8_t saved_;
+  Permissions saved_;
 };
 
 }  // namespace lockstep::formula

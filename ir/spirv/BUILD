@@ -30,11 +30,21 @@ lockstep_library(
 )
 
 lockstep_library(
+    name = "grammar",
+    srcs = ["grammar.cc"],
+    hdrs = ["grammar.h"],
+    textual_hdrs = ["grammar.def"],
+    deps = ["//support"],
+)
+
+lockstep_library(
     name = "vocabulary",
     srcs = ["vocabulary.cc"],
     hdrs = ["vocabulary.h"],
     deps = [
+        ":grammar",
         "//ir",
+        "//support",
         "@lockstep_toolchain//:spirv_headers",
     ],
 )
@@ -47,6 +57,7 @@ lockstep_library(
         ":binary",
         ":vocabulary",
         "//ir",
+        "//ir/semantics",
         "//ir/transform",
         "//ir/validate",
         "//support",
@@ -61,6 +72,7 @@ lockstep_library(
         ":binary",
         ":vocabulary",
         "//ir",
+        "//ir/semantics",
         "//ir/transform",
         "//support",
     ],

@@ -3,6 +3,7 @@
 #include "ir/spirv/export/emitter.h"
 #include "ir/spirv/export/legalize.h"
 #include "ir/transform/tidy.h"
+#include "ir/spirv/export/safeguard.h"
 
 namespace lockstep::spirv {
 namespace {
@@ -12,6 +13,7 @@ Words translate(Shader shader, const ExportOptions& options) {
     refuse("exporting a copy of a whole array whose length is a specialisation constant");
   }
   for (const auto& function : shader.functions()) legalize_operations(*function);
+  safeguard(shader);
   legalize_jumps(shader, options.like_front_end);
   for (const auto& function : shader.functions()) remove_unused(*function);
 
@@ -32,12 +34,24 @@ Words translate(Shader shader, const ExportOptions& options) {
 
 }  // namespace
 
+Shader as_exported(const Shader& shader) {
+  Shader copy = shader.clone();
+  std::erase_if(copy.attributes, [](const Attribute& attribute) { return attribute.name == kAssertionAttribute; });
+  for (const auto& function : copy.functions()) {
+    for (Instr* instr : function->instructions()) instr->fast_math &= ~kAllowFormula;
+  }
+  return copy;
+}
+
 Result<Words> export_module(const Shader& shader, const ExportOptions& options) {
   try {
     Words words = translate(shader.clone(), options);
     // The IR allows more than SPIR-V, such as a discard in a compute shader, and the validator can name each case.
+    // What came from SPIR-V can go back, though, so there the fault is ours.
     if (const Result<> valid = validate_module(words, "what would be"); !valid) {
       const std::string& message = valid.error().message;
+      if (shader.vulkan_rules && has_attribute(shader.attributes, kVersionAttribute))
+        return fail("Lockstep wrote an invalid module; please report this: " + message);
       return unsupported(message.substr(0, message.find('\n')));
     }
     return words;

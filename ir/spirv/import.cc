@@ -10,6 +10,8 @@
 #include "ir/transform/tidy.h"
 #include "ir/validate/validate.h"
 #include "support/strings.h"
+#include <set>
+#include <algorithm>
 
 namespace lockstep::spirv {
 namespace {
@@ -27,6 +29,25 @@ void drop_needless_resets(Function& function) {
     Instr*& reset = resets[instr->variable->id][access->offset];
     if (reset != nullptr && reset->srcs().back().type() == access->type) function.erase(reset);
     reset = instr->srcs().back().def->op == Op::kUndef ? instr : nullptr;
+  }
+}
+
+// Only OpImageSparseTexelsResident may look into a residency code.
+void check_residency_codes(const Context& c) {
+  std::vector<Instr*> pending = c.residency_codes;
+  std::set<const Instr*> seen;
+  while (!pending.empty()) {
+    const Instr* code = pending.back();
+    pending.pop_back();
+    if (code->region() == nullptr || !seen.insert(code).second) continue;
+    for (const Use& use : code->uses()) {
+      Instr* user = use.user;
+      if (user->is_phi() || user->op == Op::kMov || user->op == Op::kBcsel) {
+        pending.push_back(user);
+      } else if (!std::ranges::contains(c.residency_tests, user)) {
+        refuse("a residency code used as a number");
+      }
+    }
   }
 }
 
@@ -49,6 +70,7 @@ Result<Shader> translate(std::span<const uint32_t> words, const ImportOptions& o
   recognise_idioms(shader.entry());
   drop_needless_resets(shader.entry());
   remove_unused(shader.entry());
+  check_residency_codes(c);
   c.controls.finish();
   c.interface.finish();
   if (const std::optional<Violation> violation = find_violation(shader)) {
@@ -73,10 +95,14 @@ std::vector<ImportOptions> each_entry(std::span<const uint32_t> words, const Imp
 }
 
 Result<Shader> import_module(std::span<const uint32_t> words, const ImportOptions& options) {
-  if (Result<> valid = options.is_validated ? Result<>() : validate_module(words, options.name); !valid)
+  // Vulkan's rules include SPIR-V's own, so most modules are validated once.
+  const Result<> for_vulkan = options.is_validated ? Result<>() : validate_module(words, options.name, Rules::kVulkan);
+  if (Result<> valid = for_vulkan ? for_vulkan : validate_module(words, options.name); !valid)
     return std::unexpected(valid.error());
   try {
-    return translate(words, options);
+    Result<Shader> shader = translate(words, options);
+    if (shader && !for_vulkan) shader->vulkan_violation = split(for_vulkan.error().message, '\n')[0];
+    return shader;
   } catch (const Refusal& refusal) {
     return unsupported(refusal.feature);
   }

@@ -3,15 +3,9 @@
 #include <algorithm>
 
 #include "ir/shader.h"
+#include "support/strings.h"
 
 namespace lockstep::spirv {
-namespace {
-
-constexpr uint32_t kIgnoresSpecials = 0x7;  // NotNaN, NotInf and NSZ.
-constexpr uint32_t kRewrites = 0x70008;     // AllowRecip, AllowContract, AllowReassoc and AllowTransform.
-constexpr uint32_t kFast = 0x10;
-
-}  // namespace
 
 void refuse(std::string feature) { throw Refusal{std::move(feature)}; }
 
@@ -186,55 +180,51 @@ std::span<const spv::Dim> dimensions() {
 }
 
 std::span<const Carried> carried_decorations() {
-  static constexpr Carried kCarried[] = {
-      {Decoration::Flat, "Flat"},
-      {Decoration::NoPerspective, "NoPerspective"},
-      {Decoration::Centroid, "Centroid"},
-      {Decoration::Sample, "Sample"},
-      {Decoration::Invariant, "Invariant"},
-      {Decoration::Index, "Index"},
-      {Decoration::InputAttachmentIndex, "InputAttachmentIndex"},
-      {Decoration::Coherent, "Coherent"},
-      {Decoration::XfbBuffer, "XfbBuffer"},
-      {Decoration::XfbStride, "XfbStride"},
-      {Decoration::NonWritable, "spirv.NonWritable"},
-      {Decoration::NonReadable, "spirv.NonReadable"},
-      {Decoration::Restrict, "spirv.Restrict"},
-  };
+  static const std::vector<Carried> kCarried = [] {
+    std::vector<Carried> all;
+    for (uint32_t value = 0; value < kEnumerantsEnd; ++value) {
+      const std::string_view name = spv::DecorationToString(static_cast<Decoration>(value));
+      const Treatment treatment = name == "Unknown" ? Treatment::kUnsupported : treatment_of(WordKind::kDecoration, name);
+      if (is_carried(treatment))
+        all.push_back({static_cast<Decoration>(value), cat(treatment == Treatment::kPromise ? "spirv." : "", name)});
+    }
+    return all;
+  }();
   return kCarried;
 }
 
-std::span<const ExecutionMode> carried_modes() {
-  using enum ExecutionMode;
-  static constexpr ExecutionMode kModes[] = {
-      OriginLowerLeft,
-      PixelCenterInteger,
-      EarlyFragmentTests,
-      DepthReplacing,
-      DepthGreater,
-      DepthLess,
-      DepthUnchanged,
-      PostDepthCoverage,
-      StencilRefReplacingEXT,
-      SubgroupUniformControlFlowKHR,
-      DerivativeGroupQuadsKHR,
-
-      QuadDerivativesKHR,
-      RequireFullQuadsKHR,
-      RoundingModeRTE,
-      DenormPreserve,
+std::string untreated(WordKind kind, uint32_t value) {
+  const auto name = [&]<typename Enum>(const char* (*to_text)(Enum)) -> std::string {
+    const std::string_view text = to_text(static_cast<Enum>(value));
+    // The headers' name for a value that they lack is also that of an image format.
+    const bool is_named = text != "Unknown" || (kind == WordKind::kImageFormat && value == 0);
+    if (is_named && treatment_of(kind, text) != Treatment::kUnsupported) return "";
+    return kind == WordKind::kOpcode ? std::string(text) : cat(to_string(kind), ' ', is_named ? cat(text) : cat(value));
   };
-  return kModes;
-}
-
-uint32_t fast_math_mask(uint16_t flags) {
-  return ((flags & kPreserve) != 0 ? 0 : kIgnoresSpecials) | ((flags & kExact) != 0 ? 0 : kRewrites);
-}
-
-uint16_t fast_math_flags(uint32_t mask) {
-  if ((mask & kFast) != 0) return 0;
-  return ((mask & kIgnoresSpecials) == kIgnoresSpecials ? 0 : kPreserve) |
-         ((mask & kRewrites) == kRewrites ? 0 : kExact);
+  // clang-format off
+  switch (kind) {
+    case WordKind::kOpcode: return name(spv::OpToString);
+    case WordKind::kModel: return name(spv::ExecutionModelToString);
+    case WordKind::kAddressing: return name(spv::AddressingModelToString);
+    case WordKind::kMemoryModel: return name(spv::MemoryModelToString);
+    case WordKind::kMode: return name(spv::ExecutionModeToString);
+    case WordKind::kCapability: return name(spv::CapabilityToString);
+    case WordKind::kStorageClass: return name(spv::StorageClassToString);
+    case WordKind::kDim: return name(spv::DimToString);
+    case WordKind::kImageFormat: return name(spv::ImageFormatToString);
+    case WordKind::kDecoration: return name(spv::DecorationToString);
+    case WordKind::kBuiltIn: return name(spv::BuiltInToString);
+    case WordKind::kGroupOperation: return name(spv::GroupOperationToString);
+    case WordKind::kPackedVectorFormat: return name(spv::PackedVectorFormatToString);
+    case WordKind::kExtended: break;
+    default: {
+      const uint32_t rest = value & ~treated_bits(kind);
+      return rest == 0 ? "" : cat(to_string(kind), ' ', hex(rest));
+    }
+  }
+  // clang-format on
+  const bool exists = value != GLSLstd450Bad && value != GLSLstd450IMix && value < GLSLstd450Count;
+  return exists ? "" : cat("instruction ", value, " of GLSL.std.450");
 }
 
 bool computes_floats(const Instr& instr) {
@@ -258,20 +248,6 @@ bool may_be_relaxed(Op op) {
   if (entry.op_class == OpClass::kAlu) return !entry.has(kHighp) && op != Op::kF2i && op != Op::kF2u;
   return entry.op_class == OpClass::kDerivative || op == Op::kVec || op == Op::kPhi || op == Op::kLoad ||
          op == Op::kTexture || op == Op::kCall || op == Op::kParam;
-}
-
-int axis_count(const Variable& image) {
-  if (image.dimension == Dimension::k1D || image.dimension == Dimension::kBuffer) return 1;
-  return image.dimension == Dimension::k3D || image.dimension == Dimension::kCube ? 3 : 2;
-}
-
-int coordinate_count(const Variable& image) { return axis_count(image) + (image.arrayed ? 1 : 0); }
-
-int texel_coordinate_count(const Variable& image) { return std::min(coordinate_count(image), 3); }
-
-bool is_always_flat(const DataType& type) {
-  if (type.shape == DataType::Shape::kValue) return !type.value.is_float() || type.value.bits == 64;
-  return type.shape != DataType::Shape::kStruct && is_always_flat(type.parts[0]);
 }
 
 }  // namespace lockstep::spirv

@@ -16,6 +16,8 @@
 #include "ir/attributes.h"
 #include "ir/instr.h"
 #include "ir/variable.h"
+#include "ir/access.h"
+#include "ir/spirv/grammar.h"
 
 namespace lockstep::spirv {
 
@@ -77,13 +79,17 @@ std::span<const LaneTwin> lane_twins();
 // The SPIR-V dimension of each Dimension, in order.
 std::span<const spv::Dim> dimensions();
 
-// Decorations and execution modes that ride in an attribute, with their literal operand as its value.
+// Decorations that ride in an attribute, with their literal operand as its value.
 struct Carried {
   Decoration decoration;
-  std::string_view attribute;
+  std::string attribute;
 };
 std::span<const Carried> carried_decorations();
-std::span<const ExecutionMode> carried_modes();
+
+// No enumerant is larger.
+inline constexpr uint32_t kEnumerantsEnd = 8192;
+// Empty if the grammar's table has a treatment for this enumerant, or for every bit of this mask; otherwise its name.
+std::string untreated(WordKind kind, uint32_t value);
 
 // Of a shader.
 inline constexpr std::string_view kVersionAttribute = "spirv.version";  // The minor one.
@@ -91,27 +97,13 @@ inline constexpr std::string_view kEntryAttribute = "spirv.entry";
 inline constexpr std::string_view kCapabilitiesAttribute = "spirv.capabilities";
 inline constexpr std::string_view kExtensionsAttribute = "spirv.extensions";
 inline constexpr std::string_view kMemoryModelAttribute = "VulkanMemoryModel";
-// Followed by an axis, this holds the formula of a workgroup size that depends on specialisation constants.
-inline constexpr std::string_view kSizeAttribute = "spirv.size.";
-// An array whose length depends on a specialisation constant was copied element by element.
-inline constexpr std::string_view kUnrolledAttribute = "spirv.unrolled";
 // Followed by an instruction's kExact and kPreserve bits, this holds the FPFastMathMode that they stand for.
+// Only shaders stored by release 1 have it.
 inline constexpr std::string_view kFastMathAttribute = "FPFastMathMode.";
 
 // Of a variable.
-inline constexpr std::string_view kUniformBlockAttribute = "spirv.uniform_block";  // Not a storage buffer.
 inline constexpr std::string_view kBlockAttribute = "spirv.block";                 // An input or output block.
-inline constexpr std::string_view kSeparateAttribute = "spirv.separate";           // A texture without a sampler.
 inline constexpr std::string_view kDepthAttribute = "spirv.depth";
-inline constexpr std::string_view kImplicitAttribute = "spirv.implicit";  // The module did not declare it.
-inline constexpr std::string_view kFormatAttribute = "Format";
-// Followed by the number of an array within the type, in preorder, this holds the formula of its length.
-inline constexpr std::string_view kLengthAttribute = "spirv.length.";
-
-// The FPFastMathMode that permits just what an instruction with these flags does.
-uint32_t fast_math_mask(uint16_t flags);
-// The flags that permit no more than this FPFastMathMode.
-uint16_t fast_math_flags(uint32_t mask);
 
 // Whether float controls apply to it.
 bool computes_floats(const Instr& instr);
@@ -123,11 +115,4 @@ struct FloatWidths {
 FloatWidths float_widths(const Instr& instr);
 // Whether a relaxed precision declared on this opcode counts; see docs/precision.md.
 bool may_be_relaxed(Op op);
-// How many coordinates address a texture: without its layer; with it; and for a storage image, where a cube is layers.
-int axis_count(const Variable& image);
-int coordinate_count(const Variable& image);
-int texel_coordinate_count(const Variable& image);
-// Vulkan demands that such an input of a fragment shader be Flat, so no attribute says so.
-bool is_always_flat(const DataType& type);
-
 }  // namespace lockstep::spirv

@@ -331,6 +331,10 @@ bool accept_instr_option(Tokens& tokens, InstrData& data) {
     data.flags |= 1 << *bit;
     return true;
   }
+  if (const std::optional<size_t> bit = tokens.accept_one_of(kFastMathWords)) {
+    data.fast_math |= 1 << *bit;
+    return true;
+  }
   if (const std::optional<size_t> clamp = tokens.accept_one_of(kClampWords)) {
     data.clamp = static_cast<Clamp>(*clamp);
     return true;

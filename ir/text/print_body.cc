@@ -19,6 +19,9 @@ void append_options(std::string& out, const InstrData& instr) {
   for (size_t bit = 0; bit < kFlagWords.size() && instr.flags >> bit != 0; ++bit) {
     if (((instr.flags >> bit) & 1) != 0) append_option(out, kFlagWords[bit]);
   }
+  for (size_t bit = 0; instr.fast_math >> bit != 0; ++bit) {
+    if (((instr.fast_math >> bit) & 1) != 0) append_option(out, kFastMathWords[bit]);
+  }
   append_option(out, instr.precision);
   append_option(out, kClampWords[static_cast<size_t>(instr.clamp)]);
   for (const auto& [word, member] : kInstrNumbers) {

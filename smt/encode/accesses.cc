@@ -6,6 +6,7 @@
 #include "smt/encode/ranges.h"
 #include "support/random.h"
 #include "support/strings.h"
+#include "ir/semantics/texels.h"
 
 namespace lockstep::smt {
 namespace {
@@ -92,36 +93,34 @@ Space Encoder::space_of(const Variable& variable, int width) const {
 
 Term Encoder::is_helper() { return out_.memory.read(helper_space(), {}, lanes_.path, out_.memory.now()); }
 
-Term Encoder::array_length(const Instr& instr, uint64_t stride) {
-  const Variable& variable = *instr.variable;
-  const Term descriptor = variable.is_descriptor_array() ? read(instr.src(0))[0].id : terms_.constant(32, 0);
-  const Symbol length{cat("length.", variable.space(), '.', stride), Symbol::Role::kLength, variable.space()};
-  return terms_.op(Prim::kAnd, terms_.call(length, 32, {&descriptor, 1}), terms_.constant(32, kLongestArray));
-}
-
 // Under robust access, `in_bounds` says whether the access happens; any other index out of bounds is undefined
 // behaviour.
 Place Encoder::locate(const Instr& instr, const Access& access, Term& in_bounds) {
-  Place place{access.offset};
+  const Variable& variable = *instr.variable;
+  const Term descriptor = variable.is_descriptor_array() ? read(instr.src(0))[0].id : terms_.constant(32, 0);
+  check_descriptor(instr, &variable, descriptor, kNonUniformIndex);
+  Place place{variable.aliased ? access.offset % kDescriptorStride : access.offset};
   for (const Access::Step& step : access.steps) {
+    if (step.stride == kDescriptorStride && variable.aliased) continue;
     const Term index = read(instr.src(step.source))[0].id;
     const Term fits =
-        terms_.below(index, step.length != 0 ? terms_.constant(32, step.length) : array_length(instr, step.stride));
+        terms_.below(index, step.length != 0 ? terms_.constant(32, step.length) : array_length(instr));
     if (step.length == 0 && options_.assumptions.robust_buffers) {
       in_bounds = terms_.both(in_bounds, fits);
-    } else {
-      add_undefined_behaviour(terms_.negate(fits), instr);
-    }
-    if (step.stride == kDescriptorStride) check_uniform_descriptor(instr, index);
+    } else if (step.stride != kDescriptorStride) {
+ add_undefined_behaviour(terms_.negate(fits), instr);
+ }
+    if (variable.storage == Storage::kPush && subject_.shader.vulkan_rules && picks_element(instr, step.source))
+      require_uniform(instr, index, false, true);
     if (terms_[index].is_constant()) {
       place.offset += terms_[index].value * step.stride;
     } else {
       place.indices.push_back({index, step.stride, step.length});
     }
   }
-  if (instr.variable->aliased) {
+  if (variable.aliased) {
     // Aliased buffers are windows on one space, each at an unknown multiple of the scalar's size.
-    place.indices.push_back({terms_.call({cat("base.", instr.variable->space())}, 32),
+    place.indices.push_back({terms_.call({cat("base.", variable.space())}, 32, {&descriptor, 1}),
                              static_cast<uint64_t>(access.type.scalar_bytes()), 0});
   }
   return place;
@@ -147,7 +146,7 @@ void Encoder::run_access(const Instr& instr) {
   const Access access = variable.storage == Storage::kLocal ? local_access(instr) : *resolve_access(instr);
   Term in_bounds = kTrue;
   const Place place = locate(instr, access, in_bounds);
-  if (instr.op == Op::kArrayLength) return define(instr, {lanes_.word(array_length(instr, access.component_stride))});
+  if (instr.op == Op::kArrayLength) return define(instr, {lanes_.word(array_length(instr))});
   if (is_private(variable) && !private_names_.contains(&variable)) return;
   if (variable.is_volatile || (instr.op != Op::kLoad && instr.op != Op::kStore)) {
     run_ordered_access(
@@ -159,42 +158,6 @@ void Encoder::run_access(const Instr& instr) {
   } else {
     run_store(instr, access, place, in_bounds);
   }
-}
-
-Term Encoder::invocation_id(const std::string& builtin, int axis) {
-  const Variable variable{.storage = Storage::kInput, .builtin = builtin};
-  const Term id = out_.memory.initial(space_of(variable, 32), {4U * axis}, kI32);
-  if (builtin == "LocalInvocationId")
-    add_fact(terms_.below(id, terms_.constant(32, subject_.shader.workgroup_size[axis])));
-  if (builtin == "WorkgroupId" && options_.relates_invocation_ids)
-    add_fact(terms_.below(id, invocation_id("NumWorkgroups", axis)));
-  return id;
-}
-
-std::optional<Term> Encoder::known_value(const Variable& variable, uint64_t offset) {
-  if (variable.storage == Storage::kSpec) {
-    const Type type = variable.type.value;
-    for (const Assumptions::Pin& pin : options_.assumptions.pins) {
-      if (!pins(pin, variable)) continue;
-      return type.is_float() ? terms_.real(type.bits, pin.value)
-                             : terms_.constant(type.bits, static_cast<int64_t>(pin.value));
-    }
-    return variable.pinned ? std::optional(terms_.constant(type.bits, variable.default_value)) : std::nullopt;
-  }
-  const int axis = static_cast<int>(offset / 4);
-  if (variable.storage != Storage::kInput || variable.type.value.scalar() != kI32 || axis > 2) return std::nullopt;
-  const auto size = [&](int which) { return terms_.constant(32, subject_.shader.workgroup_size[which]); };
-  const auto scaled = [&](Term outer, int which) {
-    const Term start = terms_.op(Prim::kMul, outer, size(which));
-    return terms_.op(Prim::kAdd, start, invocation_id("LocalInvocationId", which));
-  };
-  if (variable.builtin == "WorkgroupSize") return size(axis);
-  if (variable.builtin == "LocalInvocationId" || variable.builtin == "WorkgroupId")
-    return invocation_id(variable.builtin, axis);
-  if (variable.builtin == "LocalInvocationIndex") return scaled(scaled(invocation_id("LocalInvocationId", 2), 1), 0);
-  if (variable.builtin == "GlobalInvocationId" && options_.relates_invocation_ids)
-    return scaled(invocation_id("WorkgroupId", axis), axis);
-  return std::nullopt;
 }
 
 void Encoder::run_load(const Instr& instr, const Access& access, const Place& place, Term in_bounds) {
@@ -220,7 +183,7 @@ void Encoder::run_load(const Instr& instr, const Access& access, const Place& pl
     std::vector<Term> indices;
     for (const Words& index : read_sources(instr)) indices.push_back(index[0].id);
     const Term start = known ? *known : out_.memory.initial(space, cell, instr.type.scalar());
-    const Term assumed = assumed_of(terms_, options_.assumptions.ranges, instr, indices, c, start);
+    const Term assumed = assumed_of(terms_, options_.assumptions.ranges, *instr.variable, indices, c, start, instr.type.scalar(), access.is_unsigned);
     add_fact(terms_.ite(place.indices.empty() ? kTrue : terms_.both(lanes_.path, in_bounds), assumed, kTrue));
   }
   define(instr, words);
@@ -244,7 +207,9 @@ void Encoder::run_ordered_access(const Instr& instr, std::vector<Term> args, Ter
   const Variable& variable = *instr.variable;
   for (size_t i = index_count(instr); i < instr.num_srcs(); ++i) {
     const Words value = read(instr.src(i));
-    for (int c = 0; c < instr.src(i).components; ++c) args.push_back(value[c].id);
+    const bool converts = variable.storage == Storage::kImage && instr.op == Op::kStore && options_.is_any_vulkan;
+    for (int c = 0; c < instr.src(i).components; ++c)
+      args.push_back((converts ? TexelFormat(variable).convert(c, value[c]) : value[c]).id);
   }
   const bool is_image = variable.storage == Storage::kImage;
   const std::string own = is_image ? image_space().name : space_of(variable, 0).name;
@@ -265,8 +230,7 @@ void Encoder::run_signal(const Instr& instr) {
   if (instr.op == Op::kDemote) {
     out_.memory.write(helper_space(), lanes_.path, {}, kTrue);
   } else if (instr.op == Op::kIsHelper) {
-    const Variable from_start{.storage = Storage::kInput, .builtin = "HelperInvocation"};
-    define(instr, {lanes_.word(terms_.any(is_helper(), out_.memory.initial(space_of(from_start, 1), {}, kBool)))});
+    define(instr, {lanes_.word(terms_.any(is_helper(), starts_as_helper()))});
   } else {
     add_effect(instr, std::string(instr.info().name), lanes_.path, {}, shared_spaces_);
   }

@@ -14,6 +14,7 @@ Encoder::Encoder(Terms& terms, Subject& subject, const EncodeOptions& options, c
       options_(options),
       pairing_(pairing),
       before_(before),
+ rules_(subject.shader, options.are_both_vulkan),
       out_(terms),
       lanes_(terms, out_.uniformity, options.sizes),
       context_(before == nullptr ? 1 : 2) {
@@ -22,6 +23,9 @@ Encoder::Encoder(Terms& terms, Subject& subject, const EncodeOptions& options, c
 
 Encoding Encoder::run() {
   survey_memory();
+  lanes_.is_alone = options_.is_any_vulkan && invocations() == 1;
+  if (options_.is_any_vulkan && subject_.shader.stage == Stage::kFragment)
+    out_.memory.write(helper_space(), starts_as_helper(), {}, kTrue);
   Frame frame{subject_.shader.entry()};
   run_function(frame);
   gather(nullptr, false, 0);
@@ -103,9 +107,24 @@ void Encoder::run_construct(const Instr& construct) {
   if (jumps_.size() == start.jumps) lanes_.path = start.path;
 }
 
+// Where a branch goes by an undefined value itself, which SPIR-V makes undefined behaviour. A comparison of one may still
+// have a single result, so that is left to be merely an undefined choice of arm.
+Term Encoder::where_undefined(Term selector) {
+  if (!terms_[selector].has(kHasChoice)) return kFalse;
+  return Rewriter(terms_, [&](Rewriter& self, Term term) {
+    const Node node = terms_[term];
+    if (!node.has(kHasChoice) || !node.branches()) return node.form == Form::kChoice ? kTrue : kFalse;
+    const Term first = self(node.then());
+    const Term of_arms = terms_.ite(node.condition(), first, self(node.otherwise()));
+    if (node.form != Form::kDecision || terms_[node.condition()].form != Form::kChoice) return of_arms;
+    return terms_.any(of_arms, terms_.negate(terms_.equal(node.then(), node.otherwise())));
+  })(selector);
+}
+
 void Encoder::run_arms(const Instr& construct) {
   Term selector = construct.num_srcs() == 0 ? kTrue : read(construct.src(0))[0].id;
-  if (construct.op == Op::kIf && selector <= kTrue) ++decided_exits_;
+  if (subject_.shader.vulkan_rules) add_undefined_behaviour(where_undefined(selector), construct);
+ if (construct.op == Op::kIf && selector <= kTrue) ++decided_exits_;
   Term remaining = lanes_.path;
   std::vector<Region*> arms(construct.regions().begin(), construct.regions().end());
   if (construct.op == Op::kIf && terms_.is_negative(selector)) {

@@ -1,4 +1,4 @@
-// Runs a shader on terms. Its parts: control.cc, loops.cc, values.cc, accesses.cc and textures.cc.
+// Runs a shader on terms. Its parts: control.cc, loops.cc, values.cc, accesses.cc, inputs.cc and textures.cc.
 #pragma once
 
 #include <array>
@@ -11,6 +11,7 @@
 #include "ir/access.h"
 #include "ir/semantics/evaluate.h"
 #include "smt/encode/encoding.h"
+#include "ir/semantics/float_rules.h"
 
 namespace lockstep::smt {
 
@@ -57,7 +58,8 @@ class Encoder {
   std::vector<Term> gather(const void* target, bool continues, size_t first);
   std::vector<Term> incoming(std::span<Instr* const> phis, const Instr* edge);
   void assign(std::span<Instr* const> phis, std::span<const Term> scalars);
-  void add_undefined_behaviour(Term condition, const Instr& instr);
+  Term where_undefined(Term selector);
+ void add_undefined_behaviour(Term condition, const Instr& instr);
   void add_fact(Term fact);
 
   // loops.cc
@@ -83,7 +85,8 @@ class Encoder {
   std::vector<Words> read_sources(const Instr& instr);
   void define(const Instr& instr, const Words& words);
   void run_alu(const Instr& instr);
-  Words narrow_integer_alu(const Instr& instr, std::vector<Words> sources, const Words& full);
+  Term require_divisor(const Instr& instr, std::span<const Words> sources, Narrowing narrow);
+ Words narrow_integer_alu(const Instr& instr, std::vector<Words> sources, const Words& full);
   void run_across_lanes(const Instr& instr);
   void combine_lanes(const Instr& instr);
   std::optional<Words> uniform_rewrite(const Instr& instr, std::span<const Words> sources);
@@ -91,7 +94,7 @@ class Encoder {
   std::optional<Words> sum_of_choice(const Instr& instr, const Words& operand);
   std::optional<Word> count_with_own_lane(const Instr& instr, std::span<const Words> sources);
   Narrowing narrowing(const Instr& instr) const;
-  uint8_t permissions(const Instr& instr) const;
+  Permissions permissions(const Instr& instr) const;
   // `value`, or that value after 16 bits have held it.
   Term relax(Term value, Type type, Narrowing narrowing);
 
@@ -104,19 +107,30 @@ class Encoder {
   void run_ordered_access(const Instr& instr, std::vector<Term> args, Term in_bounds);
   void run_signal(const Instr& instr);
   Place locate(const Instr& instr, const Access& access, Term& in_bounds);
-  Term array_length(const Instr& instr, uint64_t stride);
-  std::optional<Term> known_value(const Variable& variable, uint64_t offset);
-  Term invocation_id(const std::string& builtin, int axis);
+  
   Space space_of(const Variable& variable, int width) const;
   Term is_helper();
   Words add_effect(const Instr& instr, std::string name, Term guard, std::vector<Term> args,
                    std::vector<Space> published);
 
+  // inputs.cc
+  Term array_length(const Instr& instr);
+  std::optional<Term> known_value(const Variable& variable, uint64_t offset);
+  std::optional<Term> specialised(const Variable& constant);
+  Term workgroup_size(int axis);
+  std::optional<uint64_t> invocations();
+  Term invocation_id(const std::string& builtin, int axis);
+  Term local_index();
+  Term starts_as_helper();
+  void bound_voters(Word condition);
+
   // textures.cc
   void run_texture(const Instr& tex);
   void run_image_access(const Instr& instr);
-  void check_uniform_descriptor(const Instr& instr, Term index);
-  void check_descriptor(const Instr& instr, const Variable* variable, Term index);
+  Words texture_size(const Instr& tex, Request request);
+ Word texel(const Instr& tex, Request request, int component);
+ void require_uniform(const Instr& instr, Term index, bool is_marked, bool in_workgroup);
+  void check_descriptor(const Instr& instr, const Variable* variable, Term index, Flag mark);
 
   Terms& terms_;
   Subject& subject_;
@@ -124,7 +138,8 @@ class Encoder {
   const Pairing& pairing_;
   const Encoding* before_;
 
-  Encoding out_;
+  FloatRules rules_;
+ Encoding out_;
   LaneDomain lanes_;
   Frame* frame_ = nullptr;
   std::vector<Jump> jumps_;

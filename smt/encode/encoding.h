@@ -65,6 +65,15 @@ struct UndefinedBehaviour {
   Term condition;
   uint64_t loop;
   Location location;
+
+  // Where it comes of an index that has to be uniform.
+  struct UniformIndex {
+    Term index;
+    Term path;
+    bool is_marked;  // NonUniform stands on the way to it, which is enough for some drivers.
+    bool in_workgroup;
+  };
+  std::optional<UniformIndex> uniform = std::nullopt;
 };
 
 struct Encoding {
@@ -98,7 +107,7 @@ struct Relation {
     kZeroExtended
   };
   Kind kind = Kind::kEqual;
-  uint8_t permissions = 0;    // Of the saturation.
+  Permissions permissions = 0;    // Of the saturation.
   bool gives_before = false;  // BEFORE's slot is this function of AFTER's, instead of the other way round.
 
   bool widens() const { return kind == Kind::kWidened || kind == Kind::kSignExtended || kind == Kind::kZeroExtended; }
@@ -144,6 +153,11 @@ struct EncodeOptions {
   Assumptions assumptions;
   SubgroupSizes sizes;
   bool relates_invocation_ids = false;  // Derive the global id and the local index from the other ids.
+
+  bool is_any_vulkan = false;           // Whether the two shaders follow Vulkan's rules.
+  bool are_both_vulkan = false;
+  std::set<std::string> sized_in_bytes = {};  // The buffers whose run-time array is declared in several ways.
+  std::set<uint32_t> free_constants = {};     // Specialisation constants that stay unknown, though they are pinned.
 
   bool guess_constants = true;  // Find the slots that never change, or are always saturated.
   int unroll_constant = 1;      // Unroll the loops that plainly end within this many iterations.

@@ -68,11 +68,12 @@ Term LaneDomain::mask() {
   return shared == path ? kTrue : terms_.restrict(path, shared);
 }
 
-Word LaneDomain::cross(CrossLaneOp cross_op, int width, Term index, Term operand, uint8_t permitted) {
+Word LaneDomain::cross(CrossLaneOp cross_op, int width, Term index, Term operand, Permissions permitted) {
   return word(terms_.cross(cross_op, width, {index, iteration, mask(), operand}, permitted));
 }
 
 Word LaneDomain::ballot(Word condition, int index) {
+  if (is_alone) return lane_mask_word(*this, Op::kMaskEq, index) & sext(condition, 32);
   const Term voters = terms_.both(mask(), condition.id);
   if (voters == kFalse || 32 * index >= sizes_.most) return constant(32, 0);
   const CrossLaneOp cross_op{.kind = Kind::kBallot, .number = static_cast<uint8_t>(index)};
@@ -80,24 +81,26 @@ Word LaneDomain::ballot(Word condition, int index) {
 }
 
 Word LaneDomain::any(Word condition) {
-  return uniformity_.holds(terms_.restrict(condition.id, path)) ? condition : SubgroupDomain::any(condition);
+  return is_uniform(terms_.restrict(condition.id, path)) ? condition : SubgroupDomain::any(condition);
 }
 
 Word LaneDomain::read_first(Word value) {
-  return uniformity_.holds(value.id) ? value : cross({Kind::kFirst}, value.width, kFalse, value.id);
+  return is_uniform(value.id) ? value : cross({Kind::kFirst}, value.width, kFalse, value.id);
 }
 
 Word LaneDomain::read_lane(Word value, Word index) {
-  if (uniformity_.holds(value.id) || index.id == terms_.lane()) return value;
+  if (is_uniform(value.id) || index.id == terms_.lane()) return value;
   return cross({Kind::kRead}, value.width, index.id, value.id);
 }
 
 Word LaneDomain::is_active(Word index) {
-  return index.id == terms_.lane() ? word(kTrue) : cross({Kind::kActive}, 1, index.id, kTrue);
+  if (is_alone) return eq(index, lane());
+ return index.id == terms_.lane() ? word(kTrue) : cross({Kind::kActive}, 1, index.id, kTrue);
 }
 
 Word LaneDomain::count(Op kind, Word condition) {
   Word total = constant(32, 0);
+ if (is_alone) return kind == Op::kExclusiveScan ? total : zext(condition, 32);
   for (int index = 0; index < kMaxLanes / 32; ++index) {
     Word bits = ballot(condition, index);
     if (kind != Op::kReduce)
@@ -121,7 +124,9 @@ Word LaneDomain::fold(const Fold& fold, Word value) {
   const auto within_size = [&](Word result) {
     return fold.cluster <= sizes_.least ? result : defined_if(fits, result);
   };
-  if (uniformity_.holds(value.id) && !fold.flush) {
+  if (is_alone && !on_floats)
+    return within_size(fold.kind == Op::kExclusiveScan ? like(value, identity(fold.reduction, value.width)) : value);
+  if (is_uniform(value.id) && !fold.flush) {
     if (info(fold.reduction).has(kIdempotent) && fold.kind != Op::kExclusiveScan) {
       return within_size(on_floats ? combine(fold.reduction, value, value) : value);
     }

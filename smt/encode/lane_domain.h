@@ -20,6 +20,7 @@ class LaneDomain final : public SubgroupDomain {
   // Which lanes run the current instruction: those on `path` that are in this `iteration` of the innermost loop.
   Term path = kTrue;
   Term iteration = kFalse;
+  bool is_alone = false;  // Its workgroup has no other invocation.
 
   LaneDomain(Terms& terms, Uniformity& uniformity, SubgroupSizes sizes);
 
@@ -46,12 +47,15 @@ class LaneDomain final : public SubgroupDomain {
 
   // `value` in the other lanes of the quad, as an implicit level of detail sees it.
   Word quad(Word value);
+  // Whether `value` differs among the active lanes. Nothing more is known of that.
+  Word differs(Word value) { return cross({CrossLaneOp::Kind::kDiffers}, 1, kFalse, value.id); }
   // How many lanes in which `condition` holds a reduction or scan of that kind combines for this lane.
   Word count(Op kind, Word condition);
 
  private:
   Term mask();
-  Word cross(CrossLaneOp cross_op, int width, Term index, Term operand, uint8_t permitted = 0);
+  bool is_uniform(Term value) { return is_alone || uniformity_.holds(value); }
+  Word cross(CrossLaneOp cross_op, int width, Term index, Term operand, Permissions permitted = 0);
   Word fold_bools(const Fold& fold, Word value);
 
   Terms& terms_;

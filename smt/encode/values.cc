@@ -60,8 +60,8 @@ Narrowing Encoder::narrowing(const Instr& instr) const {
   return own == Narrowing::kNone && inherits ? Narrowing::kSigned : own;
 }
 
-uint8_t Encoder::permissions(const Instr& instr) const {
-  const uint8_t permitted = permissions_of(instr);
+Permissions Encoder::permissions(const Instr& instr) const {
+  const Permissions permitted = rules_.permissions(instr);
   if (options_.contract.as_written) return permitted & kMayPickEither;
   return narrowing(instr) != Narrowing::kNone || instr.op == Op::kF2fmp ? permitted | kMayNarrow : permitted;
 }
@@ -80,11 +80,38 @@ void Encoder::run_alu(const Instr& instr) {
     for (int c = 0; c < instr.type.components; ++c)
       sources[0][c].id = relax(sources[0][c].id, instr.src(0).type(), sign);
   }
+  InstrData data = instr;
+  if (options_.are_both_vulkan && !options_.contract.as_written && instr.has(kFlush) && instr.type.is_bool()) {
+    // DenormFlushToZero does not bind comparisons, so whether one flushes is the implementation's to say.
+    data.flags &= ~kFlush;
+    const Word flushes = lanes_.word(terms_.call({"comparisons_flush"}, 1));
+    for (Words& source : sources) {
+      for (int c = 0; c < instr.type.components; ++c) source[c] = formula::ite(flushes, formula::flush(source[c]), source[c]);
+    }
+  }
+  const Term path = lanes_.path;
+  if (instr.info().has(kDivisionOp) && subject_.shader.vulkan_rules)
+    lanes_.path = terms_.both(path, require_divisor(instr, sources, narrow));
+
   lanes_.permissions = permissions(instr);
-  const Words full = evaluate_alu(instr, sources);
+  const Words full = evaluate_alu(data, sources);
   const bool on_integers =
       instr.op != Op::kMov && instr.op != Op::kVec && !instr.type.is_float() && instr.src(0).type().scalar() == kI32;
   define(instr, narrow != Narrowing::kNone && on_integers ? narrow_integer_alu(instr, sources, full) : full);
+  lanes_.path = path;
+}
+
+// Gives what holds once the division has been made. A relaxed one may be made in 16 bits, and fail there.
+Term Encoder::require_divisor(const Instr& instr, std::span<const Words> sources, Narrowing narrow) {
+  Term all = kTrue;
+  for (int c = 0; c < instr.type.components; ++c) {
+    for (const int width : {int{instr.type.bits}, narrow != Narrowing::kNone ? 16 : instr.type.bits}) {
+      const Term can = can_divide(instr.op, formula::zext(sources[0][c], width), formula::zext(sources[1][c], width)).id;
+      if (!terms_.implies(all, can)) add_undefined_behaviour(terms_.negate(can), instr);
+      all = terms_.both(all, can);
+    }
+  }
+  return all;
 }
 
 Words Encoder::narrow_integer_alu(const Instr& instr, std::vector<Words> sources, const Words& full) {
@@ -115,7 +142,8 @@ void Encoder::combine_lanes(const Instr& instr) {
   const std::vector<Words> sources = read_sources(instr);
   lanes_.permissions = permissions(instr);
   if (const std::optional<Word> count = count_with_own_lane(instr, sources)) return define(instr, {*count});
-  const Words plain = evaluate_across_lanes(lanes_, instr, sources);
+  if (instr.is(OpClass::kSubgroup)) bound_voters(instr.op == Op::kBallot ? sources[0][0] : lanes_.word(kTrue));
+ const Words plain = evaluate_across_lanes(lanes_, instr, sources);
   const std::optional<Words> rewritten = uniform_rewrite(instr, sources);
   out_.has_uniform_rewrite = out_.has_uniform_rewrite || rewritten.has_value();
   const auto is_kept = [&](Word word) {
@@ -169,7 +197,8 @@ std::optional<Words> Encoder::uniform_rewrite(const Instr& instr, std::span<cons
 
 Word Encoder::sum_of_uniform(const Instr& instr, Word condition, Word value) {
   using namespace formula;
-  const Word count = lanes_.count(instr.op, condition);
+  bound_voters(condition);
+ const Word count = lanes_.count(instr.op, condition);
   if (instr.reduction != Op::kFadd) return repeated(instr.reduction, count, value);
   const auto flushed = [&](Word x) { return instr.has(kFlush) ? flush(x) : x; };
   const Word sum = flushed(fmul(flushed(convert(Prim::kFFromUnsigned, count, value.width)), flushed(value)));

@@ -11,6 +11,8 @@ lockstep_library(
     hdrs = glob(["*.h"]),
     deps = [
         "//ir",
+        "//ir/semantics",
+        "//ir/spirv:grammar",
         "//smt/encode",
         "//support",
     ],

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <string>
-#include <vector>
 
 #include "ir/contract.h"
 #include "ir/shader.h"
@@ -10,10 +9,19 @@
 
 namespace lockstep::smt {
 
-// Fails if they cannot run in the same pipeline. Otherwise gives what stands in the way of a proof, if anything does.
-Result<std::string> compare_interfaces(const Shader& before, const Shader& after, const Contract& contract);
+struct InterfaceChanges {
+  std::string fault;       // Why AFTER cannot stand in for BEFORE, whatever it computes.
+  std::string float_mode;  // The same, where a run may show what it does to a result.
+  std::string obstacle;    // What may be harmless, but stands in the way of a proof.
 
-// The assumptions in words. Fails if one names nothing in `before`.
-Result<std::vector<std::string>> describe_assumptions(const Shader& before, const Assumptions& assumptions);
+  // Each keeps the first that it is given.
+  void add(bool is_fault, std::string text) { keep(is_fault ? fault : obstacle, std::move(text)); }
+  static void keep(std::string& first, std::string text) {
+    if (first.empty()) first = std::move(text);
+  }
+};
+
+// Fails if the two are not even of one kind.
+Result<InterfaceChanges> compare_interfaces(const Shader& before, const Shader& after, const Contract& contract);
 
 }  // namespace lockstep::smt

@@ -144,7 +144,7 @@ class Saturations {
   }
 
   struct Found {
-    uint8_t permissions = 0;
+    Permissions permissions = 0;
     bool only = true;  // Nothing else feeds it.
   };
 

@@ -1,10 +1,12 @@
-// The algebraic contract: where BEFORE's operations permit it, AFTER may be any formula that is equal over the reals.
+// The algebraic contract: where BEFORE's operations permit it, AFTER may be a formula that is equal over the reals, if
+// it comes from BEFORE's by the steps that smt/refine/direction.h allows.
 #include <algorithm>
 #include <cmath>
 #include <unordered_set>
 
 #include "smt/refine/choices.h"
 #include "smt/refine/matcher.h"
+#include "smt/refine/direction.h"
 
 namespace lockstep::smt {
 namespace {
@@ -71,9 +73,9 @@ bool Matcher::by_algebra(const Claim& claim) {
   const Term after = claim.after;
   const Node top = unsigned_top(terms_, before);
   const bool selects = top.is_selection() && selects_what_it_compares(terms_, before);
-  if (!selects && !(is_real_operation(top) && (top.permissions & kMayRewrite) != 0)) return false;
+  if (!selects && !(is_real_operation(top) && permits(top.permissions, kMayReassociate))) return false;
   if (!simulation_.resemble(before, after)) return false;
-  if (by_regrouping(before, after) || by_common_factor(before, after)) return true;
+  if ((!selects && by_regrouping(before, after)) || by_common_factor(before, after)) return true;
   if (!selects && !is_fast(top)) return false;
   return by_real_identity(before, after, true) || by_real_identity(before, after, false);
 }
@@ -90,15 +92,25 @@ bool Matcher::by_real_identity(Term before, Term after, bool cut) {
            node.form == Form::kRelax;
   });
 
+  std::unordered_set<Term> guarded;
+  walk(terms_, before, [&](Term term) {
+    const Node node = terms_[term];
+    const bool guards = node.form == Form::kPrim && (picks(node.prim) || is_float_comparison(node.prim) || node.is(Prim::kFAbs));
+    for (const Term arg : guards ? node.args : std::span<const Term>()) {
+      if (may_round_out_of_range(terms_, arg)) guarded.insert(arg);
+    }
+    return is_transparent(terms_, term) || is_fast(node) || node.form == Form::kRelax;
+  });
+
   RealExpression left{before, {}};
   std::unordered_set<Term> shared;
-  uint8_t common = 0xff;  // The permissions that all of BEFORE's operations have.
+  Permissions common = UINT16_MAX;  // The permissions that all of BEFORE's operations have.
   int widest = 0;
   bool was_cut = false;
   const bool small = walk(terms_, before, [&](Term term) {
     const Node node = terms_[term];
-    const bool opens = is_transparent(terms_, term) || is_fast(node) || node.form == Form::kRelax;
-    const Term twin = term == before || node.is_constant() || (opens && !cut) ? kNoTerm : partner(term);
+    const bool opens = (is_transparent(terms_, term) || is_fast(node) || node.form == Form::kRelax) && !guarded.contains(term);
+ const Term twin = term == before || node.is_constant() || (opens && !cut) ? kNoTerm : partner(term);
     const bool keeps = twin != kNoTerm && within_after.contains(twin) && (is_fast(node) || node.is(Prim::kIte));
     if ((opens && !keeps) || (node.form == Form::kChoice && twin == kNoTerm)) {
       if (is_fast(node)) {
@@ -133,7 +145,7 @@ bool Matcher::by_real_identity(Term before, Term after, bool cut) {
     right.atoms[term] = term;
     return false;
   });
-  return fits && solver_.equal_as_reals(left, right, kRealEffort);
+  return fits && adds_no_cancellation(terms_, left, right) && solver_.equal_as_reals(left, right, kRealEffort);
 }
 
 }  // namespace lockstep::smt

@@ -85,6 +85,16 @@ uint64_t Candidates::of_primitive(const Node& node, Mode mode) {
       return multiply(arg(0, 1), inverse(arg(1, 1)));
     case Prim::kFFma:
       return add(multiply(arg(0, 1), arg(1, 1)), arg(2, 0));
+    // These agree with the formulas of Matcher::by_formula().
+    case Prim::kFRsq:
+      return inverse(mix(static_cast<uint64_t>(Prim::kFSqrt), mix(plain(0), 0)) % kPrime);
+    case Prim::kFExp:
+    case Prim::kFLog:
+      return mix(static_cast<uint64_t>(node.is(Prim::kFExp) ? Prim::kFExp2 : Prim::kFLog2), mix(plain(0), 0));
+    case Prim::kFPow: {
+      const uint64_t logarithm = mix(static_cast<uint64_t>(Prim::kFLog2), mix(plain(0), 0)) % kPrime;
+      return mix(static_cast<uint64_t>(Prim::kFExp2), mix(multiply(arg(1, 1), logarithm), 0));
+    }
     case Prim::kFSat:
       if (is_saturated(terms_, node.operand())) return plain(0);
       [[fallthrough]];

@@ -77,7 +77,7 @@ bool is_real_operation(const Node& node) {
 }
 
 bool is_fast(const Node& node) {
-  constexpr uint8_t kFast = kMayRewrite | kMayIgnoreSpecials;
+  constexpr Permissions kFast = kMayRewrite | kMayIgnoreSpecials;
   return is_real_operation(node) && (node.permissions & kFast) == kFast;
 }
 
@@ -129,14 +129,14 @@ std::optional<std::array<Term, 2>> as_written(Terms& terms, Term before, Term af
   std::array<std::set<Term>, 2> regions;
   add_region(terms, before, kDepth, regions[0]);
   add_region(terms, after, kDepth, regions[1]);
-  std::optional<uint8_t> common;
+  std::optional<Permissions> common;
   for (const Term term : regions[0]) {
     const Node node = terms[term];
-    const uint8_t permitted = node.permissions | (picks(node.prim) ? 0 : kMayPickEither);
+    const Permissions permitted = node.permissions | (picks(node.prim) ? 0 : kMayPickEither);
     if (!regions[1].contains(term) && is_arithmetic(node)) common = common.value_or(permitted) & permitted;
   }
   if (!common) return std::nullopt;
-  const uint8_t erased = *common & ~kMayPickEither;
+  const Permissions erased = *common & ~kMayPickEither;
   Rewriter plain(terms, [&](Rewriter& self, Term term) {
     const Node node = terms[term];
     if (node.is_constant()) return term;
@@ -146,7 +146,7 @@ std::optional<std::array<Term, 2>> as_written(Terms& terms, Term before, Term af
         std::ranges::all_of(node.args, [&](Term arg) { return regions[0].contains(arg) || regions[1].contains(arg); });
     if (node.form == Form::kRelax && (erased & kMayNarrow) != 0) return self(node.operand());
     const bool opens = node.branches() || (node.form == Form::kPrim && is_float(node.prim) && !is_opaque(node.prim));
-    const uint8_t left = is_before ? 0 : node.permissions & ~erased;
+    const Permissions left = is_before ? 0 : node.permissions & ~erased;
     if (!opens || !inside || (left & ~kMayPickEither) != 0 || (shared && rounds(node.prim) && takes_float(node.prim)))
       return terms.call({cat("operand.", term)}, node.width);
     std::array<Term, 3> args = {kNoTerm, kNoTerm, kNoTerm};

@@ -19,7 +19,10 @@ class Collector {
 
   Goals run(const Pairing& pairing) {
     for (const LoopSummary& loop : after_.loops) compare_loop(loop, pairing);
-    if (!goals_.mismatch.empty()) return std::move(goals_);
+    if (!goals_.mismatch.empty()) {
+ compare_ends();
+ return std::move(goals_);
+ }
     std::set<std::pair<Term, uint64_t>> known;
     for (const UndefinedBehaviour& undefined : before_.undefined_behaviour)
       known.emplace(undefined.condition, undefined.loop);
@@ -128,20 +131,20 @@ class Collector {
 
   void compare_ends() {
     const Moment end{kTrue, kTrue, before_.memory.now(), after_.memory.now(), before_.facts.size()};
-    add({.before = before_.discarded,
-         .after = after_.discarded,
-         .facts = end.facts,
-         .subject = "that the same lanes are discarded"});
+    
     const auto survives = [&](const Encoding& side) {
       return terms_.negate(terms_.any(side.discarded, side.memory.read(helper_space(), {}, kTrue, side.memory.now())));
     };
+    // What a demoted lane still does for its neighbours is in the masks of their terms, so at the end it counts as gone.
+    add({.before = survives(before_), .after = survives(after_), .facts = end.facts, .subject = "that the same lanes are discarded"});
     std::set<Space> spaces;
     for (const Encoding* side : {&before_, &after_}) {
       for (const Space& space : side->memory.touched_since(0)) spaces.insert(space);
     }
     for (const Space& space : spaces) {
       Moment moment = end;
-      if (space.audience == Space::Audience::kNextStage && space.name != helper_space().name) {
+      if (space.name == helper_space().name) continue;
+ if (space.audience == Space::Audience::kNextStage) {
         moment.guard = survives(before_);
         moment.given = survives(after_);
       }

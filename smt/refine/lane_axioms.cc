@@ -24,7 +24,7 @@ class Axioms {
     const Node node = terms_[term];
     const Kind kind = node.cross_op().kind;
     const Lanes lanes = {node.iteration(), node.mask()};
-    if (kind == Kind::kFold || node.cross_op().needs_quad()) return;
+    if (kind == Kind::kFold || kind == Kind::kDiffers || node.cross_op().needs_quad()) return;
     sets_.insert(lanes);
     if (kind == Kind::kActive) list.push_back(terms_.equal(term, has_lane(lanes, node.index())));
     // Whether this lane is in a loop's iteration is not a term, so it knows its own place only outside loops.

@@ -28,6 +28,7 @@ LaneExpansion::LaneExpansion(Terms& terms, int size)
 bool LaneExpansion::can_expand(const Node& node) {
   if (node.form != Form::kCross || node.iteration() != kFalse) return false;
   const CrossLaneOp cross_op = node.cross_op();
+  if (cross_op.kind == Kind::kDiffers) return false;
   return cross_op.kind == Kind::kFold ? !info(cross_op.reduction).has(kArithmetic) : !cross_op.needs_quad();
 }
 

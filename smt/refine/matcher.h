@@ -80,6 +80,12 @@ class Matcher {
   bool by_algebra(const Claim& claim);
   bool by_real_identity(Term before, Term after, bool cut);
 
+  // float_steps.cc
+  bool by_single_step(const Claim& claim);
+  bool by_fusion(const Claim& claim);
+  bool by_reciprocal(const Claim& claim);
+  bool by_formula(const Claim& claim);
+
   // regrouping.cc
   bool by_regrouping(Term before, Term after);
   bool by_common_factor(Term before, Term after);

@@ -59,7 +59,7 @@ bool Matcher::by_wider_evaluation(const Claim& claim) {
   const Node before = terms_[claim.before];
   const Node after = terms_[claim.after];
   return contract_.precision && before.width == 16 && before.form == Form::kPrim &&
-         (before.permissions & kMayRewrite) != 0 && after.is(Prim::kFConvert) && after.width == 16 &&
+         permits(before.permissions, kMayRewrite) && after.is(Prim::kFConvert) && after.width == 16 &&
          terms_.width(after.operand()) == 32 &&
          by_same_operation({claim.before, after.operand(), claim.path, Tolerance::kWider});
 }
@@ -78,7 +78,7 @@ bool Matcher::widths_allowed(const Node& before, const Node& after, Tolerance to
   if (!contract_.precision) return false;
   if (from == 32 && to == 16)
     return may_narrow(before) || (before.is(Prim::kFFlush) && tolerance == Tolerance::kRounded);
-  const bool may_widen = (before.permissions & kMayRewrite) != 0 || before.is(Prim::kFFlush);
+  const bool may_widen = permits(before.permissions, kMayRewrite) || before.is(Prim::kFFlush);
   return from == 16 && to == 32 && tolerance == Tolerance::kWider && may_widen;
 }
 

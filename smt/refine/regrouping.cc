@@ -30,7 +30,7 @@ struct Chain {
 class Flattener {
  public:
   // BEFORE's links must have all of `permissions`, and AFTER's no others.
-  Flattener(Terms& terms, Prim prim, uint8_t permissions, bool is_before)
+  Flattener(Terms& terms, Prim prim, Permissions permissions, bool is_before)
       : terms_(terms), prim_(prim), permissions_(permissions), is_before_(is_before) {}
 
   Chain run(Term term) {
@@ -42,16 +42,17 @@ class Flattener {
   void add(Term term, bool inverted) {
     const Node node = terms_[term];
     const bool sums = prim_ == Prim::kFAdd;
-    const bool may_invert = (permissions_ & kMayIgnoreSpecials) != 0;
-    const bool usable = chain_.operands.size() + chain_.constants.size() < kMaxOperands &&
-                        (is_before_ ? permissions_ & ~node.permissions : node.permissions & ~permissions_) == 0;
+    const bool may_invert = permits(permissions_, kMayIgnoreSpecials);
+    // The accuracy of an fma or a quotient adds nothing to what regrouping permits.
+    const int surplus = is_before_ ? permissions_ & ~node.permissions : node.permissions & ~permissions_;
+    const bool usable = chain_.operands.size() + chain_.constants.size() < kMaxOperands && (surplus & ~kMayFollowFormula) == 0;
     if (node.is(Prim::kFNeg) && (may_invert || !sums)) {
       chain_.negative = chain_.negative != !sums;
       add(node.operand(), inverted != sums);
-    } else if (usable && (node.is(prim_) || (!sums && may_invert && node.is(Prim::kFDiv)))) {
+    } else if (usable && (node.is(prim_) || (!sums && may_invert && permits(permissions_, kMayUseReciprocal) && node.is(Prim::kFDiv)))) {
       add(node.left(), inverted);
       add(node.right(), inverted != node.is(Prim::kFDiv));
-    } else if (usable && sums && node.is(Prim::kFFma)) {
+    } else if (usable && sums && permits(permissions_, kMayContract) && node.is(Prim::kFFma)) {
       chain_.fuses = true;
       add(terms_.apply(Prim::kFMul, node.width, node.left(), node.right(), kNoTerm, node.permissions), inverted);
       add(node.addend(), inverted);
@@ -62,7 +63,7 @@ class Flattener {
 
   Terms& terms_;
   Prim prim_;
-  uint8_t permissions_;
+  Permissions permissions_;
   bool is_before_;
   Chain chain_;
 };
@@ -130,7 +131,7 @@ bool constants_agree(const Terms& terms, Prim prim, int width, Chain& before_cha
 // For an infinite x one may be a NaN and the other not, so special values must not count.
 bool Matcher::by_common_factor(Term before, Term after) {
   const Node top = terms_[before];
-  if (!top.is(Prim::kFAdd) || (top.permissions & kMayIgnoreSpecials) == 0 || top.width != terms_.width(after))
+  if (!top.is(Prim::kFAdd) || !permits(top.permissions, kMayRewrite | kMayIgnoreSpecials) || top.width != terms_.width(after))
     return false;
   std::array<Chain, 2> sides;
   Term factor = terms_.real(top.width, 0);
@@ -153,17 +154,19 @@ bool Matcher::by_regrouping(Term before, Term after) {
   const Node top = terms_[before].is(Prim::kFNeg) ? terms_[terms_[before].operand()] : terms_[before];
   if (top.form != Form::kPrim || !is_field_operation(top.prim) || top.width != terms_.width(after)) return false;
   const Prim prim = top.prim == Prim::kFAdd || top.prim == Prim::kFFma ? Prim::kFAdd : Prim::kFMul;
-  const uint8_t permissions = top.permissions;
-  assert((permissions & kMayRewrite) != 0);
+  const Permissions permissions = top.permissions;
+  assert(permits(permissions, kMayReassociate));
   Chain before_chain = Flattener(terms_, prim, permissions, true).run(before);
   Chain after_chain = Flattener(terms_, prim, permissions, false).run(after);
+  // A quotient that may not be taken apart is its own only operand, and comparing that would go round in a circle.
+  if (std::ranges::contains(before_chain.operands, before, &Chain::Link::term)) return false;
   if (before_chain.negative != after_chain.negative || before_chain.operands.size() != after_chain.operands.size())
     return false;
   for (const Chain::Link operand : before_chain.operands) {
     // A product is fused only if it permits that itself.
     const Node node = terms_[operand.term];
     const Node product = node.is(Prim::kFNeg) ? terms_[node.operand()] : node;
-    if (after_chain.fuses && product.is(Prim::kFMul) && (product.permissions & kMayRewrite) == 0) return false;
+    if (after_chain.fuses && product.is(Prim::kFMul) && !permits(product.permissions, kMayContract)) return false;
     const auto matches = [&](Chain::Link other) {
       return operand.inverted == other.inverted && candidates_.alike(operand.term, other.term) &&
              holds({operand.term, other.term});
@@ -174,7 +177,7 @@ bool Matcher::by_regrouping(Term before, Term after) {
     after_chain.operands.erase(match);
   }
   return constants_agree(terms_, prim, terms_.width(before), before_chain, after_chain,
-                         (permissions & kMayIgnoreSpecials) != 0);
+                         permits(permissions, kMayIgnoreSpecials));
 }
 
 }  // namespace lockstep::smt

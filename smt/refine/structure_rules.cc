@@ -21,7 +21,7 @@ bool picks_derivative(const Node& before, const Node& after) {
 }  // namespace
 
 // Constant: BEFORE has no unknowns, and AFTER is what it comes to as written, or with every permitted narrowing made.
-// Each is one of BEFORE's own evaluations. A computed NaN may be any NaN.
+// Each is one of BEFORE's own evaluations. A computed NaN may be any NaN, and a zero either if its sign is ignored.
 bool Matcher::by_constant(const Claim& claim) {
   const Node after = terms_[claim.after];
   const int width = terms_.width(claim.before);
@@ -30,6 +30,8 @@ bool Matcher::by_constant(const Claim& claim) {
     return from == to ? bits : compute(Prim::kFConvert, to, from, bits);
   };
   const bool may_round = contract_.precision && claim.tolerance == Tolerance::kRounded && width == 32;
+  const Node top = terms_[claim.before];
+  const bool ignores_sign = contract_.algebraic && permits((top.is(Prim::kFNeg) ? terms_[top.operand()] : top).permissions, kMayIgnoreZeroSign);
   const int wide = std::max<int>(width, after.width);
   const uint64_t wanted = convert(after.value, after.width, wide);
   for (const bool narrowed : {false, true}) {
@@ -39,6 +41,7 @@ bool Matcher::by_constant(const Claim& claim) {
         std::isnan(to_double(*value, width))) {
       return std::isnan(to_double(after.value, width));
     }
+    if (width >= 16 && to_double(*value, width) == 0 && to_double(after.value, after.width) == 0 && ignores_sign) return true;
     if (convert(*value, width, wide) == wanted || (may_round && convert(round_to_half(*value), 32, wide) == wanted))
       return true;
   }

@@ -15,7 +15,7 @@ class RealTranslator : Z3Builder {
 
   Z3_ast operator()(Term term);
 
-  // Where the part of `term` that is evaluated divides by no zero, and its computed atoms are numbers.
+  // Where the part of `term` that is evaluated divides by no zero, and its atoms are numbers.
   Z3_ast is_defined(Term term);
 
   bool divides = false;

@@ -39,7 +39,7 @@ Term product(Terms& terms, Node node) {
 
 Term saturate(Terms& terms, const Node& node) {
   const Node inner = terms[node.operand()];
-  const uint8_t more_in_inner = inner.permissions & ~node.permissions & ~kMayNarrow;
+  const Permissions more_in_inner = inner.permissions & ~node.permissions & ~kMayNarrow;
   if (!inner.is(Prim::kFSat) || more_in_inner != 0) return terms.make(node);
   return may_narrow(node) ? terms.relax(node.operand()) : node.operand();
 }
@@ -91,7 +91,7 @@ uint64_t round_to_half(uint64_t bits) {
   return compute(Prim::kFConvert, 32, 16, compute(Prim::kFConvert, 16, 32, bits));
 }
 
-uint8_t meaningful_permissions(Prim prim, int width, int source_width, uint8_t permissions) {
+Permissions meaningful_permissions(Prim prim, int width, int source_width, Permissions permissions) {
   if (!is_float_arithmetic(prim) || (prim == Prim::kFConvert && width > source_width)) return 0;
   if (!picks(prim)) permissions &= ~kMayPickEither;
   if (prim == Prim::kFConvert) return permissions & (kMayNarrow | kMayIgnoreSpecials);
@@ -112,7 +112,8 @@ Term fold_constants(Terms& terms, const Node& node) {
   if (is_approximate(node.prim)) return kNoTerm;
   if (is_float_arithmetic(node.prim) && gives_float(node.prim)) {
     if (std::isnan(to_double(result, node.width))) return kNoTerm;
-    if (may_narrow(node) && node.width == 32 && round_to_half(result) != result) return kNoTerm;
+    if (result == sign_bit(node.width) && permits(node.permissions, kMayIgnoreZeroSign)) return kNoTerm;
+ if (may_narrow(node) && node.width == 32 && round_to_half(result) != result) return kNoTerm;
   }
   return terms.constant(node.width, result);
 }

@@ -13,7 +13,7 @@ namespace lockstep::smt {
 inline bool may_narrow(const Node& node) { return (node.permissions & kMayNarrow) != 0; }
 
 // Those of `permissions` that can make a difference to this primitive.
-uint8_t meaningful_permissions(Prim prim, int width, int source_width, uint8_t permissions);
+Permissions meaningful_permissions(Prim prim, int width, int source_width, Permissions permissions);
 
 // kNoTerm unless all arguments are constants and the result is the only one permitted.
 Term fold_constants(Terms& terms, const Node& node);

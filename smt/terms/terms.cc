@@ -130,10 +130,10 @@ Term Terms::constant(int width, uint64_t bits) {
   return make({.width = static_cast<uint8_t>(width), .value = bits & low_bits(width)});
 }
 
-Term Terms::apply(Prim prim, int width, Term a, Term b, Term c, uint8_t permissions) {
+Term Terms::apply(Prim prim, int width, Term a, Term b, Term c, Permissions permissions) {
   if (prim == Prim::kIte) return ite(a, b, c);
   permissions = meaningful_permissions(prim, width, this->width(a), permissions);
-  const Key key = {(static_cast<uint32_t>(prim) << 16) | (width << 8) | permissions, a, b, c};
+  const Key key = {(static_cast<uint32_t>(prim) << 24) | (width << 16) | permissions, a, b, c};
   if (const std::optional<Term> found = memo_.find(key)) return *found;
   const std::array args = {a, b, c};
   const Term term = simplify({.form = Form::kPrim,
@@ -207,7 +207,7 @@ Term Terms::either(Term full, Term narrow) {
   return make({.form = Form::kEither, .width = nodes_[full].width, .args = args});
 }
 
-Term Terms::cross(CrossLaneOp cross_op, int width, const std::array<Term, 4>& args, uint8_t permissions) {
+Term Terms::cross(CrossLaneOp cross_op, int width, const std::array<Term, 4>& args, Permissions permissions) {
   return make({.form = Form::kCross,
                .width = static_cast<uint8_t>(width),
                .permissions = permissions,
@@ -238,7 +238,7 @@ Term Terms::rebuild(Term term, std::span<const Term> args) {
   }
 }
 
-Term Terms::with_permissions(Term term, uint8_t permissions) {
+Term Terms::with_permissions(Term term, Permissions permissions) {
   Node node = nodes_[term];
   if (node.permissions == permissions) return term;
   node.permissions = permissions;

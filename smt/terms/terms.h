@@ -43,7 +43,7 @@ enum class Form : uint8_t {
 // What a kCross term computes from its operand in the lanes of its mask. Its index is the lane that asks, or the one
 // that is read. Its iteration is that of the innermost loop around it, which stands for the lanes still in that loop.
 struct CrossLaneOp {
-  enum class Kind : uint8_t { kBallot, kFirst, kRead, kActive, kFold, kDerivative, kQuad };
+  enum class Kind : uint8_t { kBallot, kFirst, kRead, kActive, kFold, kDerivative, kQuad, kDiffers };
   Kind kind;
   Op op = Op::kMov;  // Of a fold or derivative.
   Op reduction = Op::kMov;
@@ -69,7 +69,7 @@ struct Node {
   Form form = Form::kConstant;
   Prim prim = Prim::kIte;
   uint8_t width = 0;
-  uint8_t permissions = 0;
+  Permissions permissions = 0;
   uint8_t traits = 0;
   uint32_t depth = 0;
   uint64_t value = 0;
@@ -114,6 +114,7 @@ struct Symbol {
   enum class Role : uint8_t {
     kContent,    // (address[, lane]): what `space` holds at the start.
     kLength,     // (descriptor offset): of the run-time array of `space`.
+    kBytes,      // (descriptor offset): the size of `space`, where its length follows from that.
     kActive,     // (lane)
     kState,      // (lane): a value at the start of the current iteration of `loop`, or of its last once it has ended.
     kIteration,  // (lane): the number of that iteration.
@@ -144,7 +145,7 @@ class Terms {
   Term real(int width, double value) { return constant(width, from_double(value, width)); }
   Term lane() const { return lane_; }
   Term subgroup_size() const { return size_; }
-  Term apply(Prim prim, int width, Term a, Term b = kNoTerm, Term c = kNoTerm, uint8_t permissions = 0);
+  Term apply(Prim prim, int width, Term a, Term b = kNoTerm, Term c = kNoTerm, Permissions permissions = 0);
   // For a primitive whose result is as wide as `a`.
   Term op(Prim prim, Term a, Term b = kNoTerm) { return apply(prim, width(a), a, b); }
   Term equal(Term a, Term b) { return apply(Prim::kEq, 1, a, b); }
@@ -156,12 +157,12 @@ class Terms {
   Term choice(Term natural, uint64_t serial = 0);
   Term relax(Term value);
   Term either(Term full, Term narrow);
-  Term cross(CrossLaneOp cross_op, int width, const std::array<Term, 4>& args, uint8_t permissions = 0);
+  Term cross(CrossLaneOp cross_op, int width, const std::array<Term, 4>& args, Permissions permissions = 0);
   // Exactly this node, unsimplified.
   Term make(Node node);
   // `term` with other arguments, simplified.
   Term rebuild(Term term, std::span<const Term> args);
-  Term with_permissions(Term term, uint8_t permissions);
+  Term with_permissions(Term term, Permissions permissions);
 
   Term ite(Term condition, Term a, Term b);
   Term negate(Term a) { return ite(a, kFalse, kTrue); }

@@ -10,7 +10,7 @@ namespace {
 
 Tracked exact(double value) { return {from_double(value, 32)}; }
 
-Tracked step(Prim prim, const std::array<Tracked, 3>& sources, AllowedChoices allowed = {}, uint8_t permissions = 0) {
+Tracked step(Prim prim, const std::array<Tracked, 3>& sources, AllowedChoices allowed = {}, Permissions permissions = 0) {
   const int width = is_float_comparison(prim) ? 1 : 32;
   const uint64_t bits = compute(prim, width, 32, sources[0].bits, sources[1].bits, sources[2].bits);
   return {bits, Tracker{allowed}.of_primitive(prim, width, 32, permissions, sources, false, bits)};

@@ -1,7 +1,8 @@
 // Terms written as text, for the tests of the rules: "(fadd:rs x (relax y))".
 //
 // x, y, z are f32; g, h are f16; i, j are i32; c, d are bool. Each is the lane's own. 1.5 is an f32, 1.5h an f16, #7 an
-// i32. After a colon come the permissions: r rewrite, s ignore specials, n narrow, p pick either.
+// i32. After a colon come the permissions: r rewrite, s ignore specials, n narrow, p pick either; and of r's parts,
+// c contract, a reassociate, q reciprocal, f formula.
 #pragma once
 
 #include <algorithm>
@@ -11,6 +12,8 @@
 #include "smt/terms/terms.h"
 
 namespace lockstep::smt {
+
+inline constexpr std::array kPermissions = {kMayRewrite, kMayIgnoreSpecials, kMayNarrow, kMayPickEither, kMayContract, kMayReassociate, kMayUseReciprocal, kMayFollowFormula};
 
 class Notation {
  public:
@@ -27,8 +30,8 @@ class Notation {
     std::vector<Term> args;
     for (Term arg = read(); arg != kNoTerm; arg = read()) args.push_back(arg);
     const size_t colon = std::min(word.find(':'), word.size());
-    uint8_t permissions = 0;
-    for (size_t i = colon + 1; i < word.size(); ++i) permissions |= 1 << std::string_view("rsnp").find(word[i]);
+    Permissions permissions = 0;
+    for (size_t i = colon + 1; i < word.size(); ++i) permissions |= kPermissions[std::string_view("rsnpcaqf").find(word[i])];
     args.resize(3, kNoTerm);
     return apply(word.substr(0, colon), args, permissions);
   }
@@ -45,7 +48,7 @@ class Notation {
     return term;
   }
 
-  Term apply(const std::string& name, const std::vector<Term>& args, uint8_t permissions) {
+  Term apply(const std::string& name, const std::vector<Term>& args, Permissions permissions) {
     using Kind = CrossLaneOp::Kind;
     if (name == "relax") return terms_.relax(args[0]);
     if (name == "either") return terms_.either(args[0], args[1]);

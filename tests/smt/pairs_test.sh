@@ -12,10 +12,14 @@ while IFS=$'\t' read -r name expected flags _; do
   [[ $flags == *--timeout* ]] || flags+=" --timeout 120"
   read -ra options <<<"$flags"
   output=$("$lockstep" check "$folder/$name".before.* "$folder/$name".after.* "${options[@]}" 2>&1)
-  case "$expected:${output%%:*}:$?" in
+  status=$?
+  # "refuted KIND" also pins the kind, and "proved vacuously" that.
+  read -r expected detail <<<"$expected"
+  [[ ${output%%$'\n'*} == *"$detail"* ]] || status=mismatch
+  case "$expected:${output%%:*}:$status" in
     proved:proved:0 | refuted:refuted:1 | bounded:bounded:3 | unknown:unknown:3 | unsupported:unsupported:3) ;;
     *)
-      printf '%s should be %s, but:\n%s\n\n' "$name" "$expected" "$output"
+      printf '%s should be %s, but:\n%s\n\n' "$name" "$expected $detail" "$output"
       failed=$((failed + 1))
       ;;
   esac

@@ -1,4 +1,4 @@
-load("//tools/bazel:cc.bzl", "lockstep_test")
+load("//tools/bazel:cc.bzl", "lockstep_binary", "lockstep_test")
 
 lockstep_test(
     name = "spirv_test",
@@ -21,5 +21,24 @@ lockstep_test(
         "//smt",
         "//support",
         "//support:files",
+    ],
+)
+
+lockstep_test(
+    name = "grammar_test",
+    srcs = ["grammar_test.cc"],
+    data = ["@lockstep_toolchain//:spirv_grammars"],
+    env = {"GRAMMARS": "$(rootpaths @lockstep_toolchain//:spirv_grammars)"},
+    deps = [
+        "//support",
+    ],
+)
+
+lockstep_binary(
+    name = "grammar_reference",
+    srcs = ["grammar_reference.cc"],
+    visibility = ["//tests/text:__pkg__"],
+    deps = [
+        "//support",
     ],
 )

@@ -35,6 +35,8 @@ sh_test(
     srcs = ["manual_test.sh"],
     data = [
         ":opcode_reference",
+        "//:docs/grammar.md",
         "//:docs/opcodes.md",
+        "//tests/spirv:grammar_reference",
     ],
 )

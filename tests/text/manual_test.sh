@@ -1,7 +1,10 @@
 #!/usr/bin/env bash
-# The opcode reference is what the table gives.
+# The references are what their tables give.
 set -euo pipefail
-tests/text/opcode_reference | diff docs/opcodes.md - || {
-  echo "run: ./bazelw run //tests/text:opcode_reference > docs/opcodes.md"
-  exit 1
-}
+for pair in tests/text:opcode_reference=docs/opcodes.md tests/spirv:grammar_reference=docs/grammar.md; do
+  target=${pair%=*}
+  "${target/://}" | diff "${pair#*=}" - || {
+    echo "run: ./bazelw run //$target > ${pair#*=}"
+    exit 1
+  }
+done

@@ -28,6 +28,7 @@ def _toolchain_repository(ctx):
         ctx.symlink(prefix + "/" + directory, directory)
     ctx.symlink(prefix + "/debian/usr/lib/afl", "afl")
     ctx.symlink(prefix + "/share/vulkan/icd.d", "icd")
+    ctx.symlink(prefix + "/include/spirv/unified1", "spirv")
     ctx.file("paths.bzl", "PREFIX = %r\n" % prefix)
 
     # Bazel writes module maps only for a toolchain that has one.

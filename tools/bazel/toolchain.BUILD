@@ -72,3 +72,11 @@ toolchain(
     toolchain = ":clang",
     toolchain_type = "@bazel_tools//tools/cpp:toolchain_type",
 )
+
+filegroup(
+    name = "spirv_grammars",
+    srcs = [
+        "spirv/extinst.glsl.std.450.grammar.json",
+        "spirv/spirv.core.grammar.json",
+    ],
+)

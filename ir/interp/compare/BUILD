@@ -9,6 +9,7 @@ lockstep_library(
     deps = [
         "//ir",
         "//ir/interp/machine",
+        "//ir/semantics",
         "//ir/text",
         "//support",
     ],

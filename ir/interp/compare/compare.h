@@ -12,6 +12,7 @@
 #include "ir/narrowing.h"
 #include "ir/shader.h"
 #include "ir/target.h"
+#include "ir/interp/machine/run.h"
 
 namespace lockstep {
 
@@ -22,7 +23,9 @@ struct CompareOptions {
   NarrowingMap narrowing;  // BEFORE's, used under the precision contract. See smt/precision.h.
   int min_subgroup_size = kMinLanes;
   int max_subgroup_size = kMaxLanes;
-  uint64_t fuel = 20000;  // Instructions that BEFORE may run.
+  uint64_t fuel = 20000;  // Instructions that each subgroup of BEFORE may run.
+  NarrowingMap after_narrowing = {};  // AFTER's, for inputs that take it.
+  uint8_t taken = 0;                  // A search tries only inputs on which AFTER takes these permissions.
 };
 
 // A named value with its two results, or one if it is an input.
@@ -49,7 +52,17 @@ struct Counterexample {
     std::vector<Observation> lanes;
   };
   std::optional<Parting> parting;  // The first value in which the two runs part.
+
+  enum class Kind : uint8_t {
+    kValue,       // Two results.
+    kUndefined,   // Only AFTER has undefined behaviour, or never ends.
+    kPermission,  // Two results, once AFTER takes a permission that BEFORE does not give: see Inputs::taken.
+    kInterface,   // No run: they cannot stand in one pipeline, and `summary` says why.
+  };
+  Kind kind = Kind::kValue;
 };
+
+std::string_view to_string(Counterexample::Kind kind);
 
 struct Comparison {
   enum class Outcome : uint8_t {
@@ -60,6 +73,7 @@ struct Comparison {
   Outcome outcome = Outcome::kSame;
   std::string reason;             // For kNoAnswer; for kSame, what excused a difference, if there was one.
   Counterexample counterexample;  // For kDifferent.
+  Ending before_ending = Ending::kFinished;
 };
 
 Comparison compare(const Shader& before, const Shader& after, const Inputs& inputs, const CompareOptions& options);
@@ -68,6 +82,8 @@ struct Search {
   std::optional<Counterexample> found;
   int answered = 0;     // Trials that were not kNoAnswer.
   std::string excused;  // What excused a difference in some trial, if anything did.
+  int out_of_fuel = 0;  // Trials in which BEFORE ran out of fuel, and in which it had undefined behaviour.
+  int undefined = 0;
 };
 // Tries trials `first` to `first + count` of a fixed sequence of special and random values, masks and subgroup sizes.
 // Early trials are the cheap and likely ones. Later ones also use the shaders' own constants, and their neighbours.
@@ -81,6 +97,15 @@ Search search_difference(const Shader& before, const Shader& after, const Compar
 std::optional<Counterexample> search_new_choice(const Shader& before, const Shader& after,
                                                 const CompareOptions& options, const NarrowingMap& after_narrowing,
                                                 uint64_t seed, int count);
+
+// How much a shader pins down, on the inputs of the first trials. It stops as soon as it has seen some good runs.
+struct Definedness {
+  int runs = 0;
+  int undefined_runs = 0;     // With undefined behaviour.
+  int defined_results = 0;    // Runs that left some number, or discarded.
+  int undefined_results = 0;  // Runs that wrote only undefined values and NaNs.
+};
+Definedness sample_definedness(const Shader& shader, const CompareOptions& options);
 
 // Makes a counterexample readable: few lanes, simple values, only inputs that matter, all given explicitly.
 Counterexample explain(const Shader& before, const Shader& after, const Counterexample& counterexample,

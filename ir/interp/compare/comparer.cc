@@ -5,6 +5,10 @@
 
 #include "ir/interp/machine/run.h"
 #include "support/strings.h"
+#include <bit>
+#include <map>
+#include "ir/sampler.h"
+#include "ir/semantics/float_rules.h"
 
 namespace lockstep {
 namespace interp {
@@ -24,35 +28,143 @@ Comparison excused(Choice choice) {
 
 std::string side_text(const Scalar& value, bool present) { return present ? to_string(value) : "not written"; }
 
+std::vector<const Instr*> instructions_of(const Shader& shader) {
+  std::vector<const Instr*> all;
+  for (const auto& function : shader.functions()) all.append_range(function->instructions());
+  return all;
+}
+
+bool needs_quad(const Instr* instr) {
+  return instr->is(OpClass::kDerivative) || instr->info().has(kQuadOp) ||
+         (instr->op == Op::kTexture && info(instr->message).implicit_lod);
+}
+
+// With a texture's size or level of detail at hand, one kind of request can be made of another; and with derivatives,
+// an input can be interpolated by hand. Unknown functions cannot tell whether that was done right.
+bool rewords_requests(std::span<const Instr* const> before, std::span<const Instr* const> after) {
+  const auto kind = [](const Instr* instr) -> std::string {
+    if (instr->op == Op::kCall && instr->callee->name.starts_with("interpolate_at_offset")) return instr->callee->name;
+    if (instr->op != Op::kTexture || info(instr->message).is_query()) return "";
+    const auto is_zero = [&](Slot slot) {
+      const Operand& offset = instr->src(*find_slot(instr->message, slot));
+      return offset.def->is_const() && offset.constant_bits()[0] == 0;
+    };
+    return cat(info(instr->message).name, int{is_zero(Slot::kOffsetU) && is_zero(Slot::kOffsetV)}, instr->variable->space());
+  };
+  const bool has_query = std::ranges::any_of(after, [](const Instr* instr) {
+    return instr->op == Op::kTexture && info(instr->message).is_query();
+  });
+  std::map<std::string, int> lost;
+  for (const Instr* instr : before) lost[kind(instr)] += has_query || instr->op == Op::kCall ? 1 : 0;
+  for (const Instr* instr : after) lost.erase(kind(instr));
+  return std::ranges::any_of(lost, [](const auto& entry) { return !entry.first.empty() && entry.second != 0; });
+}
+
+AllowedChoices choices_between(const Shader& before, const Shader& after, const Contract& contract) {
+  const bool is_vulkan = before.vulkan_rules && after.vulkan_rules;
+  const FloatRules rules(before, is_vulkan);
+  const std::vector<const Instr*> own = instructions_of(before);
+  const std::vector<const Instr*> rewritten = instructions_of(after);
+  // A plain derivative is run as the fine one, so the choice shows only if AFTER can have made another.
+  const auto may_be_coarse = [](const Instr* instr) {
+    return instr->op == Op::kDdxCoarse || instr->op == Op::kDdyCoarse || instr->info().has(kShuffleOp);
+  };
+  return {.algebraic = contract.algebraic,
+          .precision = contract.precision,
+          .denormals = contract.as_written ? 0 : rules.open_denormals(),
+          .reduction_order = before.open_reduction_order,
+          .reconvergence = before.open_reconvergence,
+          .conversions = contract.as_written ? 0 : rules.open_rounding(),
+          .unflushed_operands = is_vulkan && !contract.as_written,
+          .derivatives = std::ranges::any_of(rewritten, may_be_coarse),
+          .requests = is_vulkan && rewords_requests(own, rewritten)};
+}
+
+// A function that AFTER evaluates as often as BEFORE has not been replaced by an approximation of its own, so the one
+// implementation may as well be the C library.
+PrimSet untouched_functions(const Operations& before, const Operations& after) {
+  const auto count = [](const Operations& run, Prim prim) {
+    const auto of = [&](Prim each) { return run.counts[static_cast<size_t>(each)]; };
+    return prim == Prim::kFSin || prim == Prim::kFCos ? of(Prim::kFSin) + of(Prim::kFCos) : of(prim);
+  };
+  PrimSet untouched;
+  for (const PrimInfo& each : kPrimTable)
+    untouched[static_cast<size_t>(each.prim)] = count(after, each.prim) >= count(before, each.prim);
+  return untouched;
+}
+
+bool is_held_narrow(const ErrorBound& bound) { return bound.why == Choice::kNarrowing && bound.error > 0; }
+
+std::string describe_taken(uint8_t taken) {
+  constexpr std::array kWords = {"holds in 16 bits what only it declares RelaxedPrecision",
+                                 "fuses or regroups what only BEFORE declares NoContraction",
+                                 "flushes a denormal that only BEFORE preserves",
+                                 "ignores an Inf, a NaN or the sign of a zero that only BEFORE preserves"};
+  return taken == 0 ? "" : cat(", if AFTER ", kWords[std::countr_zero(taken)]);
+}
+
 }  // namespace
 
 Comparer::Comparer(const Shader& before, const Shader& after, const CompareOptions& options)
     : before_shader_(before),
+      allowed_(choices_between(before, after, options.contract)),
+      needs_quads_(std::ranges::any_of(instructions_of(before), needs_quad) || std::ranges::any_of(instructions_of(after), needs_quad)),
       options_(options),
       interface_(before, &after),
-      world_(interface_, options.assumptions),
+      world_(interface_, options.assumptions, before.vulkan_rules),
       before_(before, world_, options.target),
       after_(after, world_, options.target) {}
 
 RunSettings Comparer::after_settings() const {
   return {.fuel = (kAfterFuelFactor * before_.outcome().steps) + options_.fuel,
           .follow_undefined = true,
-          .choice = choice_};
+          .choice = choice_,
+          .taken = inputs_.taken,
+          .narrowing = (inputs_.taken & kTakesNarrowing) != 0 ? &options_.after_narrowing : nullptr};
 }
 
-AllowedChoices Comparer::allowed() const {
-  return {.algebraic = options_.contract.algebraic,
-          .precision = options_.contract.precision,
-          .denormals = before_shader_.open_denormals && !options_.contract.as_written,
-          .reduction_order = before_shader_.open_reduction_order,
-          .reconvergence = before_shader_.open_reconvergence};
+// A pipeline launches whole quads where they are needed, each with some lane that is no helper.
+Inputs Comparer::possible(Inputs inputs) const {
+  Lanes active = to_lanes(inputs.active) & first_lanes(inputs.subgroup_size);
+  Lanes helpers = before_shader_.stage == Stage::kFragment ? to_lanes(inputs.helpers) & active : 0;
+  for (const int lane : Each(active)) {
+    const Lanes quad = first_lanes(4) << (lane & ~3);
+    if ((needs_quads_ && before_shader_.vulkan_rules) || has(helpers, lane)) active |= quad;
+    if ((helpers & quad) == quad) helpers &= ~only(lane);
+  }
+  inputs.active = to_mask(active);
+  inputs.helpers = to_mask(helpers);
+  // So that either shader alone, run on these inputs, finds the lengths that it finds here.
+  for (uint32_t space = 0; space < interface_.spaces().size(); ++space) {
+    const Space& buffer = interface_.space(space);
+    if (!buffer.has_several_arrays) continue;
+    const Address address{buffer.name};
+    const uint64_t length = inputs.lengths.contains(address) ? inputs.lengths[address] : inputs.default_length;
+    inputs.sizes.try_emplace(address, buffer.array->offset + (length * buffer.array->stride));
+  }
+  return inputs;
 }
 
 Comparison Comparer::compare(const Inputs& inputs) {
-  world_.reset(inputs);
+  inputs_ = possible(inputs);
+  world_.reset(inputs_);
   first_place_.reset();
-  if (before_.run({.fuel = options_.fuel}).stop.ending != Ending::kFinished)
-    return no_answer("BEFORE", before_.outcome().stop);
+  if (before_shader_.vulkan_rules && !inputs_.whole_workgroup && inputs_.active.count() > invocations_of(before_shader_))
+    return {Comparison::Outcome::kNoAnswer, "more lanes are active than the workgroup has", {}, Ending::kBrokenAssumption};
+  if (const Stop& stop = before_.run({.fuel = options_.fuel}).stop; stop.ending != Ending::kFinished) {
+    Comparison none = no_answer("BEFORE", stop);
+    none.before_ending = stop.ending;
+    return none;
+  }
+  Comparison result = compare_runs();
+  if (result.outcome == Comparison::Outcome::kDifferent && inputs_.taken != 0) {
+    result.counterexample.kind = Counterexample::Kind::kPermission;
+    result.counterexample.summary += describe_taken(inputs_.taken);
+  }
+  return result;
+}
+
+Comparison Comparer::compare_runs() {
   Comparison result;
   for (choice_ = 0; choice_ < kChoices; ++choice_) {
     tracked_after_.reset();
@@ -81,9 +193,11 @@ Comparison Comparer::compare(const Inputs& inputs) {
 std::string Comparer::other_difference() const {
   const Outcome& before = before_.outcome();
   const Outcome& after = after_.outcome();
-  if (after.stop.ending == Ending::kNeverEnds) return cat("AFTER never ends, and BEFORE does: ", after.stop.reason);
+  const uint32_t line = after.stopped_at != nullptr ? after.stopped_at->location.line : 0;
+  const std::string reason = line != 0 ? cat(after.stop.reason, " (line ", line, ')') : after.stop.reason;
+  if (after.stop.ending == Ending::kNeverEnds) return cat("AFTER never ends, and BEFORE does: ", reason);
   if (after.stop.ending != Ending::kFinished)
-    return cat("AFTER has undefined behaviour, and BEFORE none: ", after.stop.reason);
+    return cat("AFTER has undefined behaviour, and BEFORE none: ", reason);
   if (before.discarded != after.discarded) {
     const int lane = lowest(before.discarded ^ after.discarded);
     return cat("only ", has(before.discarded, lane) ? "BEFORE" : "AFTER", " discards lane ", lane);
@@ -119,26 +233,42 @@ void Comparer::add_mismatch(const std::optional<Machine::Written>& before,
                          after.has_value(), after_undefined});
 }
 
+const Outcome& Comparer::track_before(const Operations* other) {
+  RunSettings settings{.fuel = options_.fuel,
+                       .allowed = allowed_,
+                       .narrowing = options_.contract.precision ? &options_.narrowing : nullptr,
+                       .own = other == nullptr ? operations_.data() : nullptr,
+                       .other = other};
+  if (other != nullptr) settings.allowed->exact_functions = untouched_functions(operations_[0], *other);
+  const Outcome& outcome = before_.run(settings);
+  for (Mismatch& mismatch : mismatches_) {
+    const std::optional<Written> written = before_.written_at(mismatch.place);
+    mismatch.bound = before_.undecided_at(mismatch.place).value_or(written ? written->value.bound : ErrorBound{});
+  }
+  return outcome;
+}
+
 void Comparer::track_after(bool half_as_single) {
   if (tracked_after_ == half_as_single) return;
-  tracked_after_ = half_as_single;
   RunSettings settings = after_settings();
-  settings.allowed = allowed();
-  settings.allowed->reconvergence = false;
+  settings.allowed = allowed_;
+  settings.allowed->reconvergence = settings.allowed->requests = false;
+  settings.allowed->exact_functions.set();
   settings.allowed->all_round = true;
   settings.allowed->half_as_single = half_as_single;
+  settings.own = tracked_after_ ? nullptr : &operations_[1];
+  settings.other = operations_.data();
+  tracked_after_ = half_as_single;
   after_.run(settings);
 }
 
-// Whether AFTER may have taken another path only because it rounds in its own way.
-std::optional<Choice> Comparer::control_excuse(bool any_touch_counts) const {
+// Whether AFTER may have taken another path only because a choice fell otherwise, or it rounds in its own way.
+std::optional<Choice> Comparer::control_excuse() const {
   const Outcome& before = before_.outcome();
   const Outcome& after = after_.outcome();
+  if (before.control.is_anything()) return before.control.why;
   if (after.control.nan_bits) return Choice::kNanBits;
-  if (!options_.contract.algebraic) return std::nullopt;
-  if (before.control.level != Level::kFirm && (after.near_tie || after.control.is_anything()))
-    return before.control.why;
-  if (any_touch_counts && after.control.is_anything()) return after.control.why;
+  if (options_.contract.algebraic && before.touched && after.control.is_anything()) return after.control.why;
   return std::nullopt;
 }
 
@@ -152,37 +282,44 @@ std::optional<Choice> Comparer::excuse(const Mismatch& mismatch) {
   if (mismatch.after && allows({mismatch.before, bound}, width, *mismatch.after))
     return bound.any_nan ? Choice::kNanBits : bound.why;
 
-  track_after(std::max(bound.level, before_.outcome().control.level) < Level::kNarrowed);
-  const bool touched = bound.level != Level::kFirm;
-  if (const auto choice = control_excuse(touched)) return choice;
-  const auto written = after_.written_at(mismatch.place);
-  if (!written) return std::nullopt;
-  const ErrorBound& own = written->value.bound;
+  const ErrorBound& control = before_.outcome().control;
+  track_after(std::max(bound.level, control.level) < Level::kNarrowed && !is_held_narrow(bound));
+  const std::optional<Written> written = after_.written_at(mismatch.place);
+  const ErrorBound own = after_.undecided_at(mismatch.place).value_or(written ? written->value.bound : ErrorBound{});
   if (own.nan_bits || (own.any_nan && std::isnan(expected))) return Choice::kNanBits;
-  // BEFORE's bound covers every choice but a rewrite, which may be worse conditioned.
-  if (!touched || !options_.contract.algebraic) return std::nullopt;
+
+  // BEFORE's bound covers every choice but a rewrite, which may be worse conditioned, and so may be its branches.
+  if (!options_.contract.algebraic) return std::nullopt;
+  if (own.is_anything() && control.level != Level::kFirm) return control.why;
+  if (bound.level == Level::kFirm) return std::nullopt;
   if (own.is_anything()) return bound.why;
-  const double tolerance = kSlack * (bound.error + own.error);
   // AFTER's own rounding does not excuse the sign of a zero that BEFORE is sure of.
-  if (expected == actual) return std::nullopt;
-  return std::abs(actual - expected) <= tolerance ? std::optional(bound.why) : std::nullopt;
+  if (expected == actual || !may_be_float) return std::nullopt;
+  return std::abs(actual - expected) <= kSlack * (bound.error + own.error) ? std::optional(bound.why) : std::nullopt;
 }
 
 Comparison Comparer::judge(const std::string& other) {
-  const NarrowingMap* narrowing = options_.contract.precision ? &options_.narrowing : nullptr;
-  const Outcome& before = before_.run({.fuel = options_.fuel, .allowed = allowed(), .narrowing = narrowing});
-  if (before.control.is_anything()) return excused(before.control.why);
+  operations_ = {};
+  const Outcome& before = track_before(nullptr);
+  const auto is_rounding = [](const Mismatch& mismatch) {
+    return mismatch.after && !mismatch.bound.is_anything() && mismatch.bound.why != Choice::kApproximation &&
+           allows({mismatch.before, mismatch.bound}, mismatch.type.bits, *mismatch.after);
+  };
+  if (other.empty() && std::ranges::all_of(mismatches_, is_rounding)) return excused(*excuse(mismatches_.back()));
+  const bool narrows = options_.contract.precision && !options_.narrowing.empty();
+  track_after(before.control.level < Level::kNarrowed && !narrows);
+  if (before.touched) track_before(&operations_[1]);
 
   if (!other.empty()) {
-    track_after(before.control.level < Level::kNarrowed && (narrowing == nullptr || narrowing->empty()));
-    if (const auto choice = control_excuse(before.touched)) return excused(*choice);
-    return {Comparison::Outcome::kDifferent, "", {world_.inputs(), other}};
+    if (const auto choice = control_excuse()) return excused(*choice);
+    Counterexample found{inputs_, other};
+    if (after_.outcome().stop.ending != Ending::kFinished) found.kind = Counterexample::Kind::kUndefined;
+    return {Comparison::Outcome::kDifferent, "", std::move(found)};
   }
-  for (Mismatch& mismatch : mismatches_) {
-    if (mismatch.before_wrote) mismatch.bound = before_.written_at(mismatch.place)->value.bound;
-  }
-  // So that AFTER runs at most once for each way of counting its 16-bit operations.
-  std::ranges::partition(mismatches_, [](const Mismatch& mismatch) { return mismatch.bound.level < Level::kNarrowed; });
+  // So that AFTER runs at most once more for each way of counting its 16-bit operations.
+  std::ranges::partition(mismatches_, [](const Mismatch& mismatch) {
+    return mismatch.bound.level < Level::kNarrowed && !is_held_narrow(mismatch.bound);
+  });
   Choice last_excuse = Choice::kNone;
   std::erase_if(mismatches_, [&](const Mismatch& mismatch) {
     const auto choice = excuse(mismatch);
@@ -249,6 +386,11 @@ void Comparer::observe(Observer& before, Observer& after) {
 }
 
 }  // namespace interp
+
+std::string_view to_string(Counterexample::Kind kind) {
+  constexpr std::array<std::string_view, 4> kNames = {"value", "undefined", "permission", "interface"};
+  return kNames[static_cast<size_t>(kind)];
+}
 
 Comparison compare(const Shader& before, const Shader& after, const Inputs& inputs, const CompareOptions& options) {
   return interp::Comparer(before, after, options).compare(inputs);

@@ -1,7 +1,7 @@
 // Two shaders, made ready to be compared on many inputs.
 //
 // Both first run as written, and equal bits end the matter. Only a difference makes them run again with bounds, to see
-// whether some choice that BEFORE leaves open explains it.
+// whether some choice that BEFORE leaves open explains it. What both compute alike leaves none.
 #pragma once
 
 #include <optional>
@@ -24,7 +24,7 @@ class Comparer {
 
   // These refer to the last comparison.
   const World& world() const { return world_; }
-  uint64_t steps() const { return before_.outcome().steps + after_.outcome().steps; }
+  uint64_t steps() const { return before_.outcome().work + after_.outcome().work; }
   // Where the first of its differences is, if that is a value.
   const std::optional<Place>& first_place() const { return first_place_; }
   // Runs both again as they differed.
@@ -45,24 +45,30 @@ class Comparer {
   };
 
   RunSettings after_settings() const;
-  AllowedChoices allowed() const;
+  Inputs possible(Inputs inputs) const;
+ Comparison compare_runs();
+ const Outcome& track_before(const Operations* other);
   void find_mismatches();
   void add_mismatch(const std::optional<Machine::Written>& before, const std::optional<Machine::Written>& after);
   std::string other_difference() const;
   Comparison judge(const std::string& other);
   void track_after(bool half_as_single);
-  std::optional<Choice> control_excuse(bool any_touch_counts) const;
+  std::optional<Choice> control_excuse() const;
   std::optional<Choice> excuse(const Mismatch& mismatch);
   Counterexample report(const std::vector<Mismatch>& mismatches) const;
 
   const Shader& before_shader_;
+ AllowedChoices allowed_;
+ bool needs_quads_;
+ Inputs inputs_;
   const CompareOptions& options_;
   Interface interface_;
   World world_;
   Machine before_;
   Machine after_;
 
-  int choice_ = 0;
+  std::array<Operations, 2> operations_;  // BEFORE's and AFTER's.
+ int choice_ = 0;
   std::optional<bool> tracked_after_;  // With which `half_as_single` AFTER last ran, if it was tracked.
   bool undefined_matters_ = false;     // Another choice of AFTER's undefined values might show a difference.
   std::vector<Machine::Written> writes_;

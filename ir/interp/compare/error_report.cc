@@ -11,6 +11,7 @@
 #include "ir/interp/machine/machine.h"
 #include "ir/text/text.h"
 #include "support/strings.h"
+#include "ir/assumptions.h"
 
 namespace lockstep {
 namespace interp {
@@ -178,7 +179,7 @@ std::string describe_output(const OutputError& output) {
 }  // namespace interp
 
 Result<ErrorReport> measure_error(const Shader& before, const Shader& after, const ErrorReportOptions& options) {
-  return interp::check_ranges(before, options.run.assumptions).transform([&] {
+  return interp::check_ranges(before, options.run.assumptions).and_then([&] { return check_assumptions(before, options.run.assumptions); }).transform([&] {
     return interp::Sampler(before, after, options).run();
   });
 }

@@ -13,6 +13,9 @@ namespace {
 // Instructions, weighted by lanes, that shrinking may spend.
 constexpr uint64_t kBudget = 6'000'000;
 
+// A longer run is not recorded to find where the two part.
+constexpr uint64_t kLongestRecord = 2'000'000;
+
 // Simpler values than this one, the simplest first.
 std::vector<uint64_t> simpler_values(Scalar value) {
   const int bits = value.type.bits;
@@ -75,6 +78,8 @@ class Shrinker {
   }
 
   void drop_lanes() {
+    const auto one_subgroup = [](Inputs& inputs) { inputs.whole_workgroup = false; };
+    if (best_.inputs.whole_workgroup && !attempt_change(one_subgroup)) return;
     if (!best_.differences.empty()) attempt_lanes(only(best_.differences.front().lane));
     for (int span = best_.inputs.subgroup_size / 2; span > 0; span /= 2) {
       for (int first = best_.inputs.subgroup_size - span; first >= 0; first -= span)
@@ -103,9 +108,10 @@ class Shrinker {
   void move_to_first_lane() {
     const Interface& interface = comparer_.world().interface();
     for (const int shift : {lowest(active()), lowest(active()) & ~3}) {
-      if (shift == 0 || shift > lowest(active())) continue;
+      if (shift == 0 || shift > lowest(active()) || best_.inputs.whole_workgroup) continue;
       attempt_change([&](Inputs& inputs) {
         inputs.active >>= shift;
+ inputs.helpers >>= shift;
         std::map<Address, Scalar> moved;
         for (const auto& [from, value] : inputs.values) {
           Address address = from;
@@ -172,6 +178,8 @@ class Shrinker {
     const Inputs plain;
     if (best_.inputs.fill == Fill::kZero && !attempt_change([](Inputs& inputs) { inputs.seed = 0; })) return;
     if (best_.inputs.texel_seed != 0) attempt_change([](Inputs& inputs) { inputs.texel_seed = 0; });
+    if (best_.inputs.helpers.any()) attempt_change([](Inputs& inputs) { inputs.helpers = 0; });
+    if (best_.inputs.lenient_non_uniform) attempt_change([](Inputs& inputs) { inputs.lenient_non_uniform = false; });
     if (best_.inputs.texel_grid) attempt_change([](Inputs& inputs) { inputs.texel_grid = false; });
     if (best_.inputs.buffers_overlap) attempt_change([](Inputs& inputs) { inputs.buffers_overlap = false; });
     if (best_.inputs.default_length != plain.default_length)
@@ -189,11 +197,11 @@ class Shrinker {
     });
     for (const auto& [place, value] : reads) {
       const Address address = interface.address_of(place);
-      if (value.bits == 0 && !inputs.values.contains(address)) continue;
+      if (value.bits == 0 && !inputs.values.contains(address) && inputs.fill == Fill::kZero) continue;
       best_.inputs.values[address] = value;
       best_.given.push_back({interface.name_of(place), place.lane, value});
     }
-    if (!best_.differences.empty()) best_.parting = find_parting(comparer_, best_.differences.front().lane);
+    if (!best_.differences.empty() && comparer_.steps() < kLongestRecord) best_.parting = find_parting(comparer_, best_.differences.front().lane);
   }
 
   Comparer comparer_;

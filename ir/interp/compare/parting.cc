@@ -37,16 +37,17 @@ class Record final : public Observer {
   explicit Record(int lane) : lane_(lane) {}
 
   void on_value(LaneDomain& domain, const Instr& instr, std::span<const Operand> sources, const Words& value) override {
-    if (!has(domain.active, lane_)) return;
+    const int own = lane_ - domain.first_lane;
+    if (own < 0 || own >= kMaxLanes || !has(domain.active, own)) return;
     Event event{&instr, instr.type.is_void() && !sources.empty() ? sources.back().type() : instr.type};
     for (const Operand& source : sources) {
       const auto latest = latest_.find(source.def);
       event.sources.push_back({source, latest != latest_.end() ? latest->second : kNoEvent});
     }
-    for (const Lanes lanes : {only(lane_), domain.active & ~only(lane_)}) {
+    for (const Lanes lanes : {only(own), domain.active & ~only(own)}) {
       for (const int lane : Each(lanes)) {
         if (event.lanes.size() == kShownLanes) break;
-        Bits& bits = event.lanes.emplace_back(lane, Bits{}).second;
+        Bits& bits = event.lanes.emplace_back(domain.first_lane + lane, Bits{}).second;
         for (int c = 0; c < event.type.components; ++c) bits[c] = domain.bits(value[c])[lane];
       }
     }

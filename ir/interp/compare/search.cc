@@ -7,6 +7,9 @@
 #include "ir/interp/compare/comparer.h"
 #include "ir/interp/machine/fill.h"
 #include "support/random.h"
+#include "ir/sampler.h"
+#include "ir/access.h"
+#include <cmath>
 
 namespace lockstep {
 namespace interp {
@@ -23,18 +26,29 @@ class Survey {
   bool has_loops = false;
   bool sees_lengths = false;
   bool has_aliases = false;
+  bool sees_helpers = false;
+  bool has_loose_marks = false;  // NonUniform stands somewhere on the way to a descriptor, but not on it.
+  bool shares_memory = false;    // It has a barrier, or reads the id of its subgroup.
   std::vector<Scalar> constants;  // With their neighbours.
 
   void add(const Shader& shader, bool with_constants) {
     with_constants_ = with_constants;
     for (const auto& function : shader.functions()) add(function->body());
-    for (const auto& variable : shader.variables()) has_aliases |= variable->aliased;
+    for (const auto& variable : shader.variables()) {
+      has_aliases |= variable->aliased;
+      sees_helpers |= variable->builtin == "HelperInvocation";
+      shares_memory |= variable->builtin == "SubgroupId";
+    }
   }
 
  private:
   void add(const Region& region) {
     for (const Instr& instr : region) {
       sees_lanes |= instr.is(OpClass::kLane) || instr.is(OpClass::kSubgroup) || instr.op == Op::kBarrier;
+      sees_lanes |= instr.variable != nullptr && (instr.variable->is_descriptor_array() || (instr.variable->storage == Storage::kPush && index_count(instr) > 1));
+      sees_helpers |= instr.op == Op::kIsHelper || (instr.op == Op::kStore && instr.variable->storage == Storage::kBuffer);
+      has_loose_marks |= instr.has(kNonUniformIndex) || instr.has(kNonUniformSamplerIndex);
+      shares_memory |= instr.op == Op::kBarrier || (instr.variable != nullptr && instr.variable->storage == Storage::kShared);
       has_textures |= instr.op == Op::kTexture;
       needs_quads |= instr.is(OpClass::kDerivative) || (instr.op == Op::kTexture && info(instr.message).implicit_lod);
       has_loops |= instr.op == Op::kLoop;
@@ -133,6 +147,17 @@ Inputs trial_inputs(const Shader& before, const Survey& survey, const CompareOpt
   inputs.palette = pick_palette(survey, trial, random);
   if ((survey.sees_lengths || options.assumptions.robust_buffers) && random.chance(50))
     inputs.default_length = 1 + random.below(random.chance(50) ? 8 : 300);
+  inputs.taken = options.taken;
+  inputs.lenient_non_uniform = survey.has_loose_marks && trial % 2 == 1;
+  if (survey.sees_helpers && before.stage == Stage::kFragment && random.chance(40))
+    inputs.helpers = inputs.active & LaneMask(random.next());
+  const uint64_t invocations = invocations_of(before);
+  if (survey.shares_memory && before.stage == Stage::kCompute && invocations <= kMaxInvocations && trial % 3 == 2) {
+    inputs.whole_workgroup = true;
+    inputs.subgroup_size = std::clamp(trial % 2 == 0 ? 32 : inputs.subgroup_size, options.min_subgroup_size, std::max(options.min_subgroup_size, std::min(options.max_subgroup_size, options.target.max_subgroup_size)));
+    inputs.active = to_mask(first_lanes(static_cast<int>(std::min<uint64_t>(inputs.subgroup_size, invocations))));
+    inputs.default_length = std::max<uint32_t>(inputs.default_length, 4 * kMaxInvocations);
+  }
   return inputs;
 }
 
@@ -157,12 +182,46 @@ Search search_difference(const Shader& before, const Shader& after, const Compar
   for (const int trial : trials) {
     if (search.found) break;
     Comparison comparison = comparer.compare(interp::trial_inputs(before, survey, options, seed, trial));
+    search.out_of_fuel += comparison.before_ending == Ending::kOutOfFuel ? 1 : 0;
+    search.undefined += comparison.before_ending == Ending::kUndefinedBehaviour ? 1 : 0;
     if (comparison.outcome == Comparison::Outcome::kNoAnswer) continue;
     ++search.answered;
     if (comparison.outcome == Comparison::Outcome::kDifferent) search.found = std::move(comparison.counterexample);
     if (!comparison.reason.empty()) search.excused = std::move(comparison.reason);
   }
   return search;
+}
+
+Definedness sample_definedness(const Shader& shader, const CompareOptions& options) {
+  constexpr int kTrials = 24;
+  constexpr int kEnough = 3;
+  interp::Survey survey;
+  survey.add(shader, false);
+  const interp::Interface interface(shader);
+  interp::World world(interface, options.assumptions, shader.vulkan_rules);
+  interp::Machine machine(shader, world, options.target);
+  std::vector<interp::Written> writes;
+  Definedness seen;
+  for (; seen.runs < kTrials && (seen.defined_results == 0 || seen.runs - seen.undefined_runs < kEnough); ++seen.runs) {
+    Inputs inputs = interp::trial_inputs(shader, survey, options, 0, seen.runs);
+    inputs.whole_workgroup = false;
+    inputs.lenient_non_uniform = true;
+    world.reset(inputs);
+    const interp::Outcome& outcome = machine.run({.fuel = options.fuel});
+    seen.undefined_runs += outcome.stop.ending == Ending::kUndefinedBehaviour ? 1 : 0;
+    seen.defined_results += outcome.stop.ending == Ending::kOutOfFuel ? 1 : 0;
+    if (outcome.stop.ending != Ending::kFinished) continue;
+    machine.collect_writes(writes);
+    const auto is_number = [](const interp::Written& each) {
+      return !each.value.undefined && !(each.type.is_float() && std::isnan(to_double(each.value.bits, each.type.bits)));
+    };
+    if (std::ranges::any_of(writes, is_number) || outcome.discarded != interp::to_lanes(inputs.helpers)) {
+      ++seen.defined_results;
+    } else if (std::ranges::any_of(writes, [](const interp::Written& each) { return each.value.undefined; })) {
+      ++seen.undefined_results;
+    }
+  }
+  return seen;
 }
 
 std::optional<Counterexample> search_new_choice(const Shader& before, const Shader& after,

@@ -7,6 +7,7 @@
 #include <bit>
 #include <cmath>
 #include <numbers>
+#include "support/random.h"
 
 namespace lockstep::interp {
 namespace {
@@ -52,9 +53,8 @@ ErrorBound of_integer(Prim prim, int width, const std::array<Tracked, 3>& source
 // One float primitive in one lane.
 class FloatStep {
  public:
-  FloatStep(Tracker& tracker, Prim prim, int width, int source_width, uint8_t permissions)
-      : tracker_(tracker),
-        allowed_(tracker.allowed),
+  FloatStep(const AllowedChoices& allowed, Prim prim, int width, int source_width, Permissions permissions)
+      : allowed_(allowed),
         prim_(prim),
         width_(width),
         source_width_(source_width),
@@ -64,9 +64,7 @@ class FloatStep {
     read(sources);
     if (bound_.is_anything()) return bound_;
     result_ = gives_float(prim_) ? to_double(result, width_) : 0;
-    const bool finite = finite_sources_ && std::isfinite(result_);
-    const bool ignores_specials = allowed_.algebraic && permits(kMayIgnoreSpecials);
-    if (ignores_specials && !finite && !illegal_overflow()) return anything(bound_, Choice::kSpecials);
+    if (meets_ignored_special()) return anything(bound_, Choice::kSpecials);
     if (nan_source_ && may_pick_either()) return anything(bound_, Choice::kEitherOperand);
 
     if (prim_ == Prim::kFLdexp && ldexp_is_open()) return anything(bound_, Choice::kUnspecified);
@@ -87,7 +85,7 @@ class FloatStep {
       bound_.any_sign = true;
       bound_.raise(Level::kTouched, Choice::kEitherOperand);
     }
-    if (gives_float(prim_) && result_ == 0 && ignores_specials) {
+    if (gives_float(prim_) && result_ == 0 && allowed_.algebraic && permits(kMayIgnoreZeroSign)) {
       bound_.any_sign = true;
       bound_.raise(Level::kTouched, Choice::kSpecials);
     }
@@ -96,7 +94,20 @@ class FloatStep {
 
  private:
   bool permits(Permission permission) const { return (permissions_ & permission) != 0; }
-  bool may_rewrite() const { return allowed_.algebraic && permits(kMayRewrite) && prim_ != Prim::kFConvert; }
+  bool may_rewrite() const {
+    const int steps = prim_ == Prim::kFDiv ? kMayRewrite : kMayRewrite & ~kMayUseReciprocal;
+    return allowed_.algebraic && (permissions_ & steps) != 0 && !has(prim_, PrimInfo::kConverts);
+  }
+  bool is_inexact_function() const {
+    return is_approximate(prim_) && !allowed_.exact_functions[static_cast<size_t>(prim_)];
+  }
+  // An Inf or NaN that only AFTER computes with is its fault, so there it is no excuse.
+  bool meets_ignored_special() const {
+    const bool has_nan = nan_source_ || std::isnan(result_);
+    const bool has_inf = std::isinf(result_) || std::ranges::any_of(values_, [](double x) { return std::isinf(x); });
+    return allowed_.algebraic && !allowed_.all_round && !illegal_overflow() &&
+           ((has_nan && permits(kMayIgnoreNan)) || (has_inf && permits(kMayIgnoreInf)));
+  }
   bool may_pick_either() const { return permits(kMayPickEither) && picks(prim_); }
   bool may_widen() const { return allowed_.precision && permits(kMayRewrite) && width_ == 16 && rounds(prim_); }
   // The exponent, or the result, is beyond the range of the type.
@@ -106,9 +117,11 @@ class FloatStep {
   // Division has 2.5 ULP, sqrt() is inherited from 1 / inversesqrt() and fma() from a product and a sum. A conversion
   // is correctly rounded, but in a direction that the implementation picks.
   bool is_loose_in_vulkan() const {
-    const bool converts = (prim_ == Prim::kFConvert && result_ != values_[0]) || !takes_float(prim_);
-    return allowed_.vulkan_accuracy &&
-           (converts || prim_ == Prim::kFDiv || prim_ == Prim::kFFma || prim_ == Prim::kFSqrt);
+    const bool is_small = std::abs(result_) * format_of(width_).ulp < 2;
+    const bool converts = takes_float(prim_) ? prim_ == Prim::kFConvert && result_ != values_[0] : !is_small;
+    if (converts) return allowed_.vulkan_accuracy || (allowed_.conversions & width_) != 0;
+    return (allowed_.vulkan_accuracy || (allowed_.algebraic && allowed_.conversions != 0)) &&
+           (prim_ == Prim::kFDiv || prim_ == Prim::kFFma || prim_ == Prim::kFSqrt);
   }
   bool may_round() const {
     return may_rewrite() || may_widen() || permits(kMayNarrow) || allowed_.all_round || is_loose_in_vulkan();
@@ -124,7 +137,7 @@ class FloatStep {
   }
 
   int effective_width() const {
-    if (permits(kMayNarrow)) return 16;
+    if (permits(kMayNarrow) && !allowed_.half_as_single) return 16;
     return width_ == 16 && allowed_.half_as_single ? 32 : width_;
   }
 
@@ -149,7 +162,7 @@ class FloatStep {
 
   // "Any denormalized value ... may be flushed to 0", which moves it by its own size.
   double flushing_error(double value, int width) {
-    if (!allowed_.denormals || !is_denormal(value, width) || (width == 16 && allowed_.half_as_single)) return 0;
+    if ((allowed_.denormals & width) == 0 || !is_denormal(value, width) || (width == 16 && allowed_.half_as_single)) return 0;
     bound_.raise(Level::kTouched, Choice::kDenormals);
     return std::abs(value);
   }
@@ -162,11 +175,7 @@ class FloatStep {
       bound_.error += min_normal;
   }
 
-  bool tied(double a, double b, double error) {
-    const bool near = error > 0 && std::abs(a - b) <= kSlack * error;
-    tracker_.near_tie |= near;
-    return near;
-  }
+  static bool tied(double a, double b, double error) { return error > 0 && std::abs(a - b) <= kSlack * error; }
 
   // A comparison has the "correct result", so it is open only where its operands' errors could bridge the gap.
   void compare(bool same) {
@@ -185,17 +194,27 @@ class FloatStep {
     if (prim_ == Prim::kFRound && std::abs(x - std::trunc(x)) == 0.5)
       bound_.raise(Level::kAnything, Choice::kApproximation);
     if (reach > 0 && (at(x - reach) != at(x + reach) || at(x) != at(x + reach))) {
-      tracker_.near_tie = true;
+      
       bound_.raise(Level::kAnything, bound_.why);
     }
+  }
+
+  // At a pole, or with an operand that no rounding could bring into the function's domain.
+  bool is_surely_outside_domain() const {
+    if (prim_ == Prim::kFDiv) return values_[1] == 0 && errors_[1] == 0;
+    if (is_field_operation(prim_) || !finite_sources_) return false;
+    if (values_[0] == 0 && errors_[0] == 0) return true;
+    const bool has_unit_domain = prim_ == Prim::kFAsin || prim_ == Prim::kFAcos;
+    return std::isnan(result_) && std::abs(values_[0]) - (has_unit_domain ? 1 : 0) > kSlack * errors_[0];
   }
 
   // The result is Inf or NaN. That is sure only if the sources are, and no other rounding might have stayed finite.
   void compute_special() {
     bound_.any_nan = std::isnan(result_);
     note_rewriting();
-    if (is_approximate(prim_)) bound_.raise(Level::kAnything, Choice::kApproximation);
-    if (nan_source_ || illegal_overflow()) return;
+    if (is_inexact_function() || (is_approximate(prim_) && !allowed_.all_round))
+      bound_.raise(Level::kAnything, Choice::kApproximation);
+    if (nan_source_ || illegal_overflow() || (allowed_.all_round && is_surely_outside_domain())) return;
     if (inexact_sources() || any_sign_) bound_.raise(Level::kAnything, bound_.why);
     if (finite_sources_ && may_round()) bound_.raise(Level::kAnything, Choice::kRounding);
   }
@@ -289,6 +308,10 @@ class FloatStep {
     const double coarse = effective_width() == 16 ? 0x1p-7 : 0x1p-11;
     const bool in_period = std::abs(x) + (kSlack * errors_[0]) <= std::numbers::pi;
     if (!finite_sources_) return INFINITY;
+    if (prim_ == Prim::kFPow && x <= 0) return x == 0 && y > 0 && errors_[0] == 0 ? 0 : INFINITY;
+    const bool near_cut = std::abs(x) <= kSlack * errors_[0] && y <= kSlack * errors_[1];
+    if (prim_ == Prim::kFAtan2 && near_cut) return INFINITY;
+    if (!is_inexact_function() && prim_ != Prim::kFTan) return ulp * size;
     switch (prim_) {
       case Prim::kFRsq:  // 2 ULP.
         return 4 * ulp * size;
@@ -299,26 +322,24 @@ class FloatStep {
       case Prim::kFLog2:  // 3 ULP, or within [0.5, 2] an absolute 2^-21 (2^-7 in 16 bits).
         return ulp * ((4 * size) + 8);
       case Prim::kFPow:  // Inherited from exp2(y * log2(x)).
-        return x > 0 ? (8 + (8 * std::abs(y) * (1 + std::abs(std::log2(x))))) * ulp * size : INFINITY;
+        return (8 + (8 * std::abs(y) * (1 + std::abs(std::log2(x))))) * ulp * size;
       case Prim::kFSin:
       case Prim::kFCos:  // An absolute 2^-11 (2^-7) within [-pi, pi], and no bound outside.
         return in_period ? coarse : INFINITY;
       case Prim::kFTan:  // Inherited from sin() / cos().
         return in_period && size < 8 && errors_[0] < 0.01 ? 2 * coarse * (1 + (size * size)) : INFINITY;
-      case Prim::kFAtan2:
-        if (std::abs(x) <= kSlack * errors_[0] && y <= kSlack * errors_[1]) return INFINITY;
-        [[fallthrough]];
+      
       default:  // atan() has 4096 ULP (5), and asin() and acos() inherit it.
         return coarse * (1 + size);
     }
   }
 
-  Tracker& tracker_;
+  
   const AllowedChoices& allowed_;
   Prim prim_;
   int width_;
   int source_width_;
-  uint8_t permissions_;
+  Permissions permissions_;
   std::array<double, 3> values_{};
   std::array<double, 3> errors_{};
   double result_ = 0;
@@ -327,6 +348,16 @@ class FloatStep {
   bool any_sign_ = false;
   ErrorBound bound_;
 };
+
+// Equal for one operation on operands that came about in the same way. It does not change when a negation is moved,
+// or a comparison turned round.
+uint64_t key_of(Prim prim, int source_width, const std::array<Tracked, 3>& sources, uint64_t result) {
+  const bool compares = is_float_comparison(prim);
+  const uint64_t kept = is_field_operation(prim) ? sign_bit(source_width) - 1 : ~uint64_t{0};
+  const auto part = [&](size_t i) { return mix(sources[i].bound.origin, sources[i].bits & kept); };
+  const uint64_t pair = is_commutative(prim) || compares ? part(0) + part(1) : mix(part(0), part(1));
+  return mix(mix(pair, part(2)), compares ? 0 : mix(static_cast<uint64_t>(prim), result & kept)) | 1;
+}
 
 // The value of the lowest bit that is set in `value`, which is finite and not zero.
 double lowest_bit(double value) {
@@ -338,7 +369,7 @@ double lowest_bit(double value) {
 }  // namespace
 
 std::string_view describe(Choice choice) {
-  constexpr std::array<std::string_view, 13> kWords = {
+  constexpr std::array<std::string_view, 15> kWords = {
       "rounding",
       "rounding that BEFORE permits",
       "the accuracy of an approximate operation",
@@ -352,6 +383,8 @@ std::string_view describe(Choice choice) {
       "the order of atomics",
       "reconvergence that BEFORE does not ask for",
       "a result that SPIR-V leaves open",
+"a request for a texel or an input that may be equivalent",
+"the rounding of an image's format",
   };
   return kWords[static_cast<size_t>(choice)];
 }
@@ -382,19 +415,39 @@ bool allows(const Tracked& value, int width, uint64_t actual) {
          (bound.error > 0 && std::abs(number - to_double(value.bits, width)) <= kSlack * bound.error);
 }
 
-ErrorBound Tracker::of_primitive(Prim prim, int width, int source_width, uint8_t permissions,
+// One implementation runs both shaders, so what both compute in the same way comes out the same, and may be taken to
+// come out as written. That ends the error at a comparison, a conversion or a function. Through sums and products it is
+// still carried, since a rewrite of their user may have reached into them.
+ErrorBound Tracker::of_primitive(Prim prim, int width, int source_width, Permissions permissions,
                                  const std::array<Tracked, 3>& sources, bool same, uint64_t result) {
-  if (!is_float(prim)) return of_integer(prim, width, sources);
-  return FloatStep(*this, prim, width, source_width, permissions).run(sources, same, result);
+  ErrorBound bound = is_float(prim) ? FloatStep(allowed, prim, width, source_width, permissions).run(sources, same, result)
+                                    : of_integer(prim, width, sources);
+  if (prim == Prim::kIte || moves_bits(prim)) return bound;
+  if (!is_float(prim) && (sources[0].bound.origin | sources[1].bound.origin) == 0) return bound;
+
+  const uint64_t key = key_of(prim, source_width, sources, result);
+  bound.origin = gives_float(prim) ? key : 0;
+  if (is_field_operation(prim) || picks(prim) || (prim == Prim::kFConvert && width > source_width)) return bound;
+  const auto is_plain = [&](const Tracked& source) {
+    return !source.bound.is_anything() && !source.bound.any_nan &&
+           (!takes_float(prim) || std::isfinite(to_double(source.bits, source_width)));
+  };
+  if (!is_shared(key, prim) || !std::ranges::all_of(sources, is_plain)) return bound;
+  return gives_float(prim) && !std::isfinite(to_double(result, width)) ? bound : ErrorBound{.origin = bound.origin};
+}
+
+bool Tracker::is_shared(uint64_t key, Prim prim) const {
+  if (own != nullptr && own->keys.insert(key).second) ++own->counts[static_cast<size_t>(prim)];
+  return other != nullptr && other->keys.contains(key);
 }
 
 // Each of the n steps of another order rounds a partial result by at most an ULP. A sum whose terms are all multiples
 // of one grain, and small enough, is exact in every order.
-void Tracker::reorder(Op reduction, int width, uint8_t permissions, std::span<const Tracked> terms,
+void Tracker::reorder(Op reduction, int width, Permissions permissions, std::span<const Tracked> terms,
                       Tracked& result) const {
   const bool selects = reduction == Op::kFmin || reduction == Op::kFmax;
   if (reduction != Op::kFadd && reduction != Op::kFmul && !selects) return;
-  if (!allowed.reduction_order && (permissions & kMayRewrite) == 0 && !allowed.all_round) return;
+  if (!allowed.reduction_order && !permits(permissions, kMayRewrite) && !allowed.all_round) return;
   const double value = to_double(result.bits, width);
   // SPIR-V may start from the identity, does not order the two zeros, and has no minimum of nothing but NaNs.
   if (value == 0 && allowed.reduction_order) {

@@ -10,6 +10,8 @@
 
 #include "ir/narrowing.h"
 #include "ir/semantics/domain.h"
+#include <bitset>
+#include <unordered_set>
 
 namespace lockstep::interp {
 
@@ -35,6 +37,8 @@ enum class Choice : uint8_t {
   kAtomicOrder,
   kReconvergence,
   kUnspecified,
+  kRequest,
+  kFormat,
 };
 // Completes "the difference rests on ...".
 std::string_view describe(Choice choice);
@@ -49,8 +53,10 @@ struct ErrorBound {
   bool any_nan = false;   // A NaN that stands for all of them.
   bool any_sign = false;  // A zero that stands for both.
   bool nan_bits = false;  // Computed from the bits of such a NaN.
+  uint64_t origin = 0;    // A hash of the float operations that gave it, signs aside; 0 if none did.
 
   bool is_anything() const { return level == Level::kAnything; }
+  bool is_plain() const { return level == Level::kFirm && origin == 0 && !any_nan && !any_sign && !nan_bits; }
   bool has_one_pattern() const { return !is_anything() && error == 0 && !any_nan && !any_sign; }
   void raise(Level to, Choice choice);
   // Notes that `other` had a part in this value, without taking over its error.
@@ -67,29 +73,46 @@ struct Tracked {
 // Whether `actual` is among the results that `value` stands for.
 bool allows(const Tracked& value, int width, uint64_t actual);
 
+using PrimSet = std::bitset<kPrimTable.size()>;
+
+// What one run has computed, for the run of the other shader to look up.
+struct Operations {
+  std::unordered_set<uint64_t> keys;
+  std::array<uint32_t, kPrimTable.size()> counts{};  // Of distinct keys.
+};
+
 // The choices that count in one run.
 struct AllowedChoices {
   bool algebraic = false;
   bool precision = false;
-  bool denormals = false;
+  int denormals = 0;  // The widths at which they may be flushed.
   bool reduction_order = false;
   bool reconvergence = false;
   bool vulkan_accuracy = false;  // Division, square roots, fma and conversions are only as exact as Vulkan asks.
+  int conversions = 0;           // The widths to which a conversion may round either way.
+  bool unflushed_operands = false;  // kFlush binds only the result.
+  bool derivatives = true;          // One that is neither fine nor coarse may be either.
+  bool requests = false;            // A texel or an interpolated input may be asked for in another way.
+  PrimSet exact_functions = {};     // Approximate primitives that are the C library's, up to rounding.
   // For AFTER, whose own rounding has to be told apart from a fault:
-  bool all_round = false;       // Every operation may round, whatever it permits.
+  bool all_round = false;       // Every operation may round, whatever it permits; but a sure Inf or NaN stands.
   bool half_as_single = false;  // 16-bit operations are only given the error of 32-bit ones.
 };
 
 class Tracker {
  public:
   AllowedChoices allowed;
-  bool near_tie = false;  // Some comparison or selection was within rounding of going the other way.
+  Operations* own = nullptr;          // Filled in, if given.
+  const Operations* other = nullptr;  // Those of the other shader's run on the same inputs.
+
+  // Notes an operation, and says whether the other run has it too.
+  bool is_shared(uint64_t key, Prim prim = Prim::kIte) const;
 
   // `same` says that the first two sources are one value.
-  ErrorBound of_primitive(Prim prim, int width, int source_width, uint8_t permissions,
+  ErrorBound of_primitive(Prim prim, int width, int source_width, Permissions permissions,
                           const std::array<Tracked, 3>& sources, bool same, uint64_t result);
   // Adds what another order of a float reduction could change.
-  void reorder(Op reduction, int width, uint8_t permissions, std::span<const Tracked> terms, Tracked& result) const;
+  void reorder(Op reduction, int width, Permissions permissions, std::span<const Tracked> terms, Tracked& result) const;
   // Adds what holding a 32-bit value in 16 bits could change.
   static void narrow(Tracked& value, bool is_float, Narrowing narrowing);
 };

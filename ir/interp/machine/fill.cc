@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "support/random.h"
+#include "ir/assumptions.h"
 
 namespace lockstep::interp {
 namespace {
@@ -106,6 +107,15 @@ uint64_t value_within(double low, double high, Type type, bool is_unsigned, uint
     if (rounded >= low && rounded <= high) break;
   }
   return bits;
+}
+
+uint64_t value_within(const Assumptions::Range& range, Type type, bool is_unsigned, uint64_t hash) {
+  const uint64_t bits = value_within(range.low, range.high, type, is_unsigned, hash);
+  if (type.is_float() || is_within(range, type, is_unsigned, bits)) return bits;
+  // A double may have missed a narrow range of large integers.
+  const WholeRange whole = whole_range(range, type, is_unsigned);
+  const __int128_t count = std::max<__int128_t>(whole.high - whole.low + 1, 1);
+  return static_cast<uint64_t>(whole.low + (hash % count)) & low_bits(type.bits);
 }
 
 }  // namespace lockstep::interp

@@ -17,5 +17,6 @@ double to_number(Scalar scalar, bool is_unsigned);
 uint64_t from_number(double number, Type type);
 // A scalar within [low, high], if there is one: now and then an end, and otherwise spread evenly or by magnitude.
 uint64_t value_within(double low, double high, Type type, bool is_unsigned, uint64_t hash);
+uint64_t value_within(const Assumptions::Range& range, Type type, bool is_unsigned, uint64_t hash);
 
 }  // namespace lockstep::interp

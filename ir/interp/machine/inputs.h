@@ -9,12 +9,16 @@
 #include <vector>
 
 #include "ir/type.h"
+#include <array>
+#include <string_view>
 
 namespace lockstep {
 
 using LaneMask = std::bitset<kMaxLanes>;
 
 inline constexpr int kAllLanes = -1;
+// The largest workgroup that is run whole. Its lanes are numbered on from one subgroup to the next.
+inline constexpr int kMaxInvocations = 1024;
 
 // A place in the interface.
 struct Address {
@@ -40,6 +44,15 @@ enum class Fill : uint8_t {
   kMixed,    // One of the above for each address.
 };
 
+// Permissions that a run makes use of wherever the shader gives them. Without any it runs as written.
+enum Taken : uint8_t {
+  kTakesNarrowing = 1 << 0,  // Relaxed values are held in 16 bits.
+  kTakesRewrites = 1 << 1,   // Products are fused into sums, chains regrouped, and quotients made with a reciprocal.
+  kTakesFlushing = 1 << 2,   // Denormals become zero.
+  kTakesSpecials = 1 << 3,   // -0 and NaN become 0, and Inf the largest number.
+};
+inline constexpr std::array<std::string_view, 4> kTakenNames = {"narrowing", "rewrites", "flushing", "specials"};
+
 struct Inputs {
   int subgroup_size = 8;
   LaneMask active = 0xff;
@@ -58,6 +71,16 @@ struct Inputs {
   bool texel_grid = false;
   // All aliased buffers are one buffer.
   bool buffers_overlap = false;
+
+  // Every invocation of the workgroup runs, in as many subgroups as that takes, and `active` does not count.
+  bool whole_workgroup = false;
+  // The lanes of a fragment shader that are helpers from the start.
+  LaneMask helpers = 0;
+  // Sizes of buffers in bytes, keyed like `lengths`, which they override.
+  std::map<Address, uint64_t> sizes = {};
+  // NonUniform counts anywhere on the way to a descriptor, as on most drivers, and not only where Vulkan asks for it.
+  bool lenient_non_uniform = false;
+  uint8_t taken = 0;
 };
 
 }  // namespace lockstep

@@ -20,12 +20,19 @@ using interp::Lanes;
 using interp::Leaf;
 
 constexpr std::string_view kMagic = "lockstep-inputs";
-constexpr uint64_t kVersion = 1;
+constexpr uint64_t kVersion = 2;
 constexpr size_t kMaxScalarsInLine = 4096;
 constexpr std::array<std::string_view, 6> kFills = {"zero", "small", "typical", "special", "random", "mixed"};
-constexpr std::array<std::string_view, 10> kSettings = {
+constexpr std::array<std::string_view, 15> kSettings = {
     "subgroup_size", "active",         "fill",       "seed",       "palette",
-    "length",        "default_length", "texel_seed", "texel_grid", "buffers_overlap"};
+    "length",        "default_length", "texel_seed", "texel_grid", "buffers_overlap", "workgroup", "helpers", "bytes", "take", "lenient_non_uniform"};
+constexpr std::pair<std::string_view, bool Inputs::*> kSwitches[] = {{"texel_grid", &Inputs::texel_grid}, {"buffers_overlap", &Inputs::buffers_overlap}, {"workgroup", &Inputs::whole_workgroup}, {"lenient_non_uniform", &Inputs::lenient_non_uniform}};
+
+Lanes as_lanes(std::span<const int> list) {
+  Lanes lanes = 0;
+  for (const int lane : list) lanes |= interp::only(lane);
+  return lanes;
+}
 
 // The words of `text`, which blanks and any of `separators` part.
 std::vector<std::string_view> words_of(std::string_view text, std::string_view separators = "") {
@@ -72,11 +79,10 @@ class Parser {
       if (!done) return std::unexpected(done.error());
     }
     if (!has_version)
-      return fail(cat(file_name_, ": is empty; an inputs file starts with `", kMagic, ' ', kVersion, '`'));
+      return fail(cat(file_name_, ": is empty; an inputs file starts with `", kMagic, " 1`"));
     const Lanes all = interp::first_lanes(inputs_.subgroup_size);
-    if (named_lanes_ > all) {
-      return fail(cat(file_name_, ':', widest_line_, ": lane ", interp::highest(named_lanes_),
-                      " is not in a subgroup of ", inputs_.subgroup_size, "; set subgroup_size"));
+    if (highest_lane_ >= inputs_.subgroup_size && !inputs_.whole_workgroup) {
+ return fail(cat(file_name_, ':', widest_line_, ": lane ", highest_lane_, " is not in a subgroup of ", inputs_.subgroup_size, "; set subgroup_size"));
     }
     inputs_.active = interp::to_mask(active_.value_or(all));
     return inputs_;
@@ -92,26 +98,25 @@ class Parser {
 
   Result<> version(const std::vector<std::string_view>& words) const {
     const uint64_t number = words.size() == 2 && words[0] == kMagic ? parse_count(words[1]).value_or(0) : 0;
-    if (number == 0) return error(line_, cat("an inputs file starts with `", kMagic, ' ', kVersion, '`'));
+    if (number == 0) return error(line_, cat("an inputs file starts with `", kMagic, " 1`"));
     if (number > kVersion)
       return error(words[1],
                    cat("this is version ", number, " of the format, and this Lockstep reads up to ", kVersion));
     return {};
   }
 
-  Result<Lanes> lanes(std::span<const std::string_view> runs) {
-    Lanes result = 0;
+  Result<std::vector<int>> lanes(std::span<const std::string_view> runs, uint64_t limit) {
+ std::vector<int> result;
     for (const std::string_view run : runs) {
       const size_t dash = run.find('-');
       const auto first = parse_count(run.substr(0, dash));
       const auto last = dash == std::string_view::npos ? first : parse_count(run.substr(dash + 1));
-      if (!first || !last || *first > *last || *last >= kMaxLanes)
-        return error(run, cat("expected lanes below ", kMaxLanes, ", as in 0-2,5, not '", run, "'"));
-      result |= interp::first_lanes(static_cast<int>(*last) + 1) & ~interp::first_lanes(static_cast<int>(*first));
+      if (!first || !last || *first > *last || *last >= limit) return error(run, cat("expected lanes below ", limit, ", as in 0-2,5, not '", run, "'"));
+      for (uint64_t lane = *first; lane <= *last; ++lane) result.push_back(static_cast<int>(lane));
     }
-    if (result == 0) return error(line_, "expected lanes, as in 0-2,5");
-    if (result > named_lanes_) widest_line_ = line_number_;
-    named_lanes_ = std::max(named_lanes_, result);
+    if (result.empty()) return error(line_, "expected lanes, as in 0-2,5");
+    if (std::ranges::max(result) > highest_lane_) widest_line_ = line_number_;
+ highest_lane_ = std::max(highest_lane_, std::ranges::max(result));
     return result;
   }
 
@@ -148,15 +153,21 @@ class Parser {
     const std::string_view key = words[0];
     if (!std::ranges::contains(kSettings, key))
       return error(key, cat("'", key, "' is no setting, and no '=' follows it", suggestion(key, kSettings)));
-    if (key == "active") return lanes(std::span(words).subspan(1)).transform([&](Lanes all) { active_ = all; });
+    if (key == "active" || key == "helpers") {
+      return lanes(std::span(words).subspan(1), kMaxLanes).transform([&](const std::vector<int>& list) {
+        if (key == "active") active_ = as_lanes(list);
+        if (key == "helpers") inputs_.helpers = interp::to_mask(as_lanes(list));
+      });
+    }
+    const auto* flag = std::ranges::find(kSwitches, key, [](const auto& each) { return each.first; });
     const size_t wanted =
-        key == "texel_grid" || key == "buffers_overlap" ? 0 : (key == "length" || key == "palette" ? 2 : 1);
+        flag != std::end(kSwitches) ? 0 : (key == "length" || key == "bytes" || key == "palette" ? 2 : 1);
     if (words.size() != wanted + 1) return error(key, cat(key, " takes ", wanted, wanted == 1 ? " value" : " values"));
     if (wanted == 0) {
-      (key == "texel_grid" ? inputs_.texel_grid : inputs_.buffers_overlap) = true;
+      inputs_.*flag->second = true;
       return {};
     }
-    if (key == "length") return length(words[1], words[2]);
+    if (key == "length" || key == "bytes") return length(words[1], words[2], key == "bytes");
     if (key == "palette") {
       return scalar_type(words[1]).and_then([&](Type type) {
         return scalar(type, words[2]).transform([&](uint64_t bits) { inputs_.palette.push_back({type, bits}); });
@@ -170,6 +181,12 @@ class Parser {
       const auto* fill = std::ranges::find(kFills, word);
       if (fill == kFills.end()) return error(word, "fill is one of zero, small, typical, special, random and mixed");
       inputs_.fill = static_cast<Fill>(fill - kFills.begin());
+      return {};
+    }
+    if (key == "take") {
+      const auto* name = std::ranges::find(kTakenNames, word);
+      if (name == kTakenNames.end()) return error(word, "take is one of narrowing, rewrites, flushing and specials");
+      inputs_.taken |= 1 << (name - kTakenNames.begin());
       return {};
     }
     if (key == "subgroup_size") {
@@ -186,7 +203,7 @@ class Parser {
     });
   }
 
-  Result<> length(std::string_view name, std::string_view word) {
+  Result<> length(std::string_view name, std::string_view word, bool in_bytes) {
     Result<Address> address = error(name, cat("'", name, "' is not the name of a buffer", suggest_variable(name)));
     if (name.starts_with('@')) address = raw_address(name);
     for (const interp::Space& space : interface_.spaces()) {
@@ -195,7 +212,8 @@ class Parser {
       }
     }
     if (!address) return std::unexpected(address.error());
-    return count(word, low_bits(32)).transform([&](uint64_t n) { inputs_.lengths[*address] = n; });
+    if (in_bytes) return count(word, kDescriptorStride).transform([&](uint64_t n) { inputs_.sizes[*address] = n; });
+ return count(word, low_bits(32)).transform([&](uint64_t n) { inputs_.lengths[*address] = n; });
   }
 
   std::string suggest_variable(std::string_view path) const {
@@ -235,7 +253,7 @@ class Parser {
     const size_t at = left.find('@', 1);
     const auto leaves = targets(trim(left.substr(0, at)), at != std::string_view::npos);
     if (!leaves) return std::unexpected(leaves.error());
-    const Result<Lanes> chosen = at != std::string_view::npos ? lanes(words_of(left.substr(at + 1), ",")) : Lanes{0};
+    const auto chosen = at != std::string_view::npos ? lanes(words_of(left.substr(at + 1), ","), inputs_.whole_workgroup ? kMaxInvocations : kMaxLanes) : std::vector{kAllLanes};
     if (!chosen) return std::unexpected(chosen.error());
     const std::vector<std::string_view> words = words_of(right, ",");
     if (words.size() != 1 && words.size() != leaves->size())
@@ -245,8 +263,8 @@ class Parser {
       Leaf leaf = (*leaves)[i];
       const Result<uint64_t> bits = scalar(leaf.type, words[words.size() == 1 ? 0 : i]);
       if (!bits) return std::unexpected(bits.error());
-      if (*chosen == 0) inputs_.values[leaf.address] = {leaf.type, *bits};
-      for (const int lane : interp::Each(*chosen)) {
+      
+      for (const int lane : *chosen) {
         leaf.address.lane = lane;
         inputs_.values[leaf.address] = {leaf.type, *bits};
       }
@@ -258,7 +276,7 @@ class Parser {
   Interface interface_;
   Inputs inputs_;
   std::optional<Lanes> active_;
-  Lanes named_lanes_ = 0;  // The set with the highest lane so far, and its line.
+  int highest_lane_ = 0;  // That was named so far, and its line.
   int widest_line_ = 0;
   int line_number_ = 0;
   std::string_view line_;
@@ -285,15 +303,19 @@ std::pair<std::string, std::string> spell(const Address& address, Type type, std
 std::string print_settings(const Inputs& inputs) {
   const Inputs plain;
   const LaneMask active = inputs.active & interp::to_mask(interp::first_lanes(inputs.subgroup_size));
-  std::string text =
-      cat(kMagic, ' ', kVersion, "\nsubgroup_size ", inputs.subgroup_size, "\nactive ", lanes_to_string(active), '\n');
+  // An older Lockstep can still read what needs nothing new.
+  const bool is_new = inputs.whole_workgroup || inputs.helpers.any() || !inputs.sizes.empty() || inputs.lenient_non_uniform || inputs.taken != 0;
+  std::string text = cat(kMagic, ' ', is_new ? kVersion : 1, "\nsubgroup_size ", inputs.subgroup_size, '\n');
+  if (!inputs.whole_workgroup) text += cat("active ", lanes_to_string(active), '\n');
+  if (inputs.helpers.any()) text += cat("helpers ", lanes_to_string(inputs.helpers), '\n');
+  for (size_t i = 0; i < kTakenNames.size(); ++i) text += (inputs.taken >> i & 1) != 0 ? cat("take ", kTakenNames[i], '\n') : "";
   if (inputs.fill != plain.fill) text += cat("fill ", kFills[static_cast<size_t>(inputs.fill)], '\n');
   if (inputs.seed != plain.seed) text += cat("seed ", inputs.seed, '\n');
   for (const auto& [type, bits] : inputs.palette)
     text += cat("palette ", to_string(type), ' ', print_scalar(type, bits), '\n');
   if (inputs.texel_seed != plain.texel_seed) text += cat("texel_seed ", inputs.texel_seed, '\n');
-  if (inputs.texel_grid) text += "texel_grid\n";
-  if (inputs.buffers_overlap) text += "buffers_overlap\n";
+  for (const auto& [name, flag] : kSwitches) text += inputs.*flag ? cat(name, '\n') : "";
+  for (const auto& [address, size] : inputs.sizes) text += cat("bytes @", address.space, '+', address.offset, ' ', size, '\n');
   if (inputs.default_length != plain.default_length) text += cat("default_length ", inputs.default_length, '\n');
   for (const auto& [address, length] : inputs.lengths)
     text += cat("length @", address.space, '+', address.offset, ' ', length, '\n');
@@ -314,14 +336,14 @@ std::string print_inputs(const Inputs& inputs, const Shader& shader, const Shade
   for (auto entry = inputs.values.begin(); entry != inputs.values.end();) {
     const auto& [address, value] = *entry;
     // Lanes that follow each other in the map and hold the same value share a line.
-    LaneMask lanes;
-    do {
-      if (entry->first.lane != kAllLanes) lanes.set(entry->first.lane);
+    std::vector<int> lanes;
+ do {
+ if (entry->first.lane != kAllLanes) lanes.push_back(entry->first.lane);
       ++entry;
-    } while (entry != inputs.values.end() && lanes.any() && entry->second == value &&
+    } while (entry != inputs.values.end() && !lanes.empty() && entry->second == value &&
              entry->first.offset == address.offset && entry->first.space == address.space);
     const auto [name, comment] = spell(address, value.type, readers);
-    text += cat(name, lanes.any() ? cat(" @ ", lanes_to_string(lanes)) : "", " = ",
+    text += cat(name, !lanes.empty() ? cat(" @ ", lanes_to_string(lanes)) : "", " = ",
                 print_scalar(value.type, value.bits), comment, '\n');
   }
   return text;

@@ -45,13 +45,11 @@ bool descend(const DataType& type, uint64_t offset, Leaf& leaf) {
   return false;
 }
 
-const DataType& texel_of(const Variable& image) {
-  return image.is_descriptor_array() ? image.type.parts[0] : image.type;
-}
+
 
 // "image[x,y,z]", with the descriptor in brackets of its own before it, and the sample last.
 std::optional<Leaf> texel_leaf(const Variable& image, uint64_t offset, Leaf leaf) {
-  const DataType& texel = texel_of(image);
+  const DataType& texel = element_of(image);
   const uint64_t channel = offset % kTexelStride / kChannelStride;
   if (offset >= kHashedTexel || offset % kChannelStride != 0 || channel >= texel.value.components) return std::nullopt;
   std::array<uint64_t, kImageIndices> indices{};
@@ -128,7 +126,7 @@ bool gather_texel(const Variable& image, std::string_view rest, std::vector<uint
   }
   if (!coordinates || coordinates->size() >= kImageIndices) return false;
   std::ranges::copy(*coordinates, indices.begin() + 1);
-  DataType texel = texel_of(image);
+  DataType texel = element_of(image);
   texel.stride = kChannelStride;
   return gather(texel, texel_address(indices), rest, kMaxComponents, out);
 }
@@ -147,7 +145,7 @@ bool can_match(const DataType& type, std::string_view rest) {
 
 }  // namespace
 
-Interface::Interface(const Shader& shader, const Shader* other) : shader_(&shader) {
+Interface::Interface(const Shader& shader, const Shader* other) : shader_(&shader), is_any_vulkan_(shader.vulkan_rules || (other != nullptr && other->vulkan_rules)), are_all_vulkan_(shader.vulkan_rules && (other == nullptr || other->vulkan_rules)) {
   spaces_.reserve(shader.variables().size());
   variables_.reserve(2 * shader.variables().size());
   for (std::vector<uint32_t>& indices : space_of_) indices.reserve(shader.variables().size());
@@ -163,6 +161,10 @@ Interface::Interface(const Shader& shader, const Shader* other) : shader_(&shade
       Space& space = spaces_[entry->second];
       space.writable |= variable->is_writable();
       space.aliased |= variable->aliased && side == 0;
+      if (const std::optional<RunTimeArray> array = run_time_array(*variable)) {
+        space.has_several_arrays |= space.array && space.array != array;
+        space.array = space.array.value_or(*array);
+      }
       space.variables.push_back(variable.get());
       variables_.push_back(variable.get());
       space_of_[side].push_back(entry->second);

@@ -24,6 +24,8 @@ struct Space {
   bool writable = false;
   bool aliased = false;
   SmallVector<const Variable*, 6> variables;  // Those of the first shader come first.
+  std::optional<RunTimeArray> array = {};     // The first among them, which Inputs::lengths counts the elements of.
+  bool has_several_arrays = false;            // Another starts elsewhere, or has another stride.
 };
 
 // A scalar of a variable, with its name.
@@ -40,6 +42,9 @@ class Interface {
   explicit Interface(const Shader& shader, const Shader* other = nullptr);
 
   const Shader& shader() const { return *shader_; }
+  // Whether the shaders follow Vulkan's rules.
+  bool is_any_vulkan() const { return is_any_vulkan_; }
+  bool are_all_vulkan() const { return are_all_vulkan_; }
   const std::vector<Space>& spaces() const { return spaces_; }
   const Space& space(uint32_t index) const { return spaces_[index]; }
   std::optional<uint32_t> find_space(const std::string& name) const;
@@ -58,6 +63,8 @@ class Interface {
 
  private:
   const Shader* shader_;
+ bool is_any_vulkan_;
+ bool are_all_vulkan_;
   std::vector<Space> spaces_;
   std::vector<const Variable*> variables_;
   std::unordered_map<std::string, uint32_t> by_name_;

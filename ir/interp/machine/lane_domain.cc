@@ -105,11 +105,13 @@ Lanes LaneDomain::undefined_result(Prim prim, Word a, Word b, Word c) {
 void LaneDomain::track(Prim prim, Word result, const std::array<Word, 3>& sources) {
   const int count = arity(prim);
   for (const int lane : Each(active)) {
+    const auto is_firm = [&](Word word) { return bounds(word)[lane].is_plain(); };
+    if (!is_float(prim) && std::ranges::all_of(std::span(sources).first(count), is_firm)) continue;
     std::array<Tracked, 3> values;
     for (int i = 0; i < count; ++i) values[i] = {bits(sources[i])[lane], bounds(sources[i])[lane]};
     bounds(result)[lane] = tracker_->of_primitive(prim, result.width, sources[0].width, permissions, values,
                                                   count > 1 && sources[0].id == sources[1].id, bits(result)[lane]);
-    // An undefined source may be hidden here only because a inexact one happened to decide.
+    // An undefined source may be hidden here only because an inexact one happened to decide.
     if (has(undefined(result), lane)) continue;
     for (int i = 0; i < count && prim != Prim::kIte; ++i) {
       if (has(undefined(sources[i]), lane)) bounds(result)[lane].follow_bits(values[1 - i].bound);
@@ -117,10 +119,37 @@ void LaneDomain::track(Prim prim, Word result, const std::array<Word, 3>& source
   }
 }
 
+void LaneDomain::take_permissions(Prim prim, Word result, const std::array<Word, 3>& sources) {
+  const int from = sources[0].width;
+  const auto flush = [&](uint64_t x, int width) {
+    return (flushed & width) != 0 ? compute(Prim::kFFlush, width, width, x) : x;
+  };
+  const Permissions ignored = drops_specials ? permissions : 0;
+  for (const int lane : Each(active)) {
+    std::array<uint64_t, 3> values{};
+    bool has_nan = false;
+    for (int i = 0; i < arity(prim); ++i) {
+      values[i] = bits(sources[i])[lane];
+      if (!takes_float(prim) || (prim == Prim::kFLdexp && i == 1)) continue;
+      values[i] = flush(values[i], from);
+      has_nan |= std::isnan(to_double(values[i], from));
+    }
+    uint64_t& out = bits(result)[lane];
+    out = compute(prim, result.width, from, values[0], values[1], values[2]);
+    if (is_float_comparison(prim) && has_nan && permits(ignored, kMayIgnoreNan)) out = 1;
+    if (!gives_float(prim)) continue;
+    out = flush(out, result.width);
+    const double x = to_double(out, result.width);
+    if ((x == 0 && permits(ignored, kMayIgnoreZeroSign)) || (std::isnan(x) && permits(ignored, kMayIgnoreNan))) out = 0;
+    if (std::isinf(x) && permits(ignored, kMayIgnoreInf)) --out;
+  }
+}
+
 Word LaneDomain::apply(Prim prim, int width, Word a, Word b, Word c) {
   const Word result = temporary(width);
   compute_lanes(prim, width, a.width, width_, bits(result), bits(a), b.domain != nullptr ? bits(b) : nullptr,
                 c.domain != nullptr ? bits(c) : nullptr);
+  if ((flushed != 0 || drops_specials) && is_float_arithmetic(prim)) take_permissions(prim, result, {a, b, c});
   undefined(result) = undefined_result(prim, a, b, c);
   if (tracker_ != nullptr) track(prim, result, {a, b, c});
   return result;
@@ -184,7 +213,7 @@ LaneValue LaneDomain::combine_scalars(Op reduction, int width, const LaneValue& 
 void LaneDomain::fold_group(const Fold& fold, Word value, Lanes group, Word result) {
   std::vector<Tracked> terms;
   LaneValue running{{identity(fold.reduction, value.width)}};
-  if (tracker_ != nullptr && tracker_->allowed.algebraic && (permissions & kMayIgnoreSpecials) != 0 &&
+  if (tracker_ != nullptr && tracker_->allowed.algebraic && permits(permissions, kMayIgnoreSpecials) &&
       fold.reduction == Op::kFadd) {
     // An empty sum may be computed from the lane's own term, as 0 * x.
     running.bound.any_sign = true;
@@ -238,7 +267,7 @@ Word LaneDomain::derivative(Op op, Word value) {
   const uint32_t across = 3 - along;
   const bool coarse = op == Op::kDdxCoarse || op == Op::kDdyCoarse;
   const Word result = difference(value, along, coarse ? 0 : across, 0);
-  if (op == Op::kDdx || op == Op::kDdy) {
+  if ((op == Op::kDdx || op == Op::kDdy) && (tracker_ == nullptr || tracker_->allowed.derivatives)) {
     const Word other = difference(value, along, across, across);
     undefined(result) |= undefined(other);
     for (const int lane : Each(tracker_ != nullptr ? active : 0)) {

@@ -24,6 +24,9 @@ struct LaneValue : Tracked {
 class LaneDomain final : public SubgroupDomain {
  public:
   Lanes active = 0;
+  int first_lane = 0;           // The number of lane 0 within its workgroup.
+  int flushed = 0;              // The widths at which all arithmetic flushes; see kTakesFlushing.
+  bool drops_specials = false;  // See kTakesSpecials.
 
   // Drops all words. Without a tracker there are no bounds. `choice` picks undefined values: 0 is their natural one.
   void reset(int subgroup_size, Lanes launched, Tracker* tracker, int choice);
@@ -95,6 +98,7 @@ class LaneDomain final : public SubgroupDomain {
   void grow(Pool& pool) const;
   bool is_active_lane(uint64_t index) const { return index < kMaxLanes && has(active, static_cast<int>(index)); }
   Lanes undefined_result(Prim prim, Word a, Word b, Word c);
+  void take_permissions(Prim prim, Word result, const std::array<Word, 3>& sources);
   void track(Prim prim, Word result, const std::array<Word, 3>& sources);
   void fold_group(const Fold& fold, Word value, Lanes group, Word result);
   Word difference(Word value, uint32_t along, uint32_t keep, uint32_t flip);

@@ -1,10 +1,11 @@
-// The memory of one run: what it has written over the world, and who touched each place since the last barrier.
+// The memory that the lanes of a run share: what they have written over the world, and who touched each place since
+// the last barrier.
 #pragma once
 
 #include <array>
-#include <cstdint>
 #include <set>
 #include <string>
+#include <vector>
 
 #include "ir/interp/machine/lane_domain.h"
 #include "ir/interp/machine/run.h"
@@ -19,19 +20,13 @@ struct Stop {
   std::string reason;
 };
 
-// One scalar of an input, an output or a local, for all lanes.
-struct LaneCell {
-  Word word;
-  Type type;
-  Lanes ready = 0;  // An input's lanes that were fetched; otherwise those that were written.
-};
-
 // One scalar of a buffer, an image or shared memory.
 struct SharedCell {
   struct Touch {
-    static constexpr int kNobody = -1;
-    static constexpr int kSeveral = -2;
-    int lane = kNobody;
+    static constexpr int16_t kNobody = -1;
+    static constexpr int16_t kSeveral = -2;
+    int16_t lane = kNobody;
+    int16_t subgroup = kNobody;
     uint32_t time = 0;
   };
 
@@ -42,54 +37,60 @@ struct SharedCell {
   Touch read, write, atomic_read, atomic_write;
 };
 
-// Reads and writes one scalar in one lane. After a fault it sets `stop` and carries on.
+// SPIR-V's Memory Semantics of a barrier and of the memory barriers just before it.
+struct Fence {
+  uint32_t in_subgroup = 0;
+  uint32_t in_workgroup = 0;  // Only of those whose scope is that wide.
+};
+
+// Reads and writes one scalar in one lane of the workgroup. After a fault it sets `stop` and carries on.
 class Memory {
  public:
-  Memory(World& world, LaneDomain& domain, Stop& stop) : world_(world), domain_(domain), stop_(stop) {}
-
+  Memory(World& world, Stop& stop) : world_(world), stop_(stop) {}
   // A run that tracks error bounds knows from the run before it which atomics are contended.
-  void reset(bool other_subgroups);
+  // `is_partial`: the workgroup has lanes that do not run.
+  void reset(bool is_partial, bool is_tracked);
 
-  LaneCell& lane_cell(uint32_t space, uint64_t offset, Type type, Lanes reading);
-  void store_lanes(uint32_t space, uint64_t offset, Type type, Word value);
-  LaneValue load(const Place& place, Type type, int lane);
-  void store(const Place& place, Type type, int lane, const LaneValue& value);
+  LaneValue load(LaneDomain& domain, const Place& place, Type type, int lane);
+  void store(LaneDomain& domain, const Place& place, Type type, int lane, const LaneValue& value);
   // Gives the old value.
-  LaneValue atomic(const Instr& instr, const Place& place, Type type, int lane, const LaneValue& expected,
-                   const LaneValue& operand);
-  // `semantics` is SPIR-V's. Its storage classes, with those of the memory barriers just before, say what is ordered.
-  void barrier(uint32_t semantics, bool waits);
+  LaneValue atomic(LaneDomain& domain, const Instr& instr, const Place& place, Type type, int lane,
+                   const LaneValue& expected, const LaneValue& operand);
+  // The domain's active lanes meet; all subgroups meet.
+  void meet_in_subgroup(const LaneDomain& domain, Fence fence);
+  void meet_in_workgroup(Fence fence);
 
-  const Table<LaneCell>& lane_cells() const { return lane_cells_; }
-  const Table<SharedCell>& shared_cells() const { return shared_cells_; }
+  const Table<SharedCell>& cells() const { return cells_; }
+
   // Equal at two times of a run if memory is. It differs after any atomic, which another invocation might answer.
   uint64_t fingerprint() const { return fingerprint_; }
+  void note_change(const Place& place, uint64_t old_bits, uint64_t new_bits);
   void note_outside_influence() { fingerprint_ = mix(fingerprint_, 1); }
-  // It read shared memory that only another subgroup can have written.
+  // It read shared memory that only a lane which does not run can have written.
   bool read_from_other_subgroup() const { return read_from_other_subgroup_; }
 
  private:
   using Touch = SharedCell::Touch;
+  static constexpr size_t kKinds = 3;  // Buffers, shared memory and images.
 
-  SharedCell& shared_cell(const Place& place, Type type);
+  SharedCell& cell_at(LaneDomain& domain, const Place& place, Type type);
+  int subgroup_of(int lane) const { return lane / world_.inputs().subgroup_size; }
   bool unordered(const Place& place, const Touch& touch, int lane) const;
   void record(const Place& place, Touch& touch, int lane) const;
   void check_race(const Place& place, int lane, std::initializer_list<Touch> earlier);
-  void note_read(const Place& place, const SharedCell& cell);
+  void note_read(const Place& place, SharedCell& cell);
   void overwrite(const Place& place, SharedCell& cell, int lane, const LaneValue& value);
 
   World& world_;
-  LaneDomain& domain_;
   Stop& stop_;
-  Table<LaneCell> lane_cells_;
-  Table<SharedCell> shared_cells_;
+  Table<SharedCell> cells_;
   std::set<Place> contended_;
-  uint32_t time_ = 0;  // Barriers so far.
-  // For buffers, shared memory and images: the time just after each lane's latest barrier that orders them.
-  std::array<std::array<uint32_t, kMaxLanes>, 3> last_barrier_{};
-  uint32_t fenced_ = 0;  // The semantics of the memory barriers since the last barrier.
+  uint32_t time_ = 0;  // Barriers so far, of any subgroup.
+  // For each kind of memory, the time just after the latest barrier that orders it: each lane's, and the workgroup's.
+  std::vector<std::array<uint32_t, kKinds>> met_in_subgroup_ = std::vector<std::array<uint32_t, kKinds>>(kMaxInvocations);
+  std::array<uint32_t, kKinds> met_in_workgroup_{};
   uint64_t fingerprint_ = 0;
-  bool other_subgroups_ = false;
+  bool is_partial_ = false;
   bool read_from_other_subgroup_ = false;
 };
 

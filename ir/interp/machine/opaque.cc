@@ -5,29 +5,54 @@
 #include "ir/interp/machine/fill.h"
 #include "ir/shader.h"
 #include "support/random.h"
+#include <bit>
+#include <cfloat>
+#include "ir/assumptions.h"
+#include "ir/semantics/formula.h"
+#include "ir/semantics/texels.h"
 
 namespace lockstep::interp {
 namespace {
 
 constexpr double kCellsPerUnit = 4096;
 
-void absorb(LaneValue& key, const LaneValue& part) {
-  key.bits = mix(key.bits, part.bits);
-  key.undefined |= part.undefined;
-  key.bound.follow_bits(part.bound);
-}
+// What an unknown function is given in one lane.
+class Arguments {
+ public:
+  explicit Arguments(uint64_t seed) : key_{{seed}} {}
 
-// A float of a request as the sampler sees it: with one zero and one NaN, and perhaps only by its cell of the grid.
-LaneValue as_coordinate(LaneValue value, bool on_grid, Tracker* tracker) {
-  const double x = to_double(value.bits, 32);
-  const auto cell = [](double point) { return std::floor((point * kCellsPerUnit) + 0.5); };
-  const double reach = kSlack * value.bound.error;
-  if (on_grid && cell(x - reach) == cell(x + reach)) value.bound.error = 0;
-  if (value.bound.error > 0) tracker->near_tie = true;
-  value.bound.any_nan = value.bound.any_sign = false;
-  value.bits = from_double((on_grid ? cell(x) : x) + 0.0, 64);
-  return value;
-}
+  void add(const LaneValue& part) {
+    key_.bits = mix(key_.bits, part.bits);
+    key_.undefined |= part.undefined;
+    key_.bound.follow_bits(part.bound);
+    history_ = mix(history_, part.bound.origin);
+    has_anything_ |= part.bound.is_anything();
+  }
+
+  // A float of a request as the sampler sees it: with one zero and one NaN, and perhaps only by its cell of the grid.
+  void add_coordinate(LaneValue value, bool on_grid) {
+    const double x = to_double(value.bits, 32);
+    const auto cell = [](double point) { return std::floor((point * kCellsPerUnit) + 0.5); };
+    const double reach = kSlack * value.bound.error;
+    if (on_grid && cell(x - reach) == cell(x + reach)) value.bound.error = 0;
+    value.bound.any_nan = value.bound.any_sign = false;
+    value.bits = from_double((on_grid ? cell(x) : x) + 0.0, 64);
+    add(value);
+  }
+
+  // Their hash, which also says how defined and how inexact the result is. See Tracker::of_primitive().
+  LaneValue finish(const Tracker* tracker, bool may_be_reworded) {
+    if (tracker == nullptr) return key_;
+    if (tracker->is_shared(mix(key_.bits, history_)) && !has_anything_) return {{key_.bits}, key_.undefined};
+    if (may_be_reworded && tracker->allowed.requests) key_.bound.raise(Level::kAnything, Choice::kRequest);
+    return key_;
+  }
+
+ private:
+  LaneValue key_;
+  uint64_t history_ = 0;
+  bool has_anything_ = false;
+};
 
 Fill texel_fill(const Inputs& inputs) {
   const bool is_ordinary = inputs.fill == Fill::kZero || inputs.fill == Fill::kSmall || inputs.fill == Fill::kTypical;
@@ -46,79 +71,170 @@ uint64_t texel_value(const Instr& tex, Fill fill, uint64_t hash) {
   return type.is_float() && type.bits != 32 ? from_double(to_double(bits, 32), type.bits) : bits & low_bits(type.bits);
 }
 
-// The result whose lanes are `value` of each lane's key, which also says how defined and how inexact they are.
-template <typename Key, typename Value>
-Words hashed_result(LaneDomain& domain, Type type, Key key_of, Value value) {
-  Words result;
-  for (int c = 0; c < type.components; ++c) result[c] = domain.temporary(type.bits);
-  for (const int lane : Each(domain.active)) {
-    const LaneValue key = key_of(lane);
-    for (int c = 0; c < type.components; ++c) {
-      LaneValue part = key;
-      part.bits = value(mix(key.bits, c));
-      part.bound.any_nan = type.is_float() && std::isnan(to_double(part.bits, type.bits));
-      domain.set(result[c], lane, part);
-    }
-  }
-  return result;
+void set_hashed(LaneDomain& domain, Word word, int lane, LaneValue key, Type type, uint64_t bits) {
+  key.bits = bits;
+  key.bound.any_nan = type.is_float() && std::isnan(to_double(bits, type.bits));
+  domain.set(word, lane, key);
 }
 
-Words smooth_texels(LaneDomain& domain, const Instr& tex, const Request& request, uint64_t seed) {
-  Words result;
-  for (int c = 0; c < tex.type.components; ++c) {
-    result[c] = domain.temporary(tex.type.bits);
-    for (const int lane : Each(domain.active)) {
-      auto phase = static_cast<double>(mix(seed, c) % 1024);
-      for (size_t i = 0; i < static_cast<size_t>(Slot::kTextureIndex); ++i) {
-        const double x = to_number({request.is_float[i] ? kF32 : kI32, domain.bits(request.slots[i])[lane]}, false);
-        phase += std::isfinite(x) ? x : 0;
+class Sampling {
+ public:
+  Sampling(LaneDomain& domain, const Shader& shader, const Instr& tex, const World& world, const Request& request)
+      : domain_(domain), tex_(tex), world_(world), inputs_(world.inputs()), is_vulkan_(world.interface().is_any_vulkan()),
+        request_(request) {
+    const auto binding = [&](const Variable* variable) {
+      const Interface& interface = world.interface();
+      return variable != nullptr ? interface.space(interface.space_of(shader, *variable)).hash : 0;
+    };
+    binding_ = mix(binding(tex.variable), is_vulkan_ && has_own_sampler(tex) ? 0 : binding(tex.sampler));
+    if (is_vulkan_) normalise_request();
+  }
+
+  Words run() {
+    if (is_vulkan_ && (tex_.message == Message::kSize || tex_.message == Message::kLevels)) return shape();
+    Words result;
+    std::array<LaneValue, kMaxLanes> keys;
+    for (int c = 0; c < tex_.type.components; ++c) {
+      Request request = request_;
+      const int part = is_vulkan_ ? select_component(request, tex_, c) : c;
+      result[c] = domain_.temporary(tex_.type.bits);
+      for (const int lane : Each(domain_.active)) {
+        if (c == 0 || part != c) keys[lane] = key_of(request, lane);
+        set_hashed(domain_, result[c], lane, keys[lane], tex_.type, texel(mix(keys[lane].bits, part), c, lane));
       }
-      domain.bits(result[c])[lane] = from_double((1 + std::sin(phase)) / 2, tex.type.bits);
+    }
+    return result;
+  }
+
+ private:
+  uint64_t seed(Message family) const {
+    return mix(mix(inputs_.texel_seed, binding_), (static_cast<uint64_t>(family) * 4) + tex_.channel);
+  }
+
+  // Beyond the normal form that proofs use: only the direction counts in a cube, and only the nearest layer in an array.
+  void normalise_request() {
+    using namespace formula;
+    const Variable& texture = *tex_.variable;
+    request_ = normalise(domain_, tex_, request_);
+    if (info(tex_.message).integer_payload) return;
+    if (texture.arrayed && request_.is_float[static_cast<size_t>(Slot::kAi)]) {
+      Word& layer = request_[static_cast<Slot>(axis_count(texture))];
+      layer = apply(Prim::kFRoundEven, layer);
+    }
+    if (texture.dimension != Dimension::kCube) return;
+    const Word major = fmax(fmax(fabs(request_[Slot::kU]), fabs(request_[Slot::kV])), fabs(request_[Slot::kR]));
+    for (const Slot slot : {Slot::kU, Slot::kV, Slot::kR}) request_[slot] = fdiv(request_[slot], major);
+    on_grid_ = true;  // Whatever the inputs say, since the quotient is rounded.
+    for (const Slot slot : kGradientSlots) {
+      const Word nothing = domain_.constant(32, 0);
+      domain_.undefined(nothing) = domain_.undefined(request_[slot]);
+      request_[slot] = nothing;
     }
   }
-  return result;
-}
+
+  LaneValue key_of(const Request& request, int lane) {
+    Arguments arguments(seed(request.family));
+    const auto add = [&](size_t index, int of) {
+      const LaneValue value = domain_.get(request.slots[index], of);
+      request.is_float[index] ? arguments.add_coordinate(value, on_grid_) : arguments.add(value);
+    };
+    for (size_t i = 0; i < kSlotCount; ++i) add(i, lane);
+    arguments.add(domain_.get(request.residue, lane));
+    for (int other = lane & ~3; !is_vulkan_ && info(tex_.message).implicit_lod && other <= (lane | 3); ++other) {
+      if (!has(domain_.active, other)) {
+        arguments.add({{domain_.choose(0, 64)}, true});
+        continue;
+      }
+      for (const Slot name : {Slot::kU, Slot::kV, Slot::kR}) add(static_cast<size_t>(name), other);
+    }
+    return arguments.finish(domain_.tracker(), !info(tex_.message).is_query());
+  }
+
+  uint64_t texel(uint64_t hash, int component, int lane) {
+    const Type type = tex_.type.scalar();
+    const MessageInfo& message = info(tex_.message);
+    const bool compares = find_slot(tex_.message, Slot::kRef).has_value();
+    std::optional<Assumptions::Range> range;
+    if (!message.is_query() && !type.is_bool() && !compares) {
+      const auto descriptor = static_cast<uint32_t>(domain_.bits(request_[Slot::kTextureIndex])[lane]);
+      range = world_.range_of(*tex_.variable, descriptor, message.is_gather ? tex_.channel : component);
+    }
+    if (compares && is_vulkan_ && !type.is_bool()) range = {"", 0, 1};
+    if (world_.is_sampling() && type.is_float()) {
+      const double share = wave(component, lane);
+      const auto end = [](double x) { return std::clamp<double>(x, -FLT_MAX, FLT_MAX); };
+      return from_double(range ? std::lerp(end(range->low), end(range->high), share) : share, type.bits);
+    }
+    const uint64_t bits = texel_value(tex_, texel_fill(inputs_), hash);
+    const bool is_unsigned = element_of(*tex_.variable).is_unsigned;
+    return !range || is_within(*range, type, is_unsigned, bits) ? bits : value_within(*range, type, is_unsigned, hash);
+  }
+
+  // From 0 to 1.
+  double wave(int component, int lane) {
+    auto phase = static_cast<double>(mix(seed(request_.family), component) % 1024);
+    for (size_t i = 0; i < static_cast<size_t>(Slot::kTextureIndex); ++i) {
+      const double x = to_number({request_.is_float[i] ? kF32 : kI32, domain_.bits(request_.slots[i])[lane]}, false);
+      phase += std::isfinite(x) ? x : 0;
+    }
+    return (1 + std::sin(phase)) / 2;
+  }
+
+  // A cube's faces are square, and a texture has no more levels than halving its width gives.
+  Words shape() {
+    const auto of_descriptor = [&](auto value) {
+      const Word word = domain_.copy(request_[Slot::kTextureIndex]);
+      for (const int lane : Each(domain_.active)) domain_.bits(word)[lane] = value(mix(seed(Message::kSize), domain_.bits(word)[lane]));
+      return word;
+    };
+    const auto extent = [&](uint64_t hash, int c) {
+      return 1 + (mix(hash, tex_.variable->dimension == Dimension::kCube && c == 1 ? 0 : c) % 256);
+    };
+    const Word levels = of_descriptor([&](uint64_t hash) {
+      const bool has_levels = may_have_levels(tex_.variable->dimension) && !tex_.variable->multisampled && hash % 8 != 0;
+      return has_levels ? std::bit_width(extent(hash, 0)) : 1;
+    });
+    if (tex_.message == Message::kLevels) return {levels};
+    Words result;
+    for (int c = 0; c < tex_.type.components; ++c) {
+      const Word base = of_descriptor([&](uint64_t hash) { return extent(hash, c); });
+      result[c] = size_at_level(*tex_.variable, c, base, request_[Slot::kLod], levels);
+    }
+    return result;
+  }
+
+  LaneDomain& domain_;
+  const Instr& tex_;
+  const World& world_;
+  const Inputs& inputs_;
+  bool is_vulkan_;
+  bool on_grid_ = inputs_.texel_grid;
+  Request request_;
+  uint64_t binding_;
+};
 
 }  // namespace
 
-Words sample_texture(LaneDomain& domain, const Instr& tex, std::span<const Words> sources, uint64_t binding,
+Words sample_texture(LaneDomain& domain, const Shader& shader, const Instr& tex, std::span<const Words> sources,
                      const Target& target, const World& world) {
-  const Inputs& inputs = world.inputs();
-  const Request request = decode_message(tex, target, sources);
-  const uint64_t seed = mix(mix(inputs.texel_seed, binding), (static_cast<uint64_t>(request.family) * 4) + tex.channel);
-  if (world.is_sampling() && tex.type.is_float()) return smooth_texels(domain, tex, request, seed);
-  const auto slot = [&](size_t index, int lane) {
-    const LaneValue value = domain.get(request.slots[index], lane);
-    return request.is_float[index] ? as_coordinate(value, inputs.texel_grid, domain.tracker()) : value;
-  };
-  const auto key_of = [&](int lane) {
-    LaneValue key{{seed}};
-    for (size_t i = 0; i < kSlotCount; ++i) absorb(key, slot(i, lane));
-    absorb(key, domain.get(request.residue, lane));
-    for (int other = lane & ~3; info(tex.message).implicit_lod && other <= (lane | 3); ++other) {
-      if (!has(domain.active, other)) {
-        absorb(key, {{domain.choose(0, 64)}, true});
-        continue;
-      }
-      for (const Slot name : {Slot::kU, Slot::kV, Slot::kR}) absorb(key, slot(static_cast<size_t>(name), other));
-    }
-    return key;
-  };
-  return hashed_result(domain, tex.type, key_of,
-                       [&](uint64_t hash) { return texel_value(tex, texel_fill(inputs), hash); });
+  const formula::Strictly strictly(domain);
+  return Sampling(domain, shader, tex, world, decode_message(tex, target, sources)).run();
 }
 
 Words call_unknown(LaneDomain& domain, const Instr& call, std::span<const Words> arguments, const Inputs& inputs) {
   const uint64_t seed = mix(inputs.texel_seed, hash_text(call.callee->name));
-  const auto key_of = [&](int lane) {
-    LaneValue key{{seed}};
+  Words result;
+  for (int c = 0; c < call.type.components; ++c) result[c] = domain.temporary(call.type.bits);
+  for (const int lane : Each(domain.active)) {
+    Arguments all(seed);
     for (size_t i = 0; i < arguments.size(); ++i) {
-      for (int c = 0; c < call.src(i).components; ++c) absorb(key, domain.get(arguments[i][c], lane));
+      for (int c = 0; c < call.src(i).components; ++c) all.add(domain.get(arguments[i][c], lane));
     }
-    return key;
-  };
-  return hashed_result(domain, call.type, key_of,
-                       [&](uint64_t hash) { return fill_value(texel_fill(inputs), call.type.scalar(), hash); });
+    const LaneValue key = all.finish(domain.tracker(), true);
+    for (int c = 0; c < call.type.components; ++c)
+      set_hashed(domain, result[c], lane, key, call.type, fill_value(texel_fill(inputs), call.type.scalar(), mix(key.bits, c)));
+  }
+  return result;
 }
 
 }  // namespace lockstep::interp

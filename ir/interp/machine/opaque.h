@@ -9,9 +9,9 @@
 
 namespace lockstep::interp {
 
-// `binding` tells apart the texture and the sampler. While the world is sampled for an error report, a float texel
-// is instead a slow wave over its coordinates: one that jumped with each of their bits would hide every other error.
-Words sample_texture(LaneDomain& domain, const Instr& tex, std::span<const Words> sources, uint64_t binding,
+// While the world is sampled for an error report, a float texel is instead a slow wave over its coordinates:
+// one that jumped with each of their bits would hide every other error.
+Words sample_texture(LaneDomain& domain, const Shader& shader, const Instr& tex, std::span<const Words> sources,
                      const Target& target, const World& world);
 Words call_unknown(LaneDomain& domain, const Instr& call, std::span<const Words> arguments, const Inputs& inputs);
 

@@ -15,7 +15,7 @@ RunResult run(const Shader& shader, const Inputs& inputs, const RunOptions& opti
   interp::World world(interface, options.assumptions);
   world.reset(inputs);
   interp::Machine machine(shader, world, options.target);
-  const interp::Outcome& outcome = machine.run({.fuel = options.fuel});
+  const interp::Outcome& outcome = machine.run({.fuel = options.fuel, .taken = inputs.taken, .narrowing = (inputs.taken & kTakesNarrowing) != 0 ? &options.narrowing : nullptr});
 
   RunResult result{outcome.stop.ending, outcome.stop.reason};
   if (outcome.stopped_at != nullptr) result.location = outcome.stopped_at->location;
@@ -51,15 +51,20 @@ std::string to_string(const Scalar& scalar) {
   return number >= 0 && number < 65536 ? cat(number) : cat(number, pattern);
 }
 
-std::string lanes_to_string(const LaneMask& lanes) {
+std::string lanes_to_string(std::span<const int> ascending) {
   std::vector<std::string> runs;
-  for (int lane = 0; lane < kMaxLanes; ++lane) {
-    if (!lanes[lane]) continue;
-    const int first = lane;
-    while (lane + 1 < kMaxLanes && lanes[lane + 1]) ++lane;
-    runs.push_back(first == lane ? cat(lane) : cat(first, '-', lane));
+  for (size_t i = 0; i < ascending.size(); ++i) {
+    const int first = ascending[i];
+    while (i + 1 < ascending.size() && ascending[i + 1] == ascending[i] + 1) ++i;
+    runs.push_back(first == ascending[i] ? cat(first) : cat(first, '-', ascending[i]));
   }
   return runs.empty() ? "none" : join(runs, ",");
+}
+
+std::string lanes_to_string(const LaneMask& lanes) {
+  std::vector<int> ascending;
+  for (const int lane : interp::Each(interp::to_lanes(lanes))) ascending.push_back(lane);
+  return lanes_to_string(ascending);
 }
 
 std::string to_string(const RunResult& result) {
@@ -71,9 +76,8 @@ std::string to_string(const RunResult& result) {
     const NamedValue& write = result.writes[i];
     text += write.name;
     if (write.address.lane != kAllLanes) {
-      LaneMask lanes;
-      lanes.set(write.lane);
-      while (i + 1 < result.writes.size() && alike(write, result.writes[i + 1])) lanes.set(result.writes[++i].lane);
+      std::vector<int> lanes = {write.lane};
+      while (i + 1 < result.writes.size() && alike(write, result.writes[i + 1])) lanes.push_back(result.writes[++i].lane);
       text += cat(" @ ", lanes_to_string(lanes));
     }
     text += cat(" = ", write.undefined ? "undefined" : to_string(write.value), '\n');

@@ -1,4 +1,4 @@
-// Runs one subgroup of a shader in lockstep, and says what it did.
+// Runs one subgroup of a shader in lockstep, or a workgroup of them, and says what it did.
 #pragma once
 
 #include <cstdint>
@@ -10,18 +10,21 @@
 #include "ir/interp/machine/inputs.h"
 #include "ir/shader.h"
 #include "ir/target.h"
+#include "ir/narrowing.h"
+#include <span>
 
 namespace lockstep {
 
 struct RunOptions {
   Target target;
   Assumptions assumptions;
-  uint64_t fuel = 10'000'000;  // Instructions that it may run.
+  uint64_t fuel = 10'000'000;  // Instructions that each subgroup may run.
+  NarrowingMap narrowing = {};  // What kTakesNarrowing narrows. See smt/precision.h.
 };
 
 enum class Ending : uint8_t {
   kFinished,
-  kUndefinedBehaviour,  // An index out of bounds, a race, or `unreachable`.
+  kUndefinedBehaviour,  // An index out of bounds, a race, `unreachable`, or what Vulkan's rules add.
   kUndefinedControl,    // A branch or an address depends on an undefined value.
   kNeverEnds,           // A loop repeats its state.
   kOutOfFuel,
@@ -57,6 +60,7 @@ std::string_view to_string(Ending ending);
 std::string to_string(const Scalar& scalar);
 // "0-2,5", or "none".
 std::string lanes_to_string(const LaneMask& lanes);
+std::string lanes_to_string(std::span<const int> ascending);
 // A line for each write, then the discarded lanes, then the ending unless it finished.
 std::string to_string(const RunResult& result);
 

@@ -5,6 +5,8 @@
 
 #include "ir/interp/machine/fill.h"
 #include "support/strings.h"
+#include "ir/assumptions.h"
+#include "ir/interp/machine/builtins.h"
 
 namespace lockstep::interp {
 namespace {
@@ -28,15 +30,6 @@ uint64_t spread_to_bits(uint8_t bytes) {
   uint64_t bits = 0;
   for (int i = 0; i < 8; ++i) bits |= ((bytes >> i) & 1) != 0 ? uint64_t{0xff} << (8 * i) : 0;
   return bits;
-}
-
-// The ends of a range of floats are rounded like any literal, so that 0.1 is within 0..0.1.
-bool is_within(const Assumptions::Range& range, Scalar value, bool is_unsigned) {
-  const auto end = [&](double given) {
-    return value.type.is_float() ? to_double(from_double(given, value.type.bits), value.type.bits) : given;
-  };
-  const double number = to_number(value, is_unsigned);
-  return number >= end(range.low) && number <= end(range.high);
 }
 
 const std::string& builtin_of(const Space& space) { return space.variables.front()->builtin; }
@@ -81,12 +74,22 @@ uint64_t World::read(Place place, Type type) {
     const Block* common = space.per_lane ? blocks_.find({place.space, kAllLanes, extent.block.offset}) : nullptr;
     if (common != nullptr) learn(common->bits, common->known);
     if ((block.known & extent.bytes) != extent.bytes) {
-      const auto id = space.storage == Storage::kInput ? invocation_id(place) : std::nullopt;
+      const auto id = space.storage == Storage::kInput ? derived_builtin(*this, place) : std::nullopt;
       derived = id.has_value();
       learn((id ? *id : invent(place, type)) << extent.shift, extent.bytes);
     }
+    if (only_possible_ && space.storage == Storage::kInput) {
+      const uint64_t wanted = (block.bits & extent.bits) >> extent.shift;
+      const uint64_t possible = possible_input(*this, place, type, wanted);
+      derived = derived && possible == wanted;
+      block.bits = (block.bits & ~extent.bits) | (possible << extent.shift);
+    }
     block.read |= extent.bytes;
-    blocks_[extent.block] = block;
+    // Working out one input may have read its neighbour in the block.
+    Block& latest = blocks_[extent.block];
+    latest.bits = (latest.bits & ~extent.bits) | (block.bits & extent.bits);
+    latest.known |= extent.bytes;
+    latest.read |= extent.bytes;
   }
   uint64_t bits = (block.bits & extent.bits) >> extent.shift;
   if (type.is_bool()) bits = bits != 0 ? 1 : 0;
@@ -97,10 +100,21 @@ uint64_t World::read(Place place, Type type) {
   return bits;
 }
 
-uint32_t World::length(uint32_t space, uint64_t offset) const {
-  if (inputs_->lengths.empty()) return inputs_->default_length;
-  const auto given = inputs_->lengths.find({interface_.space(space).name, offset & ~(kDescriptorStride - 1)});
-  return given != inputs_->lengths.end() ? given->second : inputs_->default_length;
+uint64_t World::size(uint32_t space, uint64_t offset) const {
+  const Space& buffer = interface_.space(space);
+  uint64_t length = inputs_->default_length;
+  if (!inputs_->lengths.empty() || !inputs_->sizes.empty()) {
+    const Address descriptor{buffer.name, offset & ~(kDescriptorStride - 1)};
+    if (const auto given = inputs_->sizes.find(descriptor); given != inputs_->sizes.end()) return given->second;
+    if (const auto given = inputs_->lengths.find(descriptor); given != inputs_->lengths.end()) length = given->second;
+  }
+  return buffer.array ? buffer.array->offset + (length * buffer.array->stride) : length;
+}
+
+uint32_t World::length(uint32_t space, const Variable& buffer, uint64_t offset) const {
+  const uint64_t bytes = size(space, offset);
+  const RunTimeArray array = run_time_array(buffer).value_or(RunTimeArray{0, 1});
+  return std::min(low_bits(32), (bytes - std::min(bytes, array.offset)) / array.stride);
 }
 
 bool World::claim(const Place& place, Type type) {
@@ -124,9 +138,20 @@ std::optional<Assumptions::Range> World::range_at(const Place& place) const {
     const auto leaf = leaf_in(*variable, place.offset);
     for (const Assumptions::Range& range : assumptions_.ranges) {
       if (!leaf || !path_matches(range.path, leaf->path)) continue;
-      found = found ? Assumptions::Range{range.path, std::max(found->low, range.low), std::min(found->high, range.high)}
-                    : range;
+      found = found ? intersect(*found, range) : range;
     }
+  }
+  return found;
+}
+
+std::optional<Assumptions::Range> World::range_of(const Variable& texture, uint32_t descriptor, int channel) const {
+  std::optional<Assumptions::Range> found;
+  if (assumptions_.ranges.empty()) return found;
+  const Space& space = interface_.space(interface_.find_space(texture.space()).value());
+  const std::string rest = cat(texture.is_descriptor_array() ? cat('[', descriptor, ']') : "", '.', "xyzw"[channel]);
+  for (const Assumptions::Range& range : assumptions_.ranges) {
+    const auto is_named = [&](const Variable* each) { return path_matches(range.path, each->name + rest); };
+    if (std::ranges::any_of(space.variables, is_named)) found = found ? intersect(*found, range) : range;
   }
   return found;
 }
@@ -160,41 +185,15 @@ uint64_t World::invent(const Place& place, Type type) {
   const auto range = range_at(place);
   if (!range) return bits;
   const bool is_unsigned = interface_.leaf_at(place)->is_unsigned;
-  if (!sampling_ && is_within(*range, {type, bits}, is_unsigned)) return bits;
-  return value_within(range->low, range->high, type, is_unsigned, mix(inputs_->seed, place.hash()));
-}
-
-std::optional<uint64_t> World::invocation_id(const Place& place) {
-  const std::string& name = builtin_of(interface_.space(place.space));
-  if (name.empty()) return std::nullopt;
-  const auto other = [&](const char* space_name, uint64_t offset) -> uint64_t {
-    const auto space = interface_.find_space(space_name);
-    return space ? read({*space, kAllLanes, offset}, kI32) : 0;
-  };
-  const std::array<uint32_t, 3>& declared = interface_.shader().workgroup_size;
-  const std::array<uint64_t, 3> size = {std::max(declared[0], 1U), std::max(declared[1], 1U),
-                                        std::max(declared[2], 1U)};
-  const size_t axis = std::min<uint64_t>(place.offset / 4, 2);
-  const uint64_t lanes = inputs_->subgroup_size;
-  if (name == "WorkgroupSize") return size[axis];
-  if (name == "NumSubgroups") return ((size[0] * size[1] * size[2]) + lanes - 1) / lanes;
-  if (name == "NumWorkgroups") return other("in.WorkgroupId", place.offset) + 1 + (inputs_->seed % 3);
-  if (name == "HelperInvocation") return 0;
-  if (name == "VertexIndex") return place.lane;
-  if (name != "LocalInvocationIndex" && name != "LocalInvocationId" && name != "GlobalInvocationId")
-    return std::nullopt;
-  const uint64_t index = (other("in.SubgroupId", 0) * lanes) + place.lane;
-  if (name == "LocalInvocationIndex") return index;
-  const std::array<uint64_t, 3> local = {index % size[0], index / size[0] % size[1], index / size[0] / size[1]};
-  return local[axis] + (name == "GlobalInvocationId" ? other("in.WorkgroupId", place.offset) * size[axis] : 0);
+  if (!sampling_ && is_within(*range, type, is_unsigned, bits)) return bits;
+  return value_within(*range, type, is_unsigned, mix(inputs_->seed, place.hash()));
 }
 
 std::optional<uint64_t> World::pinned_value(const Space& space, Type type) const {
   for (const Variable* variable : space.variables) {
     if (variable->pinned) return variable->default_value;
     for (const Assumptions::Pin& pin : assumptions_.pins) {
-      if (pin.constant == variable->name || pin.constant == cat(variable->location))
-        return from_number(pin.value, type);
+      if (pins(pin, *variable)) return bits_of(pin, type);
     }
   }
   return std::nullopt;
@@ -220,9 +219,8 @@ void World::check_assumptions(const Read& read) {
   const auto range = range_at(read.place);
   if (!range) return;
   const bool is_unsigned = interface_.leaf_at(read.place)->is_unsigned;
-  if (!is_within(*range, read.value, is_unsigned))
-    broken_ = cat(interface_.name_of(read.place), " is ", to_number(read.value, is_unsigned), ", outside [", range->low,
-                  ", ", range->high, "]");
+  if (!is_within(*range, read.value.type, is_unsigned, read.value.bits))
+    broken_ = cat(interface_.name_of(read.place), " is ", to_number(read.value, is_unsigned), ", outside ", to_string(*range));
 }
 
 }  // namespace lockstep::interp

@@ -20,8 +20,9 @@ class World {
     Scalar value;
   };
 
-  World(const Interface& interface, const Assumptions& assumptions)
-      : interface_(interface), assumptions_(assumptions) {}
+  // With `only_possible`, inputs that no pipeline could give are changed into some that one could; see builtins.h.
+  World(const Interface& interface, const Assumptions& assumptions, bool only_possible = false)
+      : interface_(interface), assumptions_(assumptions), only_possible_(only_possible) {}
 
   // `inputs` must outlive the runs. With `sampling`, every value that has a range is drawn from it afresh, and
   // those without one come from [0, 1], or from 0 to 7.
@@ -32,11 +33,14 @@ class World {
   const Inputs& inputs() const { return *inputs_; }
   bool is_sampling() const { return sampling_; }
   // The space that holds the bytes of this one: another, if buffers overlap.
-  uint32_t backing(uint32_t space) const { return overlap_ && interface_.space(space).aliased ? *overlap_ : space; }
+  uint32_t backing(uint32_t space) const { return overlaps(space) ? *overlap_ : space; }
+  bool overlaps(uint32_t space) const { return overlap_ && interface_.space(space).aliased; }
 
   // place.lane counts only in a space that is per lane.
   uint64_t read(Place place, Type type);
-  uint32_t length(uint32_t space, uint64_t offset) const;
+  // Of the run-time array of `buffer`, and of the whole buffer in bytes. `offset` lies within its descriptor.
+  uint32_t length(uint32_t space, const Variable& buffer, uint64_t offset) const;
+  uint64_t size(uint32_t space, uint64_t offset) const;
   // Notes that a run writes or reads a scalar there. False once the same bytes were used at another width.
   bool claim(const Place& place, Type type);
 
@@ -44,8 +48,11 @@ class World {
   const std::vector<Read>& reads() const { return reads_; }
   // Empty, or which assumption a value that was read breaks.
   const std::string& broken_assumption() const { return broken_; }
+  void break_assumption(std::string why) { broken_ = std::move(why); }
   // The range that applies, which is the intersection of all that name the place.
   std::optional<Assumptions::Range> range_at(const Place& place) const;
+  // The same for one channel of a texture's texels.
+  std::optional<Assumptions::Range> range_of(const Variable& texture, uint32_t descriptor, int channel) const;
 
  private:
   // Eight aligned bytes, with a bit for each in the masks.
@@ -59,13 +66,14 @@ class World {
 
   uint64_t invent(const Place& place, Type type);
   uint64_t plain_fill(const Place& place, Type type) const;
-  std::optional<uint64_t> invocation_id(const Place& place);
+  
   std::optional<uint64_t> pinned_value(const Space& space, Type type) const;
   void check_assumptions(const Read& read);
   void check_count(const Read& count);
 
   const Interface& interface_;
   const Assumptions& assumptions_;
+ bool only_possible_;
   const Inputs* inputs_ = nullptr;
   bool sampling_ = false;
   std::optional<uint32_t> overlap_;

@@ -59,6 +59,8 @@ Id emit_texture(Emitter& e, const Instr& tex);
 Id emit_texel_access(Emitter& e, const Instr& instr);
 // For an atomic on an image.
 Id texel_pointer(Emitter& e, const Instr& instr);
+// A copy of a descriptor index that has NonUniform.
+Id marked_index(Emitter& e, Id index);
 // Marks what comes of a descriptor index that may differ between lanes.
 Id mark_non_uniform(Emitter& e, const Instr& instr, const Variable& variable, Id id);
 

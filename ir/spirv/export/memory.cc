@@ -32,6 +32,7 @@ Id pointer_to(Emitter& e, const Instr& instr, Id pointee, Words indices) {
   const Declared& declared = e.out.variables[instr.variable];
   if (indices.empty()) return declared.id;
   indices.insert(indices.begin(), declared.id);
+  if (instr.has(kNonUniformIndex)) indices[1] = marked_index(e, indices[1]);
   const Id pointer = e.emit(Code::OpAccessChain, e.w.pointer(declared.storage, pointee), std::move(indices));
   return mark_non_uniform(e, instr, *instr.variable, pointer);
 }
@@ -103,6 +104,13 @@ void store(Emitter& e, const Instr& instr, Id pointer, Stored stored) {
 }
 
 }  // namespace
+
+Id marked_index(Emitter& e, Id index) {
+  e.w.require(Capability::ShaderNonUniform, "SPV_EXT_descriptor_indexing", 5);
+  const Id copy = e.emit(Code::OpCopyObject, e.w.type(kI32), {index});
+  e.w.decorate(copy, Decoration::NonUniform);
+  return copy;
+}
 
 Id mark_non_uniform(Emitter& e, const Instr& instr, const Variable& variable, Id id) {
   using enum Capability;

@@ -3,9 +3,13 @@
 #include <algorithm>
 
 #include "ir/sampler.h"
+#include "ir/semantics/evaluate.h"
+#include "ir/semantics/float_rules.h"
 
 namespace lockstep::spirv {
 namespace {
+
+constexpr std::array<uint32_t, 3> kWidths = {16, 32, 64};
 
 std::vector<const Instr*> instructions_of(const Shader& shader) {
   std::vector<const Instr*> all;
@@ -49,10 +53,9 @@ void declare_workgroup(const Shader& shader, Writer& w, Variables& variables, Id
 void declare_carried(const Shader& shader, Writer& w, Id entry) {
   for (const Attribute& attribute : shader.attributes) {
     const std::vector<std::string_view> parts = split(attribute.name, '.');
-    for (const ExecutionMode mode : carried_modes()) {
-      if (parts.empty() || parts[0] != spv::ExecutionModeToString(mode)) continue;
-      add_mode(w, entry, mode, parts.size() > 1 ? Words{number_in(parts[1])} : Words{});
-    }
+    // FloatModes declares DenormPreserve.
+    if (parts.empty() || !is_carried(treatment_of(WordKind::kMode, parts[0])) || attribute.name.starts_with(kDenormalsAttribute)) continue;
+    add_mode(w, entry, named(parts[0], spv::ExecutionModeToString, "mode"), parts.size() > 1 ? Words{number_in(parts[1])} : Words{});
   }
 }
 
@@ -89,29 +92,46 @@ FloatModes::FloatModes(const Shader& shader) : shader_(shader) {
     (instr->has(kPreserve) ? preserved_ : unpreserved) |= narrowest | widest;
   }
   if ((flushed_ & unflushed) != 0) refuse("flushing denormals in only some instructions of one width");
-  preserved_ &= ~unpreserved;
-  uses_masks_ = std::ranges::any_of(arithmetic, [&](const Instr* instr) {
+  for (const uint32_t width : kWidths) preserved_ |= has_attribute(shader.attributes, cat(kPreserveAttribute, width)) ? width : 0;
+  const uint32_t wanted = std::exchange(preserved_, preserved_ & ~unpreserved);
+  uses_masks_ = (shader.vulkan_rules && wanted != preserved_) || std::ranges::any_of(arithmetic, [&](const Instr* instr) {
     const auto [narrowest, widest] = float_widths(*instr);
-    return instr->has(kPreserve) && (preserved_ & (narrowest | widest)) == 0;
+    return mask_of(instr->fast_math) != 0 || (instr->has(kPreserve) && (preserved_ & (narrowest | widest)) == 0);
   });
-  for (const Attribute& attribute : shader.attributes) uses_masks_ |= attribute.name.starts_with(kFastMathAttribute);
+  for (const Attribute& attribute : shader.attributes)
+    uses_masks_ |= attribute.name.starts_with(kFastMathAttribute) || attribute.name.starts_with(kDefaultMaskAttribute);
 }
 
 void FloatModes::decorate(Writer& writer, const Instr& instr, Id id) const {
   if (!computes_floats(instr)) return;
   if (uses_masks_) {
-    const uint16_t flags = instr.flags & (kExact | kPreserve);
-    const std::string* own = find_attribute(shader_.attributes, cat(kFastMathAttribute, flags));
+    const std::string* own = find_attribute(shader_.attributes, cat(kFastMathAttribute, instr.flags & (kExact | kPreserve)));
     writer.require(Capability::FloatControls2, "SPV_KHR_float_controls2");
-    writer.decorate(id, Decoration::FPFastMathMode, {own != nullptr ? number_in(*own) : fast_math_mask(flags)});
+    writer.decorate(id, Decoration::FPFastMathMode, {own != nullptr ? number_in(*own) : mask_of(permissions_of(instr))});
   } else if (instr.has(kExact)) {
     writer.decorate(id, Decoration::NoContraction);
   }
 }
 
+// Arithmetic has masks of its own, so these are for the moves. Once there is one, a width without one preserves all.
+void FloatModes::declare_defaults(Writer& writer, Id entry) const {
+  const FloatRules rules(shader_, shader_.vulkan_rules);
+  const auto is_loose = [&](uint32_t width) { return rules.of_moves(static_cast<int>(width)) == kMayIgnoreSpecials; };
+  if (!rules.has_masks() && std::ranges::all_of(kWidths, is_loose)) return;
+  for (const uint32_t width : kWidths) {
+    const std::string* own = find_attribute(shader_.attributes, cat(kDefaultMaskAttribute, width));
+    if (own == nullptr && (rules.has_masks() || (is_loose(width) && (used_ & width) == 0))) continue;
+    const auto bits = static_cast<int>(width);
+    writer.require(Capability::FloatControls2, "SPV_KHR_float_controls2");
+    append(writer.entry_point, Code::OpExecutionModeId,
+           {entry, word(ExecutionMode::FPFastMathDefault), writer.type(kF32.with_bits(bits)),
+            writer.u32(own != nullptr ? number_in(*own) : mask_of(rules.of_moves(bits)))});
+  }
+}
+
 void FloatModes::declare(Writer& writer, Id entry) const {
   const auto declare = [&](uint32_t widths, ExecutionMode mode, Capability capability) {
-    for (const uint32_t width : {16, 32, 64}) {
+    for (const uint32_t width : kWidths) {
       if ((widths & width) == 0) continue;
       writer.require(capability, "SPV_KHR_float_controls", 4);
       add_mode(writer, entry, mode, {width});
@@ -119,9 +139,10 @@ void FloatModes::declare(Writer& writer, Id entry) const {
   };
   declare(flushed_, ExecutionMode::DenormFlushToZero, Capability::DenormFlushToZero);
   if (!uses_masks_) declare(preserved_, ExecutionMode::SignedZeroInfNanPreserve, Capability::SignedZeroInfNanPreserve);
-  if (!shader_.open_denormals) {
-    declare(used_ == 0 ? 32 : used_ & ~flushed_, ExecutionMode::DenormPreserve, Capability::DenormPreserve);
-  }
+  if (uses_masks_) declare_defaults(writer, entry);
+  uint32_t kept = shader_.open_denormals ? 0 : (used_ == 0 && !shader_.vulkan_rules ? 32 : used_);
+  for (const uint32_t width : kWidths) kept |= has_attribute(shader_.attributes, cat(kDenormalsAttribute, width)) ? width : 0;
+  declare(kept & ~flushed_, ExecutionMode::DenormPreserve, Capability::DenormPreserve);
 }
 
 void declare_entry(const Shader& shader, Writer& writer, Variables& variables, Id entry) {

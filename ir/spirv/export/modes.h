@@ -24,6 +24,8 @@ class FloatModes {
   void declare(Writer& writer, Id entry) const;
 
  private:
+  void declare_defaults(Writer& writer, Id entry) const;
+
   const Shader& shader_;
   // Sets of widths, which are bits.
   uint32_t used_ = 0;

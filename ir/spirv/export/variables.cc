@@ -83,10 +83,6 @@ void require_for_image(Writer& w, const Variable& image) {
 
 }  // namespace
 
-const DataType& element_of(const Variable& variable) {
-  return variable.is_descriptor_array() ? variable.type.parts[0] : variable.type;
-}
-
 Variables::Variables(const Shader& shader, Writer& writer)
     : shader_(shader), w_(writer), declared_(shader.variables().size()) {
   std::vector<const Function*> users(declared_.size());
@@ -134,8 +130,10 @@ Id Variables::size(std::string_view formula) {
       stack.pop_back();
       stack.back() = w_.shared(Code::OpSpecConstantOp, w_.type(kI32), operands);
     } else if (item.starts_with('s')) {
+      const std::vector<std::string_view> parts = split(item.substr(1), '.');
       const auto spec = std::ranges::find_if(shader_.variables(), [&](const auto& variable) {
-        return variable->storage == Storage::kSpec && variable->location == number_in(item.substr(1));
+        return variable->storage == Storage::kSpec && variable->location == number_in(parts[0]) &&
+               (parts.size() == 1 || variable->id == number_in(parts[1]));
       });
       if (spec == shader_.variables().end()) refuse("a size whose specialisation constant is gone");
       stack.push_back(declared_[(*spec)->id].id);
@@ -182,6 +180,11 @@ void Variables::declare(const Variable& variable, const Function* owner) {
   if (is_varying(variable) && variable.builtin.empty()) locate_fields(variable, declared);
 }
 
+// In SPIR-V the decoration lets stores round too, which in the IR those that other lanes see do not.
+bool Variables::may_relax(const Variable& variable) const {
+  return shader_.vulkan_rules || !variable.is_writable() || variable.storage == Storage::kLocal || variable.storage == Storage::kOutput;
+}
+
 bool Variables::needs_flat(const Variable& variable, const DataType& type,
                            std::span<const Attribute> attributes) const {
   return shader_.stage == Stage::kFragment && variable.storage == Storage::kInput && is_always_flat(type) &&
@@ -192,7 +195,7 @@ void Variables::decorate(const Variable& variable, Id id) {
   w_.name(id, variable.name);
   decorate_carried(variable.attributes,
                    [&](Decoration what, const Words& operands) { w_.decorate(id, what, operands); });
-  if (is_relaxed(variable.precision)) w_.decorate(id, Decoration::RelaxedPrecision);
+  if (is_relaxed(variable.precision) && may_relax(variable)) w_.decorate(id, Decoration::RelaxedPrecision);
   if (variable.aliased) w_.decorate(id, Decoration::Aliased);
   if (variable.is_volatile) w_.decorate(id, Decoration::Volatile);
   if (needs_flat(variable, variable.type, variable.attributes)) w_.decorate(id, Decoration::Flat);
@@ -272,7 +275,7 @@ void Variables::decorate_field(Id id, uint32_t member, const DataType& field, co
   };
   w_.name_member(id, member, field.name);
   decorate_carried(field.attributes, decorate);
-  if (is_relaxed(field.precision)) decorate(Decoration::RelaxedPrecision);
+  if (is_relaxed(field.precision) && may_relax(walk.variable)) decorate(Decoration::RelaxedPrecision);
   if (needs_flat(walk.variable, field, field.attributes)) decorate(Decoration::Flat);
   if (!walk.has_layout) return;
   decorate(Decoration::Offset, {field.offset});

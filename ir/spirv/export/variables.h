@@ -54,6 +54,7 @@ class Variables {
   Id convert_handle(const DataType& texel, const Variable& variable, Declared& declared);
   void decorate_field(Id id, uint32_t member, const DataType& field, const Walk& walk);
   void locate_fields(const Variable& variable, const Declared& declared);
+  bool may_relax(const Variable& variable) const;
   bool needs_flat(const Variable& variable, const DataType& type, std::span<const Attribute> attributes) const;
 
   const Shader& shader_;
@@ -63,8 +64,6 @@ class Variables {
   Words interface_;
 };
 
-// The type of one descriptor, or else of the whole variable.
-const DataType& element_of(const Variable& variable);
 inline bool is_signed(const DataType& type) { return type.value.is_int() && !type.is_unsigned; }
 
 }  // namespace lockstep::spirv

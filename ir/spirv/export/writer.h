@@ -27,8 +27,7 @@ uint32_t number_in(std::string_view text);
 // The enumerator that `to_text` gives this name.
 template <typename Enum>
 Enum named(std::string_view name, const char* (*to_text)(Enum), std::string_view kind) {
-  constexpr uint32_t kEnd = 8192;
-  for (uint32_t value = 0; value < kEnd && name != "Unknown"; ++value) {
+  for (uint32_t value = 0; value < kEnumerantsEnd && name != "Unknown"; ++value) {
     if (name == to_text(static_cast<Enum>(value))) return static_cast<Enum>(value);
   }
   refuse(cat("the ", kind, " '", name, "', which SPIR-V does not have"));

@@ -39,7 +39,7 @@ Operand width(Context& c, Op along_x, Op along_y) {
   return c.add(x, c.op(Op::kFabs, {c.op(along_y, c.arguments())}));
 }
 
-Leaves both(Context& c, Op low, Op high) { return {c.op(low, c.arguments()), c.op(high, c.arguments())}; }
+Leaves both(Context& c, Op low, Op high) { return {c.op(low, c.arguments()), c.op(high, c.operands(high))}; }
 
 Leaves select(Context& c, const Inst& inst) {
   Leaves chosen = c.leaves(inst[1]);
@@ -50,7 +50,7 @@ Leaves select(Context& c, const Inst& inst) {
 
 Operand convert_float(Context& c) {
   const int bits = c.result_type().bits;
-  return c.op(bits == 16 ? Op::kF2f16 : bits == 32 ? Op::kF2f32 : Op::kF2f64, c.arguments());
+  return c.op(bits == 16 ? Op::kF2f16 : bits == 32 ? Op::kF2f32 : Op::kF2f64, c.operands(Op::kF2f16));
 }
 
 Operand integer_dot(Context& c, const Inst& inst) {
@@ -72,7 +72,7 @@ Leaves expand(Context& c, const Inst& inst) {
     case Code::OpFConvert:
       return {convert_float(c)};
     case Code::OpBitcast:
-      return {c.bitcast(c.leaf(inst[0]), c.result_type())};
+      return {c.bitcast(c.operand(Op::kBitcast, inst[0]), c.result_type())};
     case Code::OpSelect:
       return select(c, inst);
     case Code::OpAny:
@@ -166,13 +166,18 @@ Operand shuffle(Context& c, const Inst& inst) {
   return c.compose(picked);
 }
 
+// An index beyond the vector is undefined behaviour.
+void require_within(Context& c, Operand index, Operand vector) {
+  if (!index.def->is_const() || index.constant_bits()[0] >= vector.components)
+    c.require(c.op(Op::kUlt, {index, c.integer(index, vector.components)}));
+}
+
 Operand insert_dynamic(Context& c, const Inst& inst) {
   const Operand vector = c.leaf(inst[0]);
   const Operand index = c.leaf(inst[2]);
   const Operand places = c.b.function().constant(index.type().with_components(vector.components), {0, 1, 2, 3});
-  const Operand inserted = c.select(c.op(Op::kIeq, {index, places}), c.leaf(inst[1]), vector);
-  const Operand inside = c.op(Op::kUlt, {index, c.integer(index, vector.components)});
-  return c.select(inside, inserted, c.b.function().undef(vector.type()));
+  require_within(c, index, vector);
+  return c.select(c.op(Op::kIeq, {index, places}), c.leaf(inst[1]), vector);
 }
 
 Leaves rearrange(Context& c, const Inst& inst) {
@@ -192,6 +197,7 @@ Leaves rearrange(Context& c, const Inst& inst) {
     case Code::OpVectorShuffle:
       return {shuffle(c, inst)};
     case Code::OpVectorExtractDynamic:
+      require_within(c, c.leaf(inst[1]), c.leaf(inst[0]));
       return {pick_component(c, c.leaf(inst[0]), c.leaf(inst[1]))};
     case Code::OpVectorInsertDynamic:
       return {insert_dynamic(c, inst)};
@@ -212,7 +218,7 @@ Operand pick_component(Context& c, Operand vector, Operand index) {
 
 bool import_arithmetic(Context& c, const Inst& inst) {
   if (const Twin* twin = find_twin(plain_twins(), inst.code)) {
-    const Operand result = c.op(twin->op, c.arguments(), c.result_type());
+    const Operand result = c.op(twin->op, c.operands(twin->op), c.result_type());
     // A bit count may have any width.
     c.define(result.type() == c.result_type() ? result : c.op(Op::kU2u, {result}, c.result_type()));
     return true;

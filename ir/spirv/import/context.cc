@@ -4,6 +4,7 @@
 
 #include "ir/transform/tidy.h"
 #include "support/strings.h"
+#include "ir/semantics/float_rules.h"
 
 namespace lockstep::spirv {
 namespace {
@@ -53,7 +54,7 @@ bool Context::compares_unsigned(const Instr& comparison) const {
 }
 
 Instr* Context::finish(Instr* instr) {
-  if (computes_floats(*instr)) instr->flags |= controls.flags(*instr, current_.result);
+  if (computes_floats(*instr)) controls.apply(*instr, current_);
   if (!is_relaxed(instr->precision)) return instr;
   const bool compares = instr->is(OpClass::kAlu) && instr->type.is_bool();
   const Type computed = compares ? instr->src(0).type() : instr->type;
@@ -65,8 +66,19 @@ Instr* Context::finish(Instr* instr) {
   return instr;
 }
 
+// The IR's moves and signs have no float controls. Where SPIR-V's have, this arithmetic that changes nothing holds them.
+Operand Context::times_one(Operand value, Permissions permissions, bool flush) {
+  Instr* product = finish(b.fmul(value, real(value, 1)));
+  set_permissions(*product, permissions);
+  if (!flush) product->flags &= ~kFlush;
+  return product;
+}
+
 void Context::define(Leaves leaves) {
   for (Operand& leaf : leaves) {
+    const bool is_computed = leaf.def->id() >= first_new_id_ && computes_floats(*leaf.def);
+    const Permissions ignored = leaf.type().is_float() && !is_computed ? controls.beyond_moves(current_, leaf.type().bits) : 0;
+    if (ignored != 0) leaf = times_one(leaf, ignored, false);
     const bool is_new = leaf.def->id() >= first_new_id_ && leaf.def->region() != nullptr;
     const bool can_round = leaf.type().bits == 32 && leaf.def->op != Op::kUndef;
     // The result of a mere rearrangement, or of an opcode that is always highp, may be rounded too.
@@ -86,7 +98,9 @@ bool Context::define_if_any(Leaves leaves) {
 }
 
 void Context::define(Value value) {
-  if (module.has(current_.result, Decoration::NonUniform)) value.pointer.non_uniform = true;
+  value.pointer.non_uniform = module.has(current_.result, Decoration::NonUniform);
+  value.pointer.non_uniform_index |= value.pointer.non_uniform;
+  value.pointer.relaxed |= current_.code == Code::OpFunctionParameter && is_relaxed(b.precision);
   values_[current_.result] = std::move(value);
 }
 
@@ -141,6 +155,35 @@ Leaves Context::arguments(size_t first) {
   return all;
 }
 
+Operand Context::relaxed(Operand value, bool is_unsigned) {
+  if (value.type().bits != 32 || value.def->op == Op::kUndef) return value;
+  return relax_result(b.mov(value), is_unsigned);
+}
+
+Operand Context::relax_result(Instr* access, bool is_unsigned) {
+  if (access->type.bits != 32) return access;
+  access->precision = Precision::kMedium;
+  if (access->type.is_int() && is_unsigned) access->flags |= kUnsigned;
+  return access;
+}
+
+// "Relaxed Precision": the instruction's operands may also be truncated, and it is executed as though its type had that
+// many bits. So an opcode that reads its source with a sign, or without, extends it that way.
+Operand Context::operand(Op op, Id id) {
+  const Operand value = leaf(id);
+  if (!is_relaxed(b.precision) || (may_be_relaxed(op) && !info(op).has(kLowResult))) return value;
+  const bool is_signed = op == Op::kIshr || op == Op::kIfindMsb || op == Op::kImulHigh || op == Op::kI2i;
+  const bool is_unsigned = op == Op::kUshr || op == Op::kUmulHigh || op == Op::kU2u || info(op).has(kLowResult);
+  const bool is_small = value.def->is_const() && value.type().is_int() && std::ranges::max(value.constant_bits()) < 0x8000;
+  return is_small ? value : relaxed(value, !is_signed && (is_unsigned || types.is_unsigned(module.def(id).type)));
+}
+
+Leaves Context::operands(Op op, size_t first) {
+  Leaves all;
+  for (const Id id : current_.args.subspan(first)) all.push_back(operand(op, id));
+  return all;
+}
+
 const Pointer& Context::pointer(Id id) {
   const Pointer& found = value(id).pointer;
   if (found.root == 0) refuse(cat(current_.name(), " through a pointer that is not known"));
@@ -181,6 +224,9 @@ Operand Context::op(Op op, Leaves sources, Type result) {
   for (size_t i = 0; i < sources.size(); ++i) {
     if (letters[i] == 'u') sources[i] = to_i32(sources[i], op == Op::kLdexp);
   }
+  // DenormFlushToZero binds OpFNegate and FAbs.
+  if ((op == Op::kFneg || op == Op::kFabs) && controls.flushes(sources[0].type().bits) && !sources[0].def->has(kFlush))
+    sources[0] = times_one(sources[0], FloatRules(shader, true).of_moves(sources[0].type().bits), true);
   return finish(b.op(op, sources, result));
 }
 
@@ -235,6 +281,14 @@ Operand Context::bitcast(Operand value, Type type) {
 
 Operand Context::guard(Operand broken, Operand value) {
   return guards_.emplace_back(select(broken, b.function().undef(value.type()), value).def);
+}
+
+void Context::require(Operand condition) {
+  Instr* test = b.make_if(condition);
+  Builder(*test->regions()[0]).break_to(test);
+  Builder otherwise(*test->regions()[1]);
+  otherwise.location = b.location;
+  otherwise.emit({.op = Op::kUnreachable});
 }
 
 void Context::settle_guards() {

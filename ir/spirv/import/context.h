@@ -10,6 +10,7 @@
 #include "ir/spirv/import/features.h"
 #include "ir/spirv/import/interface.h"
 #include "ir/spirv/import/module.h"
+#include "ir/spirv/import/float_controls.h"
 
 namespace lockstep::spirv {
 
@@ -21,10 +22,12 @@ struct Pointer {
   Variable* variable = nullptr;  // Null for a built-in that is an opcode, and for a whole block of built-ins.
   std::vector<Operand> indices;
   Id pointee = 0;
-  bool non_uniform = false;
+  bool non_uniform = false;        // This very id has NonUniform, which is what Vulkan asks of an operand.
+  bool non_uniform_index = false;  // Some id on the way to it has.
+  bool relaxed = false;            // It came through a parameter with RelaxedPrecision.
 
-  uint16_t flags() const { return non_uniform ? kNonUniform : 0; }
-  bool operator==(const Pointer&) const = default;
+  uint16_t flags() const { return non_uniform ? kNonUniform : (non_uniform_index ? kNonUniformIndex : 0); }
+  bool operator==(const Pointer& other) const { return root == other.root && indices == other.indices; }
 };
 
 struct Value {
@@ -43,6 +46,9 @@ class Context {
   Types& types;
   FloatControls controls;
   Builder b;
+  // The IR has a bool where SPIR-V has an opaque residency code: these turn it into a number, and back.
+  std::vector<Instr*> residency_codes;
+  std::vector<Instr*> residency_tests;
 
   // Makes `inst` the one being translated.
   void begin(const Inst& inst);
@@ -57,6 +63,13 @@ class Context {
   Operand leaf(Id id) { return leaves(id)[0]; }
   // The arguments of the current instruction from `first` on.
   Leaves arguments(size_t first = 0);
+  // The same as the sources of `op`, which a relaxed instruction may truncate even if that opcode never does.
+  Leaves operands(Op op, size_t first = 0);
+  Operand operand(Op op, Id id);
+  // A move that may round `value`, if it has 32 bits.
+  Operand relaxed(Operand value, bool is_unsigned);
+  // Lets a load or a sampler message round its result.
+  static Operand relax_result(Instr* access, bool is_unsigned);
   const Pointer& pointer(Id id);
   Leaves filled(Id type, bool undefined);
 
@@ -85,12 +98,15 @@ class Context {
 
   // `value`, but undefined where the comparison `broken` holds, unless it turns out to compare constants.
   Operand guard(Operand broken, Operand value);
+  // Makes it undefined behaviour to come here unless `condition` holds.
+  void require(Operand condition);
   // Once the locals are promoted: takes away the guards of constant bounds.
   void settle_guards();
 
  private:
   bool compares_unsigned(const Instr& comparison) const;
   Instr* finish(Instr* instr);
+  Operand times_one(Operand value, Permissions permissions, bool flush);
   Value global_value(Id id);
 
   Inst current_;

@@ -32,6 +32,7 @@ uint64_t inlined_size(const Module& module, Id function, int depth, std::unorder
 }
 
 void translate(Context& c, const Inst& inst) {
+  inst.refuse_if_untreated();
   c.begin(inst);
   if (!import_memory(c, inst) && !import_composite(c, inst) && !import_arithmetic(c, inst) &&
       !import_extended(c, inst) && !import_matrix(c, inst) && !import_image(c, inst) && !import_subgroup(c, inst)) {
@@ -51,6 +52,7 @@ class Call {
   Call(Context& c, Id function, Budget& budget)
       : c_(c), b_(c.b), routine_(c.module.routine(function)), budget_(budget) {
     if (routine_.labels.empty()) refuse("a call to a function without a body");
+    import_control(*routine_.declaration, c.shader);
   }
 
   void run_as_entry() {
@@ -218,6 +220,8 @@ class Call {
 
   Id run_terminator(const Block& from) {
     const Inst& last = *from.terminator;
+    last.refuse_if_untreated();
+    if (from.merge != nullptr) import_control(*from.merge, c_.shader);
     c_.begin(last);
     switch (last.code) {
       case Code::OpBranch:

@@ -106,7 +106,7 @@ Leaves split_exponent(Context& c, Operand x, Type exponent_type) {
 // Modf and Frexp, which give their second result through a pointer or in a struct.
 Leaves split(Context& c, const Inst& inst, bool is_modf, bool by_pointer) {
   const Id second = by_pointer ? c.pointer(inst[3]).pointee : c.types.part(inst.type, 1);
-  Leaves parts = is_modf ? split_whole(c, c.leaf(inst[2])) : split_exponent(c, c.leaf(inst[2]), c.types.leaf(second));
+  Leaves parts = is_modf ? split_whole(c, c.leaf(inst[2])) : split_exponent(c, c.operand(Op::kFrexpSig, inst[2]), c.types.leaf(second));
   if (!by_pointer) return parts;
   store(c, c.pointer(inst[3]), {parts[1]});
   return {parts[0]};
@@ -224,6 +224,11 @@ Operand interpolate(Context& c, const Inst& inst, std::string_view prefix) {
   if (input.op != Op::kLoad || !input.variable->builtin.empty() || !resolve_access(input)->steps.empty()) {
     refuse("interpolating a built-in, or an input that an index chooses");
   }
+  // A flat input is the same everywhere, and one with Centroid is at the centroid already.
+  const std::vector<Cell> cells = cells_of(*input.variable, kMaxInterfaceCells);
+  const auto cell = std::ranges::find(cells, resolve_access(input)->offset, &Cell::address);
+  const auto has = [&](std::string_view name) { return cell != cells.end() && has_attribute(cell->attributes, name); };
+  if (has("Flat") || (has("Centroid") && inst[1] == GLSLstd450InterpolateAtCentroid)) return arguments[0];
   arguments.append_range(c.arguments(3));
   std::string name = cat(prefix, resolve_access(input)->offset);
   for (const Operand& argument : arguments) name += cat('_', to_string(argument.type()));
@@ -260,10 +265,11 @@ Leaves translate(Context& c, const Inst& inst) {
   }
   if (const auto twin = std::ranges::find(extended_twins(), code, &ExtendedTwin::code);
       twin != extended_twins().end()) {
-    const Operand result = with_open_nan(c.op(twin->op, c.arguments(2)), twin->open_nan);
+    const Operand result = with_open_nan(c.op(twin->op, c.operands(twin->op, 2)), twin->open_nan);
     return {result.type() == c.result_type() ? result : c.op(Op::kI2i, {result}, c.result_type())};
   }
-  if (const std::optional<Operand> result = expand(c, code, c.arguments(2))) return {*result};
+  const bool packs = code >= GLSLstd450PackSnorm4x8 && code <= GLSLstd450UnpackDouble2x32;
+  if (const std::optional<Operand> result = expand(c, code, c.operands(packs ? Op::kPackHalf : Op::kMov, 2))) return {*result};
   refuse(cat("instruction ", inst[1], " of GLSL.std.450"));
 }
 

@@ -40,6 +40,12 @@ Operand descriptor_index(Context& c, const Pointer& handle) {
   return handle.indices.empty() ? c.b.i32(0) : handle.indices[0];
 }
 
+// "If only one is decorated, the sampling instruction can behave either as if both were decorated or neither."
+Operand as_declared(Instr* read) {
+  const Variable& image = *read->variable;
+  return is_relaxed(image.precision) ? Context::relax_result(read, element_of(image).is_unsigned) : read;
+}
+
 // What is asked of a texture, before it is laid out as a message.
 class Request {
  public:
@@ -85,15 +91,17 @@ class Request {
       if (!source) refuse(cat("an image operand that the message ", layout.name, " has no place for"));
       sources[*source] = slots_[slot];
     }
-    return c_.emit(
+    const bool marks_sampler = !texture_.non_uniform && sampler_.non_uniform_index;
+    Instr* tex = c_.emit(
         {.op = Op::kTexture,
          .type = type,
-         .flags = static_cast<uint16_t>(texture_.flags() | sampler_.flags() | (type.is_bool() ? kResidency : 0)),
+         .flags = static_cast<uint16_t>(texture_.flags() | (marks_sampler ? kNonUniformSamplerIndex : 0) | (type.is_bool() ? kResidency : 0)),
          .message = message,
          .channel = channel,
          .variable = texture_.variable,
          .sampler = sampler_.variable},
         sources);
+    return layout.is_query() ? tex : as_declared(tex);
   }
 
  private:
@@ -107,9 +115,7 @@ class Request {
     if (extra == Extra::Nontemporal) return std::nullopt;
     const DataType& texel = texture().is_descriptor_array() ? texture().type.parts[0] : texture().type;
     if (extra == (texel.is_unsigned ? Extra::ZeroExtend : Extra::SignExtend)) return std::nullopt;
-    refuse(extra == Extra::ZeroExtend || extra == Extra::SignExtend
-               ? "image operand SignExtend or ZeroExtend against the texel's sign"
-               : "image operands MakeTexelAvailable, MakeTexelVisible, NonPrivateTexel and VolatileTexel");
+    refuse("image operand SignExtend or ZeroExtend against the texel's sign");
   }
 
   Context& c_;
@@ -161,11 +167,11 @@ Leaves sample(Context& c, const Inst& inst, const Form& form) {
   const auto send = [&](Type type) { return send_each(c, request, message, type, channel, offsets); };
   if (inst.code != form.sparse) return {send(c.result_type())};
   const std::vector<Type> types = c.types.leaves(inst.type);
-  return {c.op(Op::kB2i, {send(kBool)}, types[0]), send(types[1])};
+  return {c.residency_codes.emplace_back(c.op(Op::kB2i, {send(kBool)}, types[0]).def), send(types[1])};
 }
 
-Leaves texel_indices(Context& c, Id image, Id coordinate, Operand sample) {
-  const Pointer& handle = c.pointer(image);
+Leaves texel_indices(Context& c, const Pointer& handle, Id coordinate, Operand sample) {
+  if (handle.variable == nullptr) refuse("an image that is not known");
   Leaves indices = {descriptor_index(c, handle)};
   const int count = texel_coordinate_count(*handle.variable);
   if (c.leaf(coordinate).components < count) refuse("a texel coordinate with too few components");
@@ -181,7 +187,7 @@ Operand access_texel(Context& c, const Inst& inst, Leaves texel) {
   request.read_extras(inst, texel.empty() ? 2 : 3);
   if (request.has(Slot::kLod) || request.has(Slot::kOffsetU)) refuse(cat(inst.name(), " with a level or an offset"));
   const Pointer& image = c.pointer(inst[0]);
-  Leaves sources = texel_indices(c, inst[0], inst[1], request.get(Slot::kSampleIndex));
+  Leaves sources = texel_indices(c, image, inst[1], request.get(Slot::kSampleIndex));
   InstrData data{.op = Op::kStore, .flags = image.flags(), .variable = image.variable};
   if (texel.empty()) {
     data.op = Op::kLoad;
@@ -189,9 +195,10 @@ Operand access_texel(Context& c, const Inst& inst, Leaves texel) {
   } else {
     // The image's format has no more components than are written.
     texel.resize(4, c.integer(texel[0], 0));
-    sources.push_back(c.compose(texel));
+    const Operand value = c.compose(texel);
+    sources.push_back(is_relaxed(image.variable->precision) ? c.relaxed(value, element_of(*image.variable).is_unsigned) : value);
   }
-  return c.emit(data, sources);
+  return as_declared(c.emit(data, sources));
 }
 
 // Each fragment reads its own texel, so the request names the fragment, by the bits of its position.
@@ -228,7 +235,7 @@ Leaves translate(Context& c, const Inst& inst) {
     case Code::OpImageRead:
       return {read(c, inst)};
     case Code::OpImageSparseTexelsResident:
-      return {c.op(Op::kI2b, c.arguments())};
+      return {c.residency_tests.emplace_back(c.op(Op::kI2b, c.arguments()).def)};
     case Code::OpImageQuerySize:
     case Code::OpImageQuerySizeLod:
       return {query(c, inst, Message::kSize)};
@@ -257,8 +264,8 @@ bool import_image(Context& c, const Inst& inst) {
   } else if (inst.code == Code::OpImage) {
     c.define(Value{.pointer = c.pointer(inst[0])});
   } else if (inst.code == Code::OpImageTexelPointer) {
-    Pointer texel = c.pointer(inst[0]);
-    texel.indices = texel_indices(c, inst[0], inst[1], c.to_i32(c.leaf(inst[2]), true));
+    Pointer texel = c.load_handle(inst[0]).pointer;
+    texel.indices = texel_indices(c, texel, inst[1], c.to_i32(c.leaf(inst[2]), true));
     texel.pointee = c.module.def(inst.type)[1];
     c.define(Value{.pointer = std::move(texel)});
   } else if (inst.code == Code::OpImageWrite) {

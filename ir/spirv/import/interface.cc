@@ -98,12 +98,13 @@ void Interface::declare_spec(const Inst& constant) {
                     .default_value = module_.bits_of(constant)};
   variable.type = types_.data_type(constant.type, variable);
   if (variable.name.empty()) variable.name = cat("spec", variable.location);
-  // glslang declares a workgroup size and a named constant with one id apart.
+  // glslang declares a workgroup size and a named constant with one id apart. They are one value once it is given, but
+  // until then each has its own default, so a proof takes those.
   for (const auto& [id, other] : specs_) {
     if (other->location != variable.location) continue;
-    if (other->type.value != variable.type.value || other->default_value != variable.default_value) {
-      refuse("two different specialisation constants with one SpecId");
-    }
+    if (other->type.value != variable.type.value) refuse("specialisation constants of two types with one SpecId");
+    if (other->default_value != variable.default_value) other->pinned = true;
+    if (other->default_value != variable.default_value || other->type != variable.type) continue;
     specs_[constant.result] = other;
     return;
   }
@@ -185,6 +186,7 @@ Variable Interface::describe(Id id, uint32_t member) {
   variable.type = types_.data_type(type, variable);
   if (variable.name.empty()) variable.name = module_.name_of(without_arrays(type));
   if (const auto builtin = module_.find(decorated, Decoration::BuiltIn, member)) {
+    if (const std::string name = untreated(WordKind::kBuiltIn, *builtin); !name.empty()) refuse(name);
     variable.builtin = spv::BuiltInToString(static_cast<spv::BuiltIn>(*builtin));
     if (variable.name.empty()) variable.name = variable.builtin;
   }
@@ -312,6 +314,9 @@ void Interface::finish() {
     const Variable* variable = shader_.variables()[id].get();
     const bool is_private = variable->storage == Storage::kShared || variable->storage == Storage::kLocal;
     if (is_private && !used[id]) shader_.remove_variable(variable);
+  }
+  for (const auto& [id, spec] : specs_) {
+    for (const auto& [other_id, other] : specs_) spec->pinned |= other->pinned && other->location == spec->location;
   }
   std::unordered_map<std::string, int> taken;
   for (const auto& variable : shader_.variables()) {

@@ -13,6 +13,22 @@ InstrData access_data(Op op, const Pointer& pointer, Type type = kVoid) {
   return {.op = op, .type = type, .flags = pointer.flags(), .variable = pointer.variable};
 }
 
+// A storage buffer that is written in spite of NonWritable breaks a promise, which is for the checker to say.
+void make_writable(Variable& variable) {
+  if (variable.storage == Storage::kUniform && !has_attribute(variable.attributes, kUniformBlockAttribute))
+    variable.storage = Storage::kBuffer;
+  if (!variable.is_writable()) refuse("a write to a read-only variable");
+}
+
+// "When applied to a variable, function parameter, or structure member, all loads and stores from the decorated object
+// may be treated as though they were decorated with RelaxedPrecision." Promoting a local sees to its own.
+bool may_round(const Pointer& pointer, const Instr& access) {
+  if (pointer.relaxed) return true;
+  if (pointer.variable->storage == Storage::kLocal) return false;
+  const Result<Access> resolved = resolve_access(access);
+  return resolved && is_relaxed(resolved->precision);
+}
+
 void step_into(Context& c, Pointer& pointer, Operand index) {
   const bool is_struct = c.module.def(pointer.pointee).code == Code::OpTypeStruct;
   const uint64_t member = is_struct ? index.constant_bits()[0] : 0;
@@ -53,7 +69,7 @@ Pointer access_chain(Context& c, const Inst& inst) {
     const Operand value = c.to_i32(c.leaf(index), true);
     const bool is_struct = c.module.def(pointer.pointee).code == Code::OpTypeStruct;
     if (is_struct && !value.def->is_const()) refuse("a member chosen by what is not a constant");
-    pointer.non_uniform |= c.module.has(index, Decoration::NonUniform);
+    pointer.non_uniform_index |= c.module.has(index, Decoration::NonUniform);
     step_into(c, pointer, value);
   }
   return pointer;
@@ -65,8 +81,7 @@ void check_memory_operands(const Inst& inst, size_t first, const Pointer& pointe
   uint32_t harmless = static_cast<uint32_t>(Aligned | Nontemporal);
   if (pointer.variable == nullptr || pointer.variable->is_volatile) harmless |= static_cast<uint32_t>(Volatile);
   const uint32_t rest = inst[first] & ~harmless;
-  if ((rest & static_cast<uint32_t>(Volatile)) != 0) refuse("memory operand Volatile");
-  if (rest != 0) refuse("memory operands MakePointerAvailable, MakePointerVisible and NonPrivatePointer");
+  if (rest != 0) refuse("memory operand Volatile");
   const size_t words = (inst[first] & static_cast<uint32_t>(Aligned)) != 0 ? 2 : 1;
   check_memory_operands(inst, first + words, pointer);
 }
@@ -97,7 +112,7 @@ void import_atomic(Context& c, const Inst& inst, Op op, Leaves values, Op reduct
   const Pointer& pointer = c.pointer(inst[0]);
   const Type type = op == Op::kAtomicStore ? kVoid : c.result_type();
   InstrData data = with_ordering(c, access_data(op, pointer, type), inst[1], inst[2]);
-  if (data.variable->storage == Storage::kUniform) refuse("an atomic on a read-only buffer");
+  make_writable(*data.variable);
   data.reduction = reduction;
   values.insert(values.begin(), pointer.indices.begin(), pointer.indices.end());
   Instr* result = c.emit(data, values);
@@ -135,9 +150,9 @@ void import_array_length(Context& c, const Inst& inst) {
 Leaves load(Context& c, const Pointer& pointer) {
   Leaves leaves;
   for_each_leaf(c, pointer, [&](const Pointer& leaf) {
-    leaves.push_back(leaf.variable == nullptr
-                         ? load_lane_value(c, leaf)
-                         : c.emit(access_data(Op::kLoad, leaf, c.types.leaf(leaf.pointee)), leaf.indices));
+    if (leaf.variable == nullptr) return leaves.push_back(load_lane_value(c, leaf));
+    Instr* loaded = c.emit(access_data(Op::kLoad, leaf, c.types.leaf(leaf.pointee)), leaf.indices);
+    leaves.push_back(may_round(leaf, *loaded) ? Context::relax_result(loaded, c.types.is_unsigned(leaf.pointee)) : loaded);
   });
   return leaves;
 }
@@ -146,10 +161,16 @@ void store(Context& c, const Pointer& pointer, const Leaves& leaves) {
   size_t next = 0;
   for_each_leaf(c, pointer, [&](const Pointer& leaf) {
     const InstrData data = access_data(Op::kStore, leaf);
-    if (!leaf.variable->is_writable()) refuse("a store to a read-only variable");
+    make_writable(*leaf.variable);
     Leaves sources = leaf.indices;
     sources.push_back(leaves[next++]);
-    c.emit(data, sources);
+    Instr* stored = c.emit(data, sources);
+    // A store to a relaxed output rounds by the IR's own rule.
+    if (!may_round(leaf, *stored) || (leaf.variable->storage == Storage::kOutput && !leaf.relaxed)) return;
+    Region& region = c.b.region();
+    c.b.move_to(region, stored);
+    stored->set_src(sources.size() - 1, c.relaxed(sources.back(), c.types.is_unsigned(leaf.pointee)));
+    c.b.move_to(region);
   });
 }
 

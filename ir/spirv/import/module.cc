@@ -16,16 +16,59 @@ struct Parsing {
   std::vector<Inst>& insts;
 };
 
+std::optional<WordKind> kind_of(const spv_parsed_instruction_t& inst, spv_operand_type_t type) {
+  using enum WordKind;
+  // clang-format off
+  switch (type) {
+    case SPV_OPERAND_TYPE_SPEC_CONSTANT_OP_NUMBER: return kOpcode;
+    case SPV_OPERAND_TYPE_EXECUTION_MODEL: return kModel;
+    case SPV_OPERAND_TYPE_ADDRESSING_MODEL: return kAddressing;
+    case SPV_OPERAND_TYPE_MEMORY_MODEL: return kMemoryModel;
+    case SPV_OPERAND_TYPE_EXECUTION_MODE: return kMode;
+    case SPV_OPERAND_TYPE_CAPABILITY: return kCapability;
+    case SPV_OPERAND_TYPE_STORAGE_CLASS: return kStorageClass;
+    case SPV_OPERAND_TYPE_DIMENSIONALITY: return kDim;
+    case SPV_OPERAND_TYPE_SAMPLER_IMAGE_FORMAT: return kImageFormat;
+    case SPV_OPERAND_TYPE_DECORATION: return kDecoration;
+    case SPV_OPERAND_TYPE_BUILT_IN: return kBuiltIn;
+    case SPV_OPERAND_TYPE_GROUP_OPERATION: return kGroupOperation;
+    case SPV_OPERAND_TYPE_PACKED_VECTOR_FORMAT: return kPackedVectorFormat;
+    case SPV_OPERAND_TYPE_IMAGE: return kImageOperand;
+    case SPV_OPERAND_TYPE_MEMORY_ACCESS: return kMemoryOperand;
+    case SPV_OPERAND_TYPE_FP_FAST_MATH_MODE: return kFastMath;
+    case SPV_OPERAND_TYPE_SELECTION_CONTROL: return kSelectionControl;
+    case SPV_OPERAND_TYPE_LOOP_CONTROL: return kLoopControl;
+    case SPV_OPERAND_TYPE_FUNCTION_CONTROL: return kFunctionControl;
+    default: break;
+  }
+  // clang-format on
+  const bool is_glsl = inst.ext_inst_type == SPV_EXT_INST_TYPE_GLSL_STD_450;
+  return type == SPV_OPERAND_TYPE_EXTENSION_INSTRUCTION_NUMBER && is_glsl ? std::optional(kExtended) : std::nullopt;
+}
+
+std::optional<std::pair<WordKind, uint32_t>> find_untreated(const spv_parsed_instruction_t& inst) {
+  if (!untreated(WordKind::kOpcode, inst.opcode).empty()) return std::pair(WordKind::kOpcode, inst.opcode);
+  for (const spv_parsed_operand_t& operand : std::span(inst.operands, inst.num_operands)) {
+    const std::optional<WordKind> kind = kind_of(inst, operand.type);
+    if (kind && !untreated(*kind, inst.words[operand.offset]).empty()) return std::pair(*kind, inst.words[operand.offset]);
+  }
+  return std::nullopt;
+}
+
 spv_result_t add_instruction(void* state, const spv_parsed_instruction_t* parsed) {
   Parsing& parsing = *static_cast<Parsing*>(state);
   const size_t skipped = 1 + (parsed->type_id != 0 ? 1 : 0) + (parsed->result_id != 0 ? 1 : 0);
   parsing.insts.push_back({static_cast<Code>(parsed->opcode), parsed->type_id, parsed->result_id,
-                           parsing.rest.first(parsed->num_words).subspan(skipped)});
+                           parsing.rest.first(parsed->num_words).subspan(skipped), {}, find_untreated(*parsed)});
   parsing.rest = parsing.rest.subspan(parsed->num_words);
   return SPV_SUCCESS;
 }
 
 }  // namespace
+
+void Inst::refuse_if_untreated() const {
+  if (untreated_word) refuse(untreated(untreated_word->first, untreated_word->second));
+}
 
 uint32_t Inst::operator[](size_t index) const {
   if (index >= args.size()) refuse(cat(name(), " with only ", args.size(), " operands"));
@@ -129,6 +172,7 @@ void Module::index_functions() {
     inst.location = location;
     if (inst.code == Code::OpFunction) {
       routine = &routines_[inst.result];
+      routine->declaration = &inst;
     } else if (inst.code == Code::OpFunctionParameter) {
       routine->params.push_back(&inst);
     } else if (inst.code == Code::OpFunctionEnd) {

@@ -20,7 +20,10 @@ struct Inst {
   Id result = 0;
   std::span<const uint32_t> args;  // The words after the type and the result.
   Location location;
+  // Its opcode or first operand that the grammar's table has no treatment for, if any.
+  std::optional<std::pair<WordKind, uint32_t>> untreated_word;
 
+  void refuse_if_untreated() const;
   uint32_t operator[](size_t index) const;
   // The literal string that starts at that argument.
   std::string text(size_t index) const;
@@ -43,6 +46,7 @@ struct Block {
 };
 
 struct Routine {
+  const Inst* declaration = nullptr;
   std::vector<const Inst*> params;
   std::vector<Id> labels;  // The first is its entry.
 };

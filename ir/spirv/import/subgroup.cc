@@ -31,7 +31,7 @@ Operand reduce(Context& c, const Inst& inst, Op reduction) {
                  .type = c.result_type(),
                  .reduction = reduction,
                  .cluster = is_clustered ? cluster_of(c, inst[3]) : uint8_t{0}},
-                {c.leaf(inst[2])});
+                {c.operand(Op::kReduce, inst[2])});
 }
 
 Operand across_lanes(Context& c, Op op, Leaves sources) {
@@ -87,7 +87,7 @@ Leaves with_scope(Context& c, const Inst& inst) {
     rotated.def->cluster = cluster_of(c, inst[3]);
     return {rotated};
   }
-  if (const Twin* twin = find_twin(subgroup_twins(), inst.code)) return {across_lanes(c, twin->op, c.arguments(1))};
+  if (const Twin* twin = find_twin(subgroup_twins(), inst.code)) return {across_lanes(c, twin->op, c.operands(twin->op, 1))};
   if (const Twin* twin = find_twin(reduction_twins(), inst.code)) return {reduce(c, inst, twin->op)};
   switch (inst.code) {
     case Code::OpGroupNonUniformQuadSwap:
@@ -122,7 +122,7 @@ constexpr Twin kUnscoped[] = {
 
 bool import_subgroup(Context& c, const Inst& inst) {
   if (const Twin* twin = find_twin(kUnscoped, inst.code))
-    return c.define_if_any({across_lanes(c, twin->op, c.arguments())});
+    return c.define_if_any({across_lanes(c, twin->op, c.operands(twin->op))});
   if (!c.define_if_any(with_scope(c, inst))) return false;
   const auto scope = static_cast<spv::Scope>(c.module.constant(inst[0], "a scope"));
   if (scope != spv::Scope::Subgroup) refuse(cat(inst.name(), " in scope ", spv::ScopeToString(scope)));

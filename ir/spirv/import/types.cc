@@ -187,6 +187,7 @@ uint32_t Types::size(Id constant, std::string& formula) {
 }
 
 // A formula's words are a number, "s" and the id of a specialisation constant, or "o" and a binary opcode.
+// Where constants share an id, all but the first add a dot and their number among the variables.
 uint32_t Types::evaluate(Id constant, std::string& formula, int depth) {
   constexpr size_t kMaxFormula = 4096;
   check_depth(depth);
@@ -211,6 +212,10 @@ uint32_t Types::evaluate(Id constant, std::string& formula, int depth) {
   const auto spec = specs_.find(constant);
   if (spec != specs_.end()) spec->second->pinned = true;
   formula += spec != specs_.end() ? cat(" s", spec->second->location) : cat(' ', value);
+  const auto shares_id = [&](const auto& other) {
+    return other.second->location == spec->second->location && other.second->id < spec->second->id;
+  };
+  if (spec != specs_.end() && std::ranges::any_of(specs_, shares_id)) formula += cat('.', spec->second->id);
   return static_cast<uint32_t>(value);
 }
 

@@ -1,6 +1,6 @@
 // Keeps the driver in a child process, which serves dispatches over a socket. A driver that crashes or hangs then
 // costs one answer, and the next dispatch starts a new child.
-#include "app/device/device.h"
+#include "fuzz/driver/device.h"
 
 #include <poll.h>
 #include <sys/socket.h>
@@ -8,7 +8,7 @@
 #include <cerrno>
 #include <optional>
 
-#include "app/device/vulkan_device.h"
+#include "fuzz/driver/vulkan_device.h"
 #include "support/child.h"
 #include "support/strings.h"
 

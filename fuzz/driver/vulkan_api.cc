@@ -1,4 +1,4 @@
-#include "app/device/vulkan_api.h"
+#include "fuzz/driver/vulkan_api.h"
 
 #include <dlfcn.h>
 

@@ -1,4 +1,4 @@
-#include "app/device/dispatch.h"
+#include "fuzz/driver/dispatch.h"
 
 #include <algorithm>
 

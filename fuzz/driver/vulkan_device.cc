@@ -1,9 +1,9 @@
-#include "app/device/vulkan_device.h"
+#include "fuzz/driver/vulkan_device.h"
 
 #include <algorithm>
 #include <cstdlib>
 
-#include "app/device/dispatch.h"
+#include "fuzz/driver/dispatch.h"
 #include "support/strings.h"
 
 namespace lockstep::device {

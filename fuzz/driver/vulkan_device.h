@@ -1,7 +1,7 @@
 // The Device that calls the driver in this very process.
 #pragma once
 
-#include "app/device/device.h"
+#include "fuzz/driver/device.h"
 
 namespace lockstep::device {
 

@@ -3,8 +3,8 @@
 
 #include <span>
 
-#include "app/device/device.h"
-#include "app/device/vulkan_api.h"
+#include "fuzz/driver/device.h"
+#include "fuzz/driver/vulkan_api.h"
 
 namespace lockstep::device {
 
