@@ -30,6 +30,7 @@ inline constexpr std::string_view kAssertionAttribute = "Asserts";
 inline constexpr std::string_view kUniformBlockAttribute = "spirv.uniform_block";  // Not a storage buffer.
 inline constexpr std::string_view kSeparateAttribute = "spirv.separate";           // A texture without a sampler.
 inline constexpr std::string_view kImplicitAttribute = "spirv.implicit";           // The module did not declare it.
+inline constexpr std::string_view kDeadUseAttribute = "spirv.dead_use";  // The module uses it, but to no effect.
 inline constexpr std::string_view kFormatAttribute = "Format";
 
 const std::string* find_attribute(std::span<const Attribute> attributes, std::string_view name);

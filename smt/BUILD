@@ -10,6 +10,7 @@ lockstep_library(
         "//ir/interp/compare",
         "//ir/interp/machine",
         "//ir/semantics",
+        "//ir/text",
         "//smt/encode",
         "//smt/interface",
         "//smt/loops",

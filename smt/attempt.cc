@@ -29,8 +29,8 @@ std::string describe(const Goal& goal, Failure failure) {
 
 class Trial {
  public:
-  Trial(ProofContext& context, Subject& before, Subject& after, const EncodeOptions& options, uint32_t effort)
-      : context_(context), before_(before), after_(after), options_(options), effort_(effort) {}
+  Trial(ProofContext& context, Subject& before, Subject& after, const EncodeOptions& options, uint32_t effort, Stuck* stuck)
+ : context_(context), before_(before), after_(after), options_(options), effort_(effort), stuck_(stuck) {}
 
   Attempt run() {
     before_.plans.clear();
@@ -92,6 +92,7 @@ class Trial {
       goals = collect_goals(context_.terms, *before_encoding_, *after_encoding_, pairing, pair_stores);
       if (!goals.mismatch.empty()) {
         result_.obstacle = goals.mismatch;
+ if (stuck_ != nullptr) *stuck_ = {goals.mismatch};
  return probe_outside_loops(goals.list);
       }
       failed = first_failure(goals.list, context_.terms.negate(cut_short));
@@ -149,8 +150,26 @@ class Trial {
     return nullptr;
   }
 
+  void locate(Prover& prover, const Goal& goal) {
+    const auto origin = [&](const Encoding& side, Term term) -> const Instr* {
+      for (const Term form : {term, context_.terms.width(term) == 1 ? context_.terms.negate(term) : context_.terms.op(Prim::kFNeg, term)}) {
+        if (const auto found = side.origins.find(form); found != side.origins.end()) return found->second;
+      }
+      return nullptr;
+    };
+    *stuck_ = {goal.subject};
+    for (const auto& [before, after] : prover.unmatched_parts(goal)) {
+      const Stuck part{goal.subject, before, after, origin(*before_encoding_, before), origin(*after_encoding_, after)};
+      const bool is_constant = context_.terms[before].is_constant() || context_.terms[after].is_constant();
+      const bool is_named = part.before_instr != nullptr && part.after_instr != nullptr;
+      if (stuck_->before == kNoTerm || (is_named && !is_constant)) *stuck_ = part;
+    }
+  }
+
   bool holds(Prover& prover, const Goal& goal) {
-    if (effort_ == kStructureOnly) return prover.prove_by_structure(goal);
+    if (prover.prove_by_structure(goal)) return true;
+    if (stuck_ != nullptr && (!goal.link || result_.obstacle.empty())) locate(prover, goal);
+    if (effort_ == kStructureOnly) return false;
     if (goal.is_optional || (goal.link && refuted_.size() > 2)) return prover.prove_cheaply(goal);
     const std::optional<Failure> failure = prover.prove(goal);
     if (!failure) return true;
@@ -167,6 +186,7 @@ class Trial {
   Subject& after_;
   const EncodeOptions& options_;
   uint32_t effort_;
+ Stuck* stuck_;
   std::optional<Encoding> before_encoding_;
   std::optional<Encoding> after_encoding_;
   std::set<Link> refuted_;
@@ -177,8 +197,8 @@ class Trial {
 }  // namespace
 
 Attempt attempt_proof(ProofContext& context, Subject& before, Subject& after, const EncodeOptions& options,
-                      uint32_t effort) {
-  return Trial(context, before, after, options, effort).run();
+                      uint32_t effort, Stuck* stuck) {
+ return Trial(context, before, after, options, effort, stuck).run();
 }
 
 }  // namespace lockstep::smt

@@ -6,6 +6,7 @@
 
 #include "smt/encode/encoding.h"
 #include "smt/refine/prover.h"
+#include "smt/diagnosis.h"
 
 namespace lockstep::smt {
 
@@ -25,7 +26,7 @@ struct Attempt {
 // An effort of kStructureOnly asks the solver for nothing but identities of the reals.
 inline constexpr uint32_t kStructureOnly = 1;
 
-Attempt attempt_proof(ProofContext& context, Subject& before, Subject& after, const EncodeOptions& options,
-                      uint32_t effort);
+// `stuck`, if given, is kept at the goal being worked on, so that it is there too when a limit ends the attempt.
+Attempt attempt_proof(ProofContext& context, Subject& before, Subject& after, const EncodeOptions& options, uint32_t effort, Stuck* stuck = nullptr);
 
 }  // namespace lockstep::smt

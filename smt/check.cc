@@ -67,13 +67,14 @@ class Checker {
         free_constants_(std::move(free_constants)) {}
 
   CheckResult run(const InterfaceChanges& changes) {
+ bool ran_out = false;
     try {
       if (!changes.fault.empty()) refute_interface(changes.fault);
       if (changes.obstacle.empty() && changes.float_mode.empty()) {
         search();
       } else {
         result_.reason = changes.obstacle;
-        for (const auto step : {&Refuter::try_first, &Refuter::try_more}) test(step);
+        for (const auto step : {&Refuter::try_first, &Refuter::try_more, &Refuter::explore}) test(step);
         if (!changes.float_mode.empty()) refute_interface(changes.float_mode);
       }
     } catch (const Counterexample& found) {
@@ -83,6 +84,11 @@ class Checker {
     } catch (const Exhausted& exhausted) {
       if (exhausted.cause == Exhausted::Cause::kDepth && budget_.depth() == kShallowDepth) throw;
       if (result_.verdict == Verdict::kUnknown) result_.reason = describe(exhausted);
+ ran_out = true;
+    }
+    if (result_.verdict == Verdict::kUnknown || result_.verdict == Verdict::kBounded) {
+      if (stuck_.subject.empty()) stuck_.subject = changes.obstacle.empty() ? "the whole shader" : "the interface";
+      result_.where = diagnose(terms_, stuck_, before_.shader, refuter_.tally(), refuter_.options(), ran_out);
     }
     result_.gains_permission &= result_.verdict == Verdict::kUnknown;
     result_.queries = solver_.queries();
@@ -129,7 +135,7 @@ class Checker {
   }
 
   void search() {
-    const Attempt first = attempt(plain_encoding(), kStructureOnly);
+    const Attempt first = attempt(plain_encoding(), kStructureOnly, &stuck_);
     if (first.proved) return;
     std::vector<EncodeOptions> ways = variations(plain_encoding(), first);
     if (first.has_uniform_rewrite && attempt(ways[1], kStructureOnly).proved) return;
@@ -137,16 +143,19 @@ class Checker {
     for (size_t i = first.has_uniform_rewrite ? 2 : 1; i < ways.size(); ++i) {
       if (attempt(ways[i], kStructureOnly).proved) return;
     }
-    std::vector<EncodeOptions> promising;
+    test(&Refuter::explore);
+ std::vector<EncodeOptions> promising;
     for (const EncodeOptions& way : ways) {
-      const Attempt outcome = attempt(way, kModerateEffort);
-      if (outcome.proved) return;
-      if (outcome.gave_up) promising.push_back(way);
+      const Attempt outcome = attempt(way, kModerateEffort, &way == ways.data() ? &stuck_ : nullptr);
+ if (outcome.proved) return;
+ if (outcome.gave_up) promising.push_back(way);
       if (result_.reason.empty()) {
         result_.reason = outcome.obstacle;
         result_.gains_permission = outcome.gains_permission;
       }
-      if (&way == ways.data()) test(&Refuter::try_more);
+      if (&way != ways.data()) continue;
+ test(&Refuter::try_more);
+ test(&Refuter::explore);
  }
  test(&Refuter::try_long_runs);
     if (first.has_loops && unroll(ways[first.has_uniform_rewrite ? 1 : 0])) return;
@@ -172,8 +181,8 @@ class Checker {
     return false;
   }
 
-  Attempt attempt(const EncodeOptions& way, uint32_t effort) {
-    Attempt outcome = attempt_proof(context_, before_, after_, way, effort);
+  Attempt attempt(const EncodeOptions& way, uint32_t effort, Stuck* stuck = nullptr) {
+    Attempt outcome = attempt_proof(context_, before_, after_, way, effort, stuck);
     if (outcome.proved && !outcome.cut_short) conclude_proved(outcome);
     return outcome;
   }
@@ -243,6 +252,7 @@ class Checker {
   Subject before_;
   Subject after_;
   Refuter refuter_;
+ Stuck stuck_;
  std::set<uint32_t> free_constants_;
   CheckResult result_;
 };

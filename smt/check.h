@@ -12,6 +12,7 @@
 #include "ir/shader.h"
 #include "ir/target.h"
 #include "support/result.h"
+#include "smt/where.h"
 
 namespace lockstep::smt {
 
@@ -47,6 +48,8 @@ struct CheckResult {
   int queries = 0;
   double seconds = 0;
  std::vector<std::string> warnings = {};  // With proved: why it may cover less than it seems to.
+
+  std::optional<Where> where = std::nullopt;  // With unknown and bounded.
 
   // Its counterexample has inputs.
   bool has_run() const { return counterexample && counterexample->kind != Counterexample::Kind::kInterface; }

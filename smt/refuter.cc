@@ -18,16 +18,46 @@ bool has_flag(const Shader& shader, Flag flag) {
   });
 }
 
+void add_to(Search& total, const Search& part) {
+  total.answered += part.answered;
+  total.out_of_fuel += part.out_of_fuel;
+  if (!part.excused.empty()) total.excused = part.excused;
+  if (!part.unanswered.empty()) total.unanswered = part.unanswered;
+}
+
 }  // namespace
+
+Search Refuter::tally() const {
+  Search total = tally_;
+  if (guided_) add_to(total, guided_->tally());
+  return total;
+}
+
+GuidedSearch& Refuter::guided() { return guided_ ? *guided_ : guided_.emplace(before_, after_, options_, 0); }
+
+void Refuter::explore() {
+  constexpr uint64_t kSlice = 2'000'000;
+  constexpr uint64_t kPerInstruction = 25'000;
+  constexpr uint64_t kMostAtFirst = 12'000'000;
+  const uint64_t effort = std::min(kPerInstruction * before_.instruction_count(), kMostAtFirst) << (3 * explorations_++);
+  for (uint64_t spent = 0; spent < effort; spent += kSlice) {
+    budget_.check_time();
+    if (std::optional<Counterexample> found = guided().run(std::min(kSlice, effort - spent))) throw std::move(*found);
+  }
+}
 
 void Refuter::run_trials(const CompareOptions& options, int first, int count) {
   constexpr int kBatch = 8;
+ constexpr uint64_t kMostEffort = 6'000'000;
+ uint64_t spent = 0;
   for (int at = first; at < first + count; at += kBatch) {
     budget_.check_time();
     const Search search = search_difference(before_, after_, options, 0, at, kBatch);
     if (search.found) throw Counterexample(*search.found);
-    answered_ += search.answered;
-    out_of_fuel_ += search.out_of_fuel;
+    if (options.taken == 0) add_to(tally_, search);
+    // Trials on a large kernel are dear, and guided ones go further.
+    spent += search.effort;
+ if (spent > kMostEffort) return;
   }
 }
 
@@ -38,7 +68,7 @@ void Refuter::take_permissions(int first, int count) {
   const std::pair<Taken, bool> kinds[] = {{kTakesNarrowing, options_.contract.precision && !options_.after_narrowing.empty()},
                                           {kTakesRewrites, options_.contract.algebraic && has_flag(before_, kExact)},
                                           {kTakesFlushing, kept_denormals != 0},
-                                          {kTakesSpecials, options_.contract.algebraic && has_flag(before_, kPreserve)}};
+                                          {kTakesSpecials, options_.contract.algebraic && (has_flag(before_, kPreserve) || FloatRules(before_, true).has_masks())}};
   CompareOptions taking = options_;
   for (const auto& [taken, may_show] : kinds) {
     taking.taken = taken;
@@ -59,7 +89,7 @@ void Refuter::try_long_runs() {
   constexpr std::array<uint64_t, 2> kFuels = {400'000, 12'000'000};
   CompareOptions patient = options_;
   for (const uint64_t fuel : kFuels) {
-    if (out_of_fuel_ <= 4 * answered_) return;
+    if (tally().out_of_fuel <= 4 * tally().answered || options_.fuel != CompareOptions().fuel) return;
     patient.fuel = fuel;
     for (const Fill fill : {Fill::kSmall, Fill::kTypical}) {
       budget_.check_time();
@@ -67,15 +97,16 @@ void Refuter::try_long_runs() {
           compare(before_, after_, {.subgroup_size = options_.min_subgroup_size, .active = 1, .fill = fill}, patient);
       if (comparison.before_ending == Ending::kOutOfFuel) break;
       options_.fuel = fuel;
-      out_of_fuel_ = 0;
+      
       if (comparison.outcome == Comparison::Outcome::kDifferent) throw Counterexample(comparison.counterexample);
     }
   }
 }
 
-void Refuter::replay(const Inputs& inputs) const {
+void Refuter::replay(const Inputs& inputs) {
   const Comparison comparison = compare(before_, after_, inputs, options_);
   if (comparison.outcome == Comparison::Outcome::kDifferent) throw Counterexample(comparison.counterexample);
+ guided().suggest(inputs);
 }
 
 }  // namespace lockstep::smt

@@ -3,6 +3,8 @@
 
 #include "ir/interp/compare/compare.h"
 #include "smt/terms/budget.h"
+#include "ir/interp/compare/guided.h"
+#include <optional>
 
 namespace lockstep::smt {
 
@@ -17,18 +19,25 @@ class Refuter {
   void try_first();
   void try_more();
   void try_long_runs();
-  void replay(const Inputs& inputs) const;
+  // Searches for as long as the shaders' size warrants: briefly at first, and eight times as long each time after.
+  void explore();
+  void replay(const Inputs& inputs);
+
+  // Of all runs so far.
+  Search tally() const;
 
  private:
   void run_trials(const CompareOptions& options, int first, int count);
-  void take_permissions(int first, int count);
+  GuidedSearch& guided();
+ void take_permissions(int first, int count);
 
   const Shader& before_;
   const Shader& after_;
   CompareOptions options_;
   Budget& budget_;
-  int answered_ = 0;
-  int out_of_fuel_ = 0;
+  Search tally_;
+  std::optional<GuidedSearch> guided_;
+  int explorations_ = 0;
 };
 
 }  // namespace lockstep::smt

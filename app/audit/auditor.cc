@@ -14,6 +14,9 @@
 #include "support/shell.h"
 #include "support/strings.h"
 #include "ir/assumptions.h"
+#include "app/report/where.h"
+#include "support/directories.h"
+#include "support/files.h"
 
 namespace lockstep::audit {
 namespace {
@@ -119,7 +122,7 @@ class Examination {
     std::erase_if(options.assumptions.ranges, [&](const auto& range) { return !applies_to(range, shader); });
     std::erase_if(options.assumptions.pins, [&](const auto& pin) { return !applies_to(pin, shader); });
     if (!options.dump_directory.empty())
-      options.dump_directory += cat('/', sha256(path_).substr(0, 8), '_', path_.substr(path_.rfind('/') + 1));
+      options.dump_directory += '/' + own_name();
     return options;
   }
 
@@ -127,8 +130,11 @@ class Examination {
     Record record{std::string(to_string(result.verdict)), result.reason};
     record.vacuous = result.vacuous;
  for (const std::string& warning : result.warnings) record.details += cat("warning: ", warning, '\n');
+ if (result.where) record.details = report::to_text(*result.where, {before.source_name, after.source_name});
  if (!result.counterexample) return record;
  record.kind = to_string(result.counterexample->kind);
+    if (const auto& parting = result.counterexample->parting; parting && parting->value.contains(" = "))
+      record.parting = split(std::string_view(parting->value).substr(parting->value.find(" = ") + 3), ' ')[0];
     record.details = report::to_text(*result.counterexample, {before.source_name, after.source_name});
     if (illustration_ != nullptr && !illustration_->counterexample) {
       illustration_->counterexample = result.counterexample;
@@ -156,8 +162,30 @@ class Examination {
   }
 
   // The same content may come under another name, which such a message would get wrong.
-  void keep(const std::string& key, const Record& record) const {
+  void keep(const std::string& key, Record record) const {
+ record.kept.clear();
     if (record.verdict != "unreadable" && record.verdict != "error") cache_.keep(key, record);
+  }
+
+  // The cache has no modules, so a finding that is to be kept is worked out again.
+  std::optional<Record> recall(const std::string& key) const {
+    std::optional<Record> known = cache_.find(key);
+    return known && known->is_finding() && !settings_.keep_directory.empty() ? std::nullopt : known;
+  }
+
+  std::string own_name() const { return cat(sha256(path_).substr(0, 8), '_', path_.substr(path_.rfind('/') + 1)); }
+
+  void leave_step(Record& record, std::string_view extension, std::string_view before, std::string_view after) const {
+    if (settings_.keep_directory.empty() || illustration_ != nullptr) return;
+    const std::string folder = cat(settings_.keep_directory, '/', own_name());
+    const std::string text = cat(path_, ": ", record.verdict, ": ", record.reason, '\n',
+                                 record.culprit.empty() ? "" : cat("first guilty: ", record.culprit, '\n'), record.details);
+    Result<> done = make_directories(folder);
+    for (const auto& [name, bytes] : {std::pair(cat("before", extension), before), std::pair(cat("after", extension), after),
+                                      std::pair(cat("report.txt"), std::string_view(text))}) {
+      if (done && !bytes.empty()) done = write_file_atomically(cat(folder, '/', name), bytes);
+    }
+    record.kept = done ? folder : "nothing: " + done.error().message;
   }
 
   // The compiler always runs: only its output can tell whether it is still the same compiler.
@@ -166,14 +194,16 @@ class Examination {
     if (!compilation) return report({std::string(kCannotRun), compilation.error().message});
     const std::string key =
         cache_.key({content_, spirv::to_bytes(compilation->output), compilation->detail, compilation->last_lines});
-    Record record = cache_.find(key).or_else([&] { return std::optional(judge(*compilation)); }).value();
+    Record record = recall(key).or_else([&] { return std::optional(judge(*compilation)); }).value();
     record.compiler_seconds = compilation->seconds;
     record.changed = compilation->output != input_;
     report(record);
     if (record.cached || illustration_ != nullptr) return;
     if (record.is_finding()) {
-      record.culprit = settings_.compiler->find_guilty_flag(
-          input_, [&](const Compilation& partial) { return judge(partial).verdict == record.verdict; });
+      const auto is_wrong = [&](const Compilation& partial) { return judge(partial).verdict == record.verdict; };
+      const Compiler::Step step = settings_.compiler->find_guilty_step(input_, is_wrong).value_or(Compiler::Step{"", input_, compilation->output});
+      record.culprit = step.flag;
+      leave_step(record, ".spv", spirv::to_bytes(step.before), spirv::to_bytes(step.after));
       report(record);
     }
     keep(key, record);
@@ -192,6 +222,7 @@ class Examination {
       finding = goes_on ? to_record(verifier.steps().back().result, step.before, step.after)
                         : not_checked(goes_on.error(), "invalid");
       finding->culprit = step.step.pass->name;
+ leave_step(*finding, ".ssa", print_shader(step.before), print_shader(step.after));
       return false;
     });
     if (!finding) {
@@ -222,9 +253,13 @@ class Examination {
 
   void run_own(const Auditor::Report& report) {
     const std::string key = cache_.key({content_});
-    if (const std::optional<Record> known = cache_.find(key)) return report(*known);
+    if (const std::optional<Record> known = recall(key)) return report(*known);
     const Record record = worst_entry([&](const Entry& entry) {
-      return settings_.round_trip ? verify_round_trip(*entry.shader) : verify_pipeline(*entry.shader);
+      if (!settings_.round_trip) return verify_pipeline(*entry.shader);
+      Record trip = verify_round_trip(*entry.shader);
+      if (trip.is_finding())
+        leave_step(trip, ".spv", spirv::to_bytes(input_), spirv::to_bytes(spirv::export_module(*entry.shader).value_or(spirv::Words())));
+      return trip;
     });
     report(record);
     keep(key, record);

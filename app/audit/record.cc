@@ -10,7 +10,7 @@ namespace {
 
 // A record is this tag and its fields, each ended by a zero byte.
 constexpr std::string_view kTag = "lockstep verdict 2";
-constexpr size_t kFields = 12;
+constexpr size_t kFields = 14;
 
 double to_number(std::string_view text) {
   double number = 0;
@@ -28,7 +28,7 @@ std::string encode(const Record& record) {
   std::string bytes;
   for (std::string field : {std::string(kTag), record.verdict, record.reason, record.culprit, record.details,
                             fixed(record.check_seconds, 6), fixed(record.compiler_seconds, 6), cat(int{record.changed}),
-                            cat(int{record.cached}), record.kind, cat(int{record.vacuous}), record.assumed}) {
+                            cat(int{record.cached}), record.kind, cat(int{record.vacuous}), record.assumed, record.parting, record.kept}) {
     std::ranges::replace(field, '\0', ' ');
     bytes += field + '\0';
   }
@@ -44,7 +44,7 @@ std::optional<Record> decode(std::string_view bytes) {
     if (fields[0] != kTag) break;
     if (fields.size() < kFields) continue;
     last = {fields[1],        fields[2],       fields[3], fields[4], to_number(fields[5]), to_number(fields[6]),
-            fields[7] == "1", fields[8] == "1", fields[9], fields[10] == "1", fields[11]};
+            fields[7] == "1", fields[8] == "1", fields[9], fields[10] == "1", fields[11], fields[12], fields[13]};
     fields.clear();
   }
   return last;

@@ -68,7 +68,51 @@ std::string describe(const Audited& shader) {
   std::string text = cat(report::paint(record.verdict), shader.is_known ? " (known): " : ": ", shader.file.path, ": ", record.reason, record.kind.empty() ? "" : cat(" [kind: ", record.kind, ']'), '\n');
  if (shader.is_known || !record.is_finding()) return text;
   if (!record.culprit.empty()) text += cat("  first guilty: ", record.culprit, '\n');
+  if (!record.kept.empty()) text += cat("  kept: ", record.kept, '\n');
   return cat(text, record.details, "  as a known finding: ", known_line(shader), "\n\n");
+}
+
+// What findings with one cause have in common: the step, and the kind of harm with the opcode or decoration that shows it.
+std::string cause_of(const Record& record) {
+  std::string harm = record.verdict == "refuted" ? record.parting : general_reason(record.reason);
+  if (record.kind == "interface" || record.kind == "undefined") {
+    // Leaves out names and numbers.
+    bool is_aside = false;
+    for (const char letter : general_reason(record.reason)) {
+      const bool toggles = letter == '\'' || letter == '(' || letter == ')';
+      is_aside = is_aside != toggles;
+      if (!is_aside && !toggles && (letter < '0' || letter > '9') && !(letter == ' ' && harm.ends_with(' '))) harm += letter;
+    }
+  }
+  return cat(record.verdict, record.kind.empty() ? "" : cat(" [", record.kind, ']'), record.culprit.empty() ? "" : " at ", record.culprit,
+             harm.empty() ? "" : ": ", trim(harm));
+}
+
+// The new findings by cause, in the order of each one's first.
+std::vector<std::pair<std::string, std::vector<const Audited*>>> group_causes(const Summary& summary) {
+  std::vector<std::pair<std::string, std::vector<const Audited*>>> causes;
+  for (const Audited& each : summary.shaders) {
+    if (!each.is_new_finding()) continue;
+    const std::string cause = cause_of(each.record);
+    auto group = std::ranges::find(causes, cause, [](const auto& known) { return known.first; });
+    if (group == causes.end()) group = causes.insert(group, {cause, {}});
+    group->second.push_back(&each);
+  }
+  return causes;
+}
+
+std::string describe_causes(const Summary& summary) {
+  constexpr size_t kNamed = 5;
+  std::string text;
+  for (const auto& [cause, shaders] : group_causes(summary)) {
+    text += describe(*shaders[0]);
+    if (shaders.size() == 1) continue;
+    text.pop_back();
+    append(text, "  ", shaders.size(), " shaders have this cause (", cause, "); --json lists all:\n");
+    for (const Audited* each : std::span(shaders).subspan(1, std::min(shaders.size() - 1, kNamed))) append(text, "    ", each->file.path, '\n');
+    text += '\n';
+  }
+  return text;
 }
 
 std::string describe_reasons(const Summary& summary) {
@@ -103,9 +147,9 @@ void Summary::apply(KnownFindings known, bool is_whole) {
 }
 
 std::string to_text(const Summary& summary) {
-  std::string text;
-  for (const Audited& each : summary.shaders) {
-    if (each.record.is_finding() || each.record.verdict == "unreadable" || each.record.verdict == "error") text += describe(each);
+  std::string text = describe_causes(summary);
+ for (const Audited& each : summary.shaders) {
+ if (each.is_known || each.record.verdict == "unreadable" || each.record.verdict == "error") text += describe(each);
   }
   for (const KnownFindings::Entry& entry : summary.stale) {
     text += cat("stale: ", summary.known_path, ':', entry.line, ": nothing was found for '", entry.text(), "'\n");
@@ -146,6 +190,7 @@ void add_to_json(Json& json, const Summary& summary) {
                                {"culprit", record.culprit.empty() ? Json() : Json(record.culprit)},
                                {"details", record.details},
  {"kind", record.kind.empty() ? Json() : Json(record.kind)}, {"vacuous", record.vacuous},
+ {"kept", record.kept.empty() ? Json() : Json(record.kept)},
                                {"known", is_known},
                                {"changed", record.changed},
                                {"cached", record.cached},
@@ -156,7 +201,13 @@ void add_to_json(Json& json, const Summary& summary) {
       .set("findings", count_of(summary, &Audited::is_new_finding))
       .set("seconds", summary.seconds);
   const auto [vacuous, unchanged] = idle_proofs(summary);
- json.set("audited", summary.subject).set("vacuous", vacuous).set("unchanged", unchanged);
+ Json causes = Json::array();
+  for (const auto& [cause, members] : group_causes(summary)) {
+    Json names = Json::array();
+    for (const Audited* each : members) names.push(each->file.name);
+    causes.push(Json::object({{"cause", cause}, {"count", members.size()}, {"shaders", names}}));
+  }
+  json.set("causes", causes).set("audited", summary.subject).set("vacuous", vacuous).set("unchanged", unchanged);
  json.set("reasons", reasons).set("stale", stale).set("shaders", std::move(shaders));
 }
 

@@ -12,6 +12,7 @@
 #include "app/cli/report_files.h"
 #include "support/clock.h"
 #include "support/strings.h"
+#include "support/directories.h"
 
 namespace lockstep::cli {
 namespace {
@@ -38,7 +39,8 @@ class AuditCommand : public Command {
     options.flag("--round-trip", settings_.round_trip, "Audit Lockstep's own SPIR-V export instead");
     options.texts("--match", "PATTERN", patterns_, "Only shaders whose path fits, as in '*.frag.spv'");
     options.text("--known", "FILE", summary_.known_path, "Findings that do not fail the audit");
-    options.flag("--strict", strict_,
+    options.text("--keep", "DIR", settings_.keep_directory, "Leave here, for each finding, the module before and after the guilty step");
+ options.flag("--strict", strict_,
                  "Also fail, with exit code 3, on an inconclusive shader, a vacuous proof or a stale known finding");
     options.integer("-j,--jobs", jobs_, 1, 1024, "Shaders to work on at once");
     options.custom(
@@ -59,7 +61,8 @@ class AuditCommand : public Command {
     if (!known) return std::unexpected(known.error());
     if (Result<> ready = choose_compiler().and_then([&] { return choose_shaders(); }); !ready)
       return std::unexpected(ready.error());
-    if (!no_cache_) settings_.cache_directory = cache_.empty() ? audit::Cache::default_directory() : cache_;
+    if (Result<> made = settings_.keep_directory.empty() ? Result<>() : make_directories(settings_.keep_directory); !made) return std::unexpected(made.error());
+ if (!no_cache_) settings_.cache_directory = cache_.empty() ? audit::Cache::default_directory() : cache_;
     const audit::Auditor auditor(settings_);
     if (Result<> done = audit_all(auditor); !done) return std::unexpected(done.error());
 

@@ -18,8 +18,14 @@ lockstep_library(
 
 lockstep_library(
     name = "verdict",
-    srcs = ["verdict.cc"],
-    hdrs = ["verdict.h"],
+    srcs = [
+        "verdict.cc",
+        "where.cc",
+    ],
+    hdrs = [
+        "verdict.h",
+        "where.h",
+    ],
     deps = [
         ":json",
         ":report",
@@ -58,6 +64,7 @@ lockstep_library(
         "//ir/interp/compare",
         "//ir/interp/machine",
         "//ir/text",
+        "//smt",
         "//support",
         "//support:files",
     ],

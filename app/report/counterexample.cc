@@ -51,15 +51,6 @@ std::string describe_pairs(std::span<const Observation> observations, bool with_
   return rows_to_text(std::move(table));
 }
 
-std::string source_line(const std::string& path, uint32_t line) {
-  // A pipe cannot be read again, and a binary has no lines.
-  if (path.ends_with(".spv") || path.starts_with("/dev/")) return "";
-  const Result<std::string> text = read_text_file(path);
-  if (!text) return "";
-  const std::vector<std::string_view> lines = split(*text, '\n');
-  return line <= lines.size() ? std::string(trim(lines[line - 1])) : "";
-}
-
 std::string describe_parting(const Counterexample::Parting& parting, const Sources& sources) {
   Table places;
   const auto add_place = [&](const char* side, const std::string& path, Location location) {
@@ -96,6 +87,15 @@ Json pairs_to_json(std::span<const Observation> observations, bool is_input = fa
 }
 
 }  // namespace
+
+std::string source_line(const std::string& path, uint32_t line) {
+  // A pipe cannot be read again, and a binary has no lines.
+  if (path.ends_with(".spv") || path.starts_with("/dev/")) return "";
+  const Result<std::string> text = read_text_file(path);
+  if (!text) return "";
+  const std::vector<std::string_view> lines = split(*text, '\n');
+  return line <= lines.size() ? std::string(trim(lines[line - 1])) : "";
+}
 
 std::string describe_side(const Observation& observation, const Scalar& side) {
   if (!side.type.is_void()) return to_string(side);

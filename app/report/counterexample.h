@@ -21,6 +21,9 @@ struct Sources {
   std::string after;
 };
 
+// That line of the file, or nothing.
+std::string source_line(const std::string& path, uint32_t line);
+
 std::string to_text(const Counterexample& counterexample, const Sources& sources = {});
 
 Json to_json(const Scalar& scalar);

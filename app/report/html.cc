@@ -8,6 +8,7 @@
 #include "app/report/report.h"
 #include "ir/interp/machine/run.h"
 #include "support/strings.h"
+#include <set>
 
 namespace lockstep::report {
 namespace {
@@ -38,10 +39,13 @@ std::string listing(std::string_view title, std::string_view text, std::span<con
 // A counterexample with a column for each lane and a row for each value.
 class LaneGrid {
  public:
-  explicit LaneGrid(const Inputs& inputs) : inputs_(inputs) {
-    for (int lane = 0; lane < inputs.subgroup_size; ++lane) {
-      if (inputs.active[lane] || inputs.subgroup_size <= kMaxIdleColumns) lanes_.push_back(lane);
+  // Of a whole workgroup it shows the lanes whose results differ.
+  explicit LaneGrid(const Counterexample& counterexample) : inputs_(counterexample.inputs) {
+    for (int lane = 0; lane < inputs_.subgroup_size && !inputs_.whole_workgroup; ++lane) {
+      if (inputs_.active[lane] || inputs_.subgroup_size <= kMaxIdleColumns) lanes_.insert(lane);
     }
+    for (const Observation& pair : counterexample.differences) lanes_.insert(pair.lane);
+    if (lanes_.empty()) lanes_.insert(0);
   }
 
   void add_input(const Observation& input) { row(input.name)[input.lane] = {to_string(input.before)}; }
@@ -53,7 +57,7 @@ class LaneGrid {
 
   std::string html() const {
     std::string html = "<div class=grid><table><tr><th>lane";
-    for (const int lane : lanes_) html += cat(inputs_.active[lane] ? "<th>" : "<th class=idle title=inactive>", lane);
+    for (const int lane : lanes_) html += cat(inputs_.whole_workgroup || inputs_.active[lane] ? "<th>" : "<th class=idle title=inactive>", lane);
     for (const auto& [name, cells] : rows_) {
       html += cat("<tr><th>", escape(name));
       const auto shared = cells.find(kAllLanes);
@@ -88,19 +92,19 @@ class LaneGrid {
   }
 
   const Inputs& inputs_;
-  std::vector<int> lanes_;
+  std::set<int> lanes_;
   std::vector<std::pair<std::string, Row>> rows_;
 };
 
 std::string counterexample_html(const Counterexample& counterexample) {
-  LaneGrid grid(counterexample.inputs);
+  LaneGrid grid(counterexample);
   for (const Observation& input : counterexample.given) grid.add_input(input);
   if (counterexample.parting) {
     for (const Observation& pair : counterexample.parting->lanes) grid.add_pair("marked value", pair);
   }
   for (const Observation& pair : counterexample.differences) grid.add_pair(pair.name, pair);
   return cat("<h2>Counterexample: subgroup size ", counterexample.inputs.subgroup_size, ", active lanes ",
-             lanes_to_string(counterexample.inputs.active), "</h2>", grid.html());
+             counterexample.inputs.whole_workgroup ? "the whole workgroup" : lanes_to_string(counterexample.inputs.active), "</h2>", grid.html());
 }
 
 std::string case_html(const Case& entry, bool open) {
@@ -109,8 +113,9 @@ std::string case_html(const Case& entry, bool open) {
                          "<summary><b class=", tone(entry), ">", escape(entry.verdict), "</b> ", escape(entry.name),
                          " <small>", escape(entry.reason), time, "</small></summary>");
   std::vector<std::string> parting_in_after;
-  if (entry.counterexample) {
-    html += counterexample_html(*entry.counterexample);
+  if (entry.where && !entry.where->after.text.empty()) parting_in_after.push_back(entry.where->after.text);
+ if (entry.counterexample && entry.counterexample->kind != Counterexample::Kind::kInterface) {
+ html += counterexample_html(*entry.counterexample);
     if (entry.counterexample->parting) parting_in_after.push_back(entry.counterexample->parting->value);
   }
   html += "<div class=pair>";

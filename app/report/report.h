@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "ir/interp/compare/compare.h"
+#include "smt/where.h"
 
 namespace lockstep::report {
 
@@ -23,7 +24,9 @@ struct Case {
   std::vector<std::string> parting_in_before;  // The lines of `before` to mark; see attach_shaders().
   std::string details;                         // Shown as it is: a log, or the command that replays the case.
 
-  bool is_good() const { return verdict == "proved" || verdict == "passed"; }
+  std::optional<smt::Where> where = std::nullopt;
+
+ bool is_good() const { return verdict == "proved" || verdict == "passed"; }
 };
 
 // A quantity of a campaign over time, such as coverage or speed.

@@ -1,8 +1,7 @@
 #version 450
 layout(location = 0) in vec4 v;
-layout(location = 1) flat in uvec4 q;
 layout(location = 0) out vec4 o;
 
 void main() {
-  float e = 0.0; for (uint i = 0u; i < q.x; ++i) e += dFdx(v.x); o = vec4(e);
+  float e = 0.0; for (uint i = 0u; v.y > float(i) && i < 4u; ++i) e += dFdx(v.x); o = vec4(e);
 }

@@ -1,4 +1,5 @@
 #version 450
+#extension GL_EXT_maximal_reconvergence : require
 #extension GL_KHR_shader_subgroup_basic : require
 #extension GL_KHR_shader_subgroup_arithmetic : require
 #extension GL_KHR_shader_subgroup_ballot : require
@@ -13,7 +14,7 @@ struct Results { uint u[4]; vec4 f; };
 layout(std430, binding = 0) readonly restrict buffer Src { uint n, k; float s, t; Args lane[]; } src;
 layout(std430, binding = 1) restrict buffer Dst { Results lane[]; } dst;
 
-void main() {
+void main() [[maximally_reconverges]] {
   uint id = gl_GlobalInvocationID.x;
   uint a = src.lane[id].a;
   uint b = src.lane[id].b;

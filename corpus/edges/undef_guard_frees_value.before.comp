@@ -7,5 +7,5 @@ layout(std430, binding = 1) restrict buffer Dst { Results lane[]; } dst;
 
 void main() {
   uint id = gl_GlobalInvocationID.x;
-  bool p; if (p) dst.lane[id].u[0] = 1u;
+  uint p; if (p > 3u) dst.lane[id].u[0] = 1u;
 }

@@ -159,35 +159,46 @@ std::vector<std::string> Compiler::passes_of(const std::string& flag) const {
   return passes.empty() ? std::vector{flag} : passes;
 }
 
-std::string Compiler::find_guilty_flag(std::span<const uint32_t> input,
-                                       const std::function<bool(const Compilation&)>& is_wrong) const {
+std::optional<Compiler::Step> Compiler::find_guilty_step(std::span<const uint32_t> input,
+                                                         const std::function<bool(const Compilation&)>& is_wrong) const {
   if (!shell_command_.empty()) {
+    if (shell_command_.find_first_of("|;&<>$`") != std::string::npos) return std::nullopt;
     const Result<Compiler> plain = parse(shell_command_, Syntax::kWords, timeout_seconds_);
-    return plain ? plain->find_guilty_flag(input, is_wrong) : "";
+    return plain ? plain->find_guilty_step(input, is_wrong) : std::nullopt;
   }
   const std::string& program = arguments_[0];
-  if (!program.substr(program.rfind('/') + 1).starts_with("spirv-opt")) return "";
-  Compiler partial = *this;
-  partial.arguments_ = {program};
-  std::vector<std::vector<std::string>> passes;  // Each with the value that follows it, if any.
-  for (const std::string& argument : std::span(arguments_).subspan(1)) {
-    if (is_setting(argument)) {
-      partial.arguments_.push_back(argument);
-    } else if (!argument.starts_with('-') && !passes.empty()) {
-      passes.back().push_back(argument);
+  const bool is_spirv_opt = program.substr(program.rfind('/') + 1).starts_with("spirv-opt");
+
+  // Each word with the number of its step, or 0 if it is always given. A value goes with its flag.
+  std::vector<std::pair<std::string, size_t>> words = {{program, 0}};
+  size_t steps = 0;
+  for (size_t i = 1; i < arguments_.size(); ++i) {
+    const std::string& argument = arguments_[i];
+    const bool names_file = !is_spirv_opt && i + 1 < arguments_.size() && arguments_[i + 1] == "{out}";
+    if (is_setting(argument) || names_file || !argument.starts_with('-')) {
+      words.emplace_back(argument, is_setting(argument) || names_file ? 0 : words.back().second);
     } else {
-      for (const std::string& pass : passes_of(argument)) passes.push_back({pass});
+      for (const std::string& pass : is_spirv_opt ? passes_of(argument) : std::vector{argument}) words.emplace_back(pass, ++steps);
     }
   }
+
+  // Another compiler may need its flags, or be wrong without any.
+  Compiler partial = *this;
   spirv::Words previous(input.begin(), input.end());
-  for (const std::vector<std::string>& pass : passes) {
-    partial.arguments_.append_range(pass);
+  for (size_t step = is_spirv_opt ? 1 : 0; step <= steps && steps > 0; ++step) {
+    partial.arguments_.clear();
+    for (const auto& [word, number] : words) {
+      if (number <= step) partial.arguments_.push_back(word);
+    }
     Result<Compilation> result = partial.compile(input);
     if (!result) break;
-    if (result->output != previous && is_wrong(*result)) return pass[0];
-    if (result->outcome == Outcome::kCompiled) previous = std::move(result->output);
+    if (result->output != previous && is_wrong(*result)) {
+      if (step == 0) break;
+      return Step{std::ranges::find(words, step, [](const auto& each) { return each.second; })->first, previous, result->output};
+    }
+    if (result->outcome == Compilation::Outcome::kCompiled) previous = std::move(result->output);
   }
-  return "";
+  return std::nullopt;
 }
 
 }  // namespace lockstep

@@ -10,6 +10,7 @@
 
 #include "ir/spirv/binary.h"
 #include "support/result.h"
+#include <optional>
 
 namespace lockstep {
 
@@ -47,9 +48,14 @@ class Compiler {
   // `input` must be valid. Fails only if the command cannot be started at all, or we are interrupted.
   Result<Compilation> compile(std::span<const uint32_t> input) const;
 
-  // For spirv-opt: the flag of the first pass after which the result is wrong. -O and -Os count as
-  // the passes that they stand for. Empty for any other compiler, or if no flag is to blame.
-  std::string find_guilty_flag(std::span<const uint32_t> input,
+  struct Step {
+    std::string flag;
+    spirv::Words before;
+    spirv::Words after;  // Empty if it wrote none.
+  };
+  // Gives the command its flags one more at a time, and finds the first after which the result is wrong. spirv-opt's -O
+  // and -Os count as the passes that they stand for. Nothing if no flag is to blame.
+  std::optional<Step> find_guilty_step(std::span<const uint32_t> input,
                                const std::function<bool(const Compilation&)>& is_wrong) const;
 
   // The program, as a path, and its arguments.

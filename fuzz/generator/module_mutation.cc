@@ -71,7 +71,7 @@ class Mutator {
   void enable_features() {
     using enum spirv::Capability;
     for (const auto capability : {SampleRateShading, ShaderNonUniform, DenormPreserve, DenormFlushToZero, SignedZeroInfNanPreserve,
-                                  RoundingModeRTE, RoundingModeRTZ, StorageImageExtendedFormats, TransformFeedback, MinLod,
+                                  RoundingModeRTE, StorageImageExtendedFormats, MinLod,
                                   ImageGatherExtended, SampleMaskPostDepthCoverage, FloatControls2, SampledCubeArray})
       lines_.insert(lines_.begin(), {Code::OpCapability, {word(capability)}});
     for (const char* name : {"SPV_EXT_descriptor_indexing", "SPV_KHR_float_controls", "SPV_KHR_float_controls2",
@@ -256,6 +256,7 @@ class Mutator {
     if (std::ranges::contains(kWithWidth, mode)) line.args.push_back(random_.chance(75) ? 32 : 16);
     if (has(line, line.args.size())) return std::nullopt;
     insert_after(Code::OpEntryPoint, std::move(line));
+    if (mode == RoundingModeRTZ) lines_.insert(lines_.begin(), {Code::OpCapability, {word(spirv::Capability::RoundingModeRTZ)}});
 
     const std::string name = spv::ExecutionModeToString(mode);
     const Treatment treatment = treatment_of(WordKind::kMode, name);

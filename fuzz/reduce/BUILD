@@ -10,9 +10,11 @@ lockstep_library(
         "//fuzz:cases",
         "//fuzz/generator",
         "//ir",
+        "//ir/interp/compare",
         "//ir/interp/machine",
         "//ir/validate",
         "//passes",
+        "//smt",
         "//support",
     ],
 )

@@ -97,7 +97,9 @@ Result<Shader> load_shader(const std::string& path, const LoadOptions& options) 
   if (!source) return std::unexpected(source.error());
   if (source->form == Form::kText) return parse_shader(source->content, path);
   return to_spirv(*source, path, options).and_then([&](const spirv::Words& words) {
-    return spirv::import_module(words, {path, options.entry, options.stage});
+    spirv::ImportOptions how{path, options.entry, options.stage};
+    if (source->form == Form::kAssembly) how.lines = spirv::instruction_lines(source->content);
+    return spirv::import_module(words, how);
   });
 }
 

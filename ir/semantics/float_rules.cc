@@ -49,6 +49,7 @@ Permissions FloatRules::permissions(const Instr& instr) const {
   if (instr.op == Op::kFdiv || instr.op == Op::kFrcp || instr.op == Op::kFsqrt || instr.op == Op::kFfma ||
       instr.op == Op::kFmod || instr.op == Op::kFrem || instr.info().has(kApproximate))
     permitted |= kMayFollowFormula;
+  if (instr.op == Op::kFneg || instr.op == Op::kFabs) return permitted & (of_moves(instr.type.bits) | ~kMayIgnoreSpecials);
   if (preserved_ != 0 && !respects_preserve_mode(instr)) permitted |= kMayIgnoreSpecials;
   return permitted;
 }

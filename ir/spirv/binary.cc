@@ -102,6 +102,16 @@ Result<Words> assemble(std::string_view text, std::string_view name) {
   return assemble_as(kCoreTargets.size() - 1, text, name);
 }
 
+std::vector<uint32_t> instruction_lines(std::string_view text) {
+  std::vector<uint32_t> lines;
+  uint32_t number = 0;
+  for (const std::string_view line : split(text, '\n')) {
+    ++number;
+    if (trim(line).starts_with("Op") || trim(line).starts_with('%')) lines.push_back(number);
+  }
+  return lines;
+}
+
 Result<std::string> disassemble(std::span<const uint32_t> words) {
   Tools disassembler(kCoreTargets.back());
   std::string text;

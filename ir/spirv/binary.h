@@ -22,6 +22,8 @@ std::string to_bytes(std::span<const uint32_t> words);
 
 // The version is that of the "; Version:" comment which a disassembly starts with, or else the first that is valid.
 Result<Words> assemble(std::string_view text, std::string_view name);
+// The lines of that text on which an instruction starts.
+std::vector<uint32_t> instruction_lines(std::string_view text);
 Result<std::string> disassemble(std::span<const uint32_t> words);
 
 Result<> validate_module(std::span<const uint32_t> words, std::string_view name, Rules rules = Rules::kCore);

@@ -12,6 +12,7 @@
 #include "support/strings.h"
 #include <set>
 #include <algorithm>
+#include "ir/attributes.h"
 
 namespace lockstep::spirv {
 namespace {
@@ -51,15 +52,28 @@ void check_residency_codes(const Context& c) {
   }
 }
 
+// Those that a pipeline's layout must provide.
+std::set<Variable*> used_variables(const Shader& shader) {
+  constexpr std::array kBound = {Storage::kUniform, Storage::kPush, Storage::kBuffer, Storage::kTexture, Storage::kSampler, Storage::kImage};
+  std::set<Variable*> used;
+  for (const Instr* instr : shader.entry().instructions()) {
+    for (Variable* variable : {instr->variable, instr->sampler}) {
+      if (variable != nullptr && std::ranges::contains(kBound, variable->storage)) used.insert(variable);
+    }
+  }
+  return used;
+}
+
 Result<Shader> translate(std::span<const uint32_t> words, const ImportOptions& options) {
-  const Module module(words);
-  const Result<const Inst*> entry = choose_entry(module, options);
+  const Module module(words, options.lines);
+ const Result<const Inst*> entry = choose_entry(module, options);
   if (!entry) return std::unexpected(entry.error());
   Shader shader;
   shader.source_name = module.source_name().empty() ? options.name : module.source_name();
   import_features(module, **entry, shader);
   Context c(module, **entry, shader);
   import_body(c, (**entry)[1]);
+ const std::set<Variable*> statically_used = used_variables(shader);
 
   // An index that was a local may turn out to be a constant, which frees another local.
   constexpr int kRounds = 4;
@@ -71,6 +85,10 @@ Result<Shader> translate(std::span<const uint32_t> words, const ImportOptions& o
   drop_needless_resets(shader.entry());
   remove_unused(shader.entry());
   check_residency_codes(c);
+  const std::set<Variable*> still_used = used_variables(shader);
+  for (Variable* variable : statically_used) {
+    if (!still_used.contains(variable)) variable->attributes.push_back({std::string(kDeadUseAttribute)});
+  }
   c.controls.finish();
   c.interface.finish();
   if (const std::optional<Violation> violation = find_violation(shader)) {

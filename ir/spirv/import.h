@@ -17,6 +17,7 @@ struct ImportOptions {
   std::string entry;            // May be empty if there is only one entry point.
   std::optional<Stage> stage;   // Picks among entry points too.
   bool is_validated = false;    // The caller has done that already.
+  std::vector<uint32_t> lines = {};  // Of each instruction in the assembly text, for a module without lines of its own.
 };
 
 // The options that pick each entry point of a valid module that `options` allow.

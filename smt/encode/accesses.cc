@@ -108,7 +108,9 @@ Place Encoder::locate(const Instr& instr, const Access& access, Term& in_bounds)
     if (step.length == 0 && options_.assumptions.robust_buffers) {
       in_bounds = terms_.both(in_bounds, fits);
     } else if (step.stride != kDescriptorStride) {
- add_undefined_behaviour(terms_.negate(fits), instr);
+ // A helper's stores and atomics never reach a buffer.
+      const bool writes = instr.op != Op::kLoad && variable.storage == Storage::kBuffer;
+      add_undefined_behaviour(terms_.negate(writes ? terms_.any(fits, is_helper()) : fits), instr);
  }
     if (variable.storage == Storage::kPush && subject_.shader.vulkan_rules && picks_element(instr, step.source))
       require_uniform(instr, index, false, true);
@@ -199,7 +201,7 @@ void Encoder::run_store(const Instr& instr, const Access& access, const Place& p
     Place cell = place;
     cell.offset += c * access.component_stride;
     out_.memory.write(space, guard, std::move(cell),
-                      relax(resize(value[c], stored, access.is_unsigned).id, access.type, narrowing(instr)));
+                      relax(resize(value[c], stored, access.is_unsigned).id, access.type, narrowing(instr)), &instr);
   }
 }
 

@@ -222,7 +222,7 @@ std::vector<Term> Encoder::incoming(std::span<Instr* const> phis, const Instr* e
 void Encoder::assign(std::span<Instr* const> phis, std::span<const Term> scalars) {
   size_t next = 0;
   for (const Instr* phi : phis) {
-    for (int c = 0; c < phi->type.components; ++c) frame_->values[phi->id()][c] = scalars[next++];
+    for (int c = 0; c < phi->type.components; ++c) out_.origins.try_emplace(frame_->values[phi->id()][c] = scalars[next++], phi);
   }
 }
 

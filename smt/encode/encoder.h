@@ -85,7 +85,8 @@ class Encoder {
   std::vector<Words> read_sources(const Instr& instr);
   void define(const Instr& instr, const Words& words);
   void run_alu(const Instr& instr);
-  Term require_divisor(const Instr& instr, std::span<const Words> sources, Narrowing narrow);
+  Word as_float_operation(const Instr& instr, Word value);
+ Term require_divisor(const Instr& instr, std::span<const Words> sources, Narrowing narrow);
  Words narrow_integer_alu(const Instr& instr, std::vector<Words> sources, const Words& full);
   void run_across_lanes(const Instr& instr);
   void combine_lanes(const Instr& instr);

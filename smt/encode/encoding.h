@@ -15,6 +15,7 @@
 #include "smt/encode/lane_domain.h"
 #include "smt/encode/memory.h"
 #include "smt/encode/uniformity.h"
+#include <unordered_map>
 
 namespace lockstep::smt {
 
@@ -86,7 +87,8 @@ struct Encoding {
   std::vector<UndefinedBehaviour> undefined_behaviour;
   // What holds in a run that ends and has no undefined behaviour, in the order in which it comes to hold.
   std::vector<Term> facts;
-  Term discarded = kFalse;
+  std::unordered_map<Term, const Instr*> origins;  // The first instruction that gave each term.
+ Term discarded = kFalse;
   Term cut_short = kFalse;           // The lane needed more iterations than were unrolled.
   bool has_uniform_rewrite = false;  // EncodeOptions::rewrite_uniform would change it, or did.
 

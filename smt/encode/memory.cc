@@ -74,8 +74,8 @@ void Memory::rewind(Time time) {
   now_ = time;
 }
 
-void Memory::write(const Space& space, Term guard, Place place, Term value) {
-  if (guard != kFalse) logs_[space].push_back({now_++, guard, std::move(place), value, {}});
+void Memory::write(const Space& space, Term guard, Place place, Term value, const Instr* store) {
+  if (guard != kFalse) logs_[space].push_back({now_++, guard, std::move(place), value, {}, {}, store});
 }
 
 void Memory::reset(const Space& space, Term guard, const std::string& version, uint64_t loop, Footprint footprint) {

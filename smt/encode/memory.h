@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "smt/terms/terms.h"
+#include "ir/instr.h"
 
 namespace lockstep::smt {
 
@@ -64,13 +65,14 @@ class Memory {
     Term value = kNoTerm;  // kNoTerm in a reset.
     Symbol contents;       // Of a reset.
     Footprint footprint;   // Of a reset: elsewhere it leaves what was there.
+ const Instr* store = nullptr;
   };
 
   explicit Memory(Terms& terms) : terms_(&terms) {}
 
   Time now() const { return now_; }
   void rewind(Time time);
-  void write(const Space& space, Term guard, Place place, Term value);
+  void write(const Space& space, Term guard, Place place, Term value, const Instr* store = nullptr);
   // Resets with the same `version` leave the same contents. `loop` is the one around the reset, or that makes it.
   void reset(const Space& space, Term guard, const std::string& version, uint64_t loop,
              Footprint footprint = everywhere());

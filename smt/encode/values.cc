@@ -12,6 +12,17 @@ Word extend(Word value, Narrowing narrowing) {
   return narrowing == Narrowing::kUnsigned ? formula::zext(value, 32) : formula::sext(value, 32);
 }
 
+// Undoes Encoder::as_float_operation().
+Term without_sign_step(Terms& terms, Term term) {
+  const Node node = terms[term];
+  if (node.is(Prim::kFNeg) || node.form == Form::kRelax) {
+    const Term inner = without_sign_step(terms, node.operand());
+    return terms.rebuild(term, {&inner, 1});
+  }
+  const bool is_step = node.is(Prim::kFMul) && (node.permissions & kMayRewrite) == kMayFollowFormula && node.right() == terms.real(node.width, 1);
+  return is_step ? node.left() : term;
+}
+
 bool is_shuffle(const Instr& instr) {
   const bool is_swizzle = instr.op == Op::kQuadSwizzle || instr.op == Op::kMaskedSwizzle;
   return is_swizzle ? instr.has(kFetchInactive) : instr.is(OpClass::kSubgroup) && instr.info().has(kPartial);
@@ -49,6 +60,7 @@ std::vector<Words> Encoder::read_sources(const Instr& instr) {
 void Encoder::define(const Instr& instr, const Words& words) {
   for (int c = 0; c < instr.type.components; ++c) {
     frame_->values[instr.id()][c] = relax(words[c].id, instr.type, narrowing(instr));
+ out_.origins.try_emplace(frame_->values[instr.id()][c], &instr);
   }
   lanes_.permissions = 0;
 }
@@ -94,11 +106,28 @@ void Encoder::run_alu(const Instr& instr) {
     lanes_.path = terms_.both(path, require_divisor(instr, sources, narrow));
 
   lanes_.permissions = permissions(instr);
-  const Words full = evaluate_alu(data, sources);
+  const bool changes_sign = instr.op == Op::kFneg || instr.op == Op::kFabs;
+  for (Words& source : instr.info().has(kArithmetic) || changes_sign ? std::span(sources) : std::span<Words>()) {
+    for (int c = 0; c < instr.type.components; ++c) source[c].id = without_sign_step(terms_, source[c].id);
+  }
+  Words full = evaluate_alu(data, sources);
+  for (int c = 0; changes_sign && c < instr.type.components; ++c) full[c] = as_float_operation(instr, full[c]);
   const bool on_integers =
       instr.op != Op::kMov && instr.op != Op::kVec && !instr.type.is_float() && instr.src(0).type().scalar() == kI32;
   define(instr, narrow != Narrowing::kNone && on_integers ? narrow_integer_alu(instr, sources, full) : full);
   lanes_.path = path;
+}
+
+// OpFNegate and FAbs are not among Vulkan's bit-preserving operations: they may flush, and need not keep a NaN. A product
+// with 1 stands for that, until some arithmetic takes the value and has the same freedom itself.
+Word Encoder::as_float_operation(const Instr& instr, Word value) {
+  const Permissions ignored = permissions(instr) & kMayIgnoreSpecials;
+  if (!options_.are_both_vulkan || options_.contract.as_written || (ignored == 0 && (rules_.open_denormals() & value.width) == 0))
+    return value;
+  Node top = terms_[value.id];
+  while (top.is(Prim::kFNeg) || top.is(Prim::kFAbs) || top.is(Prim::kFFlush) || top.form == Form::kRelax) top = terms_[top.operand()];
+  if (top.is_constant() || (top.form == Form::kPrim && is_float_arithmetic(top.prim))) return value;
+  return lanes_.word(terms_.apply(Prim::kFMul, value.width, value.id, terms_.real(value.width, 1), kNoTerm, ignored | kMayFollowFormula));
 }
 
 // Gives what holds once the division has been made. A relaxed one may be made in 16 bits, and fail there.

@@ -99,14 +99,20 @@ class Resources {
       for (const Variable* variable : {instr->variable, instr->sampler}) {
         if (variable == nullptr || !is_resource(*variable)) continue;
         const auto old = bindings_.find({variable->set, variable->binding});
+        if (seen.insert(variable).second) compare_use(*variable, *instr);
         if (old == bindings_.end()) continue;
-        if (seen.insert(variable).second) compare_variable(old->second, *variable, *instr);
         if (instr->is(OpClass::kMemory) && instr->op != Op::kArrayLength) compare_access(old->second, *instr);
       }
       if (const std::string_view promise = was_kept ? broken_promise(instr) : ""; !promise.empty()) {
         changes_.add(true, cat(describe(*instr->variable), " gains ", promise, ", and AFTER does not keep that promise",
                                at_line(*instr)));
       }
+    }
+    for (const auto& variable : after_.shader.variables()) {
+      const bool is_dead = has_attribute(variable->attributes, kDeadUseAttribute);
+      if (is_resource(*variable) && is_dead) compare_use(*variable, Instr());
+      const auto reads = [&](const Instr* instr) { return instr->variable == variable.get(); };
+      if (variable->storage == Storage::kPush && is_vulkan_ && (is_dead || after_.has(reads))) compare_push_constants(*variable);
     }
   }
 
@@ -122,6 +128,26 @@ class Resources {
     return (has_sampler || !is_combined(variable) || !is_vulkan_) && std::ranges::any_of(old, [&](const Variable* each) {
       return descriptor_type(*each, is_vulkan_) == descriptor_type(variable, is_vulkan_);
     });
+  }
+
+  // VUID-VkComputePipelineCreateInfo-layout-07988: the layout must have each descriptor that is statically used.
+  void compare_use(const Variable& variable, const Instr& user) {
+    const auto old = bindings_.find({variable.set, variable.binding});
+    if (old != bindings_.end()) return compare_variable(old->second, variable, user);
+    if (is_vulkan_) changes_.add(true, cat("only AFTER uses ", describe(variable), at_line(user)));
+  }
+
+  // VUID-VkComputePipelineCreateInfo-layout-10069: and a range that holds the whole block of push constants.
+  void compare_push_constants(const Variable& block) {
+    const auto end_of = [](const Variable& variable) {
+      uint64_t end = 0;
+      for (const Cell& cell : cells_of(variable, kMaxInterfaceCells)) end = std::max(end, cell.address + cell.type.scalar_bytes());
+      return end;
+    };
+    uint64_t known = 0;
+    for (const auto& old : before_.shader.variables()) known = std::max(known, old->storage == Storage::kPush ? end_of(*old) : 0);
+    if (end_of(block) > known)
+      changes_.add(true, cat("the push constants '", block.name, "' take ", known, " bytes before, and ", end_of(block), " after"));
   }
 
   void compare_variable(Declarations old, const Variable& variable, const Instr& user) {

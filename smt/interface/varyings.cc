@@ -59,11 +59,13 @@ bool has_effect(std::string_view decoration, const Varying& varying, Stage stage
          (decoration == "Flat" || (interpolates && !is_flat));
 }
 
-void compare_cell(const Varying& before, const Varying& after, const Side& side, InterfaceChanges& changes) {
+void compare_cell(const Varying& before, const Varying& after, const Side& side, bool interpolates, InterfaceChanges& changes) {
   const auto note = [&](const Attribute& attribute, bool is_lost) {
     const Treatment treatment = treatment_of(spirv::WordKind::kDecoration, attribute.name);
     if (attribute.name.starts_with("spirv.") || (treatment == Treatment::kGuarantee && !is_lost)) return;
-    changes.add(has_effect(attribute.name, before, side.shader.stage),
+    // An input that is interpolated anew by hand may have had that moved into its decoration, or out of it.
+    const bool by_hand = (attribute.name == "Centroid" || attribute.name == "Sample") && interpolates;
+    changes.add(has_effect(attribute.name, before, side.shader.stage) && !by_hand,
                 cat(describe(before), is_lost ? " loses " : " gains ", attribute.name, attribute.value.empty() ? "" : "=",
                     attribute.value, at_line(*after.user)));
   };
@@ -128,9 +130,17 @@ const Varying* sample_shading(const Varyings& all) {
 void compare_varyings(const Side& before, const Side& after, InterfaceChanges& changes) {
   const Varyings old_cells = varyings_of(before);
   const Varyings new_cells = varyings_of(after);
+  const auto is_interpolation = [](const Instr* instr) { return instr->op == Op::kCall && instr->callee->name.starts_with("interpolate_at"); };
+  const bool interpolates = before.has(is_interpolation) || after.has(is_interpolation);
   for (const auto& [place, varying] : new_cells) {
     const auto old = old_cells.find(place);
-    if (old != old_cells.end() && varying.user != nullptr) compare_cell(old->second, varying, before, changes);
+    if (old != old_cells.end() && varying.user != nullptr) compare_cell(old->second, varying, before, interpolates, changes);
+    // VUID-VkGraphicsPipelineCreateInfo-Input-07904: each location needs an attribute, which then gives all its components.
+    const auto same_location = old_cells.lower_bound({"in", place.second / kLocationBytes * kLocationBytes});
+    const bool had_location = same_location != old_cells.end() && same_location->first.first == "in" &&
+                              same_location->first.second / kLocationBytes == place.second / kLocationBytes;
+    if (place.first == "in" && !had_location && after.shader.stage == Stage::kVertex && after.shader.vulkan_rules)
+      changes.add(true, "only AFTER has the " + describe(varying));
   }
   compare_builtin_writes(old_cells, new_cells, changes);
   const Varying* was = sample_shading(old_cells);

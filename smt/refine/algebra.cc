@@ -97,7 +97,7 @@ bool Matcher::by_real_identity(Term before, Term after, bool cut) {
     const Node node = terms_[term];
     const bool guards = node.form == Form::kPrim && (picks(node.prim) || is_float_comparison(node.prim) || node.is(Prim::kFAbs));
     for (const Term arg : guards ? node.args : std::span<const Term>()) {
-      if (may_round_out_of_range(terms_, arg)) guarded.insert(arg);
+      if (is_float_comparison(node.prim) ? is_nonlinear(terms_, arg) : may_round_out_of_range(terms_, arg)) guarded.insert(arg);
     }
     return is_transparent(terms_, term) || is_fast(node) || node.form == Form::kRelax;
   });
@@ -140,6 +140,10 @@ bool Matcher::by_real_identity(Term before, Term after, bool cut) {
       const bool rounds = is_field_operation(node.prim);
       opens = (width >= widest || (may_narrow && contract_.precision && widest == 32)) &&
               ((node.permissions & kMayNarrow) == 0 || may_narrow) && !(rounds && only_selects);
+    }
+    if (node.width == 1 && is_real_operation(node)) {
+      const auto is_new_product = [&](Term arg) { return is_nonlinear(terms_, arg) && !shared.contains(without_widening(terms_, arg)); };
+      opens = opens && std::ranges::none_of(node.args, is_new_product);
     }
     if (opens && !shared.contains(term)) return true;
     right.atoms[term] = term;

@@ -13,6 +13,7 @@ namespace lockstep::smt {
 namespace {
 
 constexpr int kPoints = 96;
+constexpr int kDepth = 8;
 // x * x - y * y may be factored, and (x + y) * (x + y) is at most twice x * x + y * y.
 constexpr double kMostGrowth = 2.001;
 // With all atoms near 1, this many more powers of two may stand in AFTER's partial results.
@@ -112,7 +113,7 @@ struct Shape {
 
 void survey(const Terms& terms, Term term, int depth, Shape& shape) {
   const Node node = terms[term];
-  const bool passes_on = node.is(Prim::kFNeg) || node.is(Prim::kFConvert) || node.form == Form::kRelax || node.is_selection();
+  const bool passes_on = node.is(Prim::kFNeg) || node.is(Prim::kFConvert) || node.form == Form::kRelax || node.is_selection() || node.is(Prim::kFAbs) || (node.form == Form::kPrim && picks(node.prim));
   if (!passes_on && (node.form != Form::kPrim || !is_field_operation(node.prim))) return;
   if (depth == 0) shape = {true, true, true};
   const auto is_unknown = [&](Term arg) { return terms[arg].has(kHasSymbol); };
@@ -141,8 +142,13 @@ bool adds_no_cancellation(const Terms& terms, const RealExpression& before, cons
   return true;
 }
 
+bool is_nonlinear(const Terms& terms, Term term) {
+  Shape shape;
+  survey(terms, term, kDepth, shape);
+  return shape.multiplies || shape.divides;
+}
+
 bool may_round_out_of_range(const Terms& terms, Term term) {
-  constexpr int kDepth = 8;
   Shape shape;
   survey(terms, term, kDepth, shape);
   return shape.divides || (shape.sums && shape.multiplies && !is_plainly_positive(terms, term, kDepth));

@@ -14,4 +14,8 @@ bool adds_no_cancellation(const Terms& terms, const RealExpression& before, cons
 // zero. A clamp or a test of such a value is there for a reason, so the reals may not look into it.
 bool may_round_out_of_range(const Terms& terms, Term term);
 
+// Whether it multiplies or divides unknowns. That may underflow or overflow where its factors do not, as a * a == 0 does,
+// and a comparison turns that into a whole other result.
+bool is_nonlinear(const Terms& terms, Term term);
+
 }  // namespace lockstep::smt

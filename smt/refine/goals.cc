@@ -4,6 +4,7 @@
 
 #include "smt/refine/choices.h"
 #include "support/strings.h"
+#include "ir/variable.h"
 
 namespace lockstep::smt {
 namespace {
@@ -156,9 +157,12 @@ class Collector {
   // Memories agree if they do at every address that either wrote, and on what lies beneath. A write that only AFTER
   // makes could race with another lane, even if it changes nothing.
   void compare_memory(const Space& space, const Moment& at, bool compare_contents) {
+    const Instr* store = nullptr;
     const auto goal = [&](Term guard, Term given, Term before, Term after, bool is_optional = false) {
+      if (before == after) return;
+      const std::string name = store != nullptr ? cat(store->variable->name, store->location.line != 0 ? " as stored" : "", at_line(store->location)) : space.name;
       add({terms_.both(at.guard, guard), terms_.both(at.given, given), before, after, at.facts,
-           cat("the contents of ", space.name), std::nullopt, false, is_optional});
+           "the contents of " + name, std::nullopt, false, is_optional});
     };
     Entries before_log = before_.memory.visible(space, at.guard, at.before);
     Entries after_log = after_.memory.visible(space, at.given, at.after);
@@ -180,7 +184,8 @@ class Collector {
         for (size_t i = 0; i < before_log.size(); ++i) {
           const Memory::Entry& b = *before_log[i];
           const Memory::Entry& a = *after_log[i];
-          goal(kTrue, kTrue, b.guard, a.guard, true);
+          store = b.store;
+ goal(kTrue, kTrue, b.guard, a.guard, true);
           if (b.value == kNoTerm) continue;
           compare_places(b, a, [&](Term x, Term y) { goal(b.guard, a.guard, x, y, true); });
           if (compare_contents) goal(b.guard, a.guard, b.value, a.value, true);
@@ -193,6 +198,7 @@ class Collector {
     for (const Memory::Entry* entry : before_log) {
       if (entry->value == kNoTerm || !seen.insert(address_of(terms_, entry->place)).second) continue;
       const Place& place = entry->place;
+ store = entry->store;
       const Term wrote = before_.memory.written(space, place, at.guard, at.before);
       if (space.is_shared()) goal(kTrue, after_.memory.written(space, place, at.given, at.after), wrote, kTrue);
       if (!compare_contents) continue;

@@ -67,6 +67,29 @@ bool Prover::matches(const Goal& original, Rewriter* merger) {
 
 bool Prover::prove_by_structure(const Goal& goal) { return matches(goal, nullptr) || matches(goal, &quick_merger_); }
 
+std::vector<std::pair<Term, Term>> Prover::unmatched_parts(const Goal& goal) {
+  std::vector<std::pair<Term, Term>> chain = {{goal.before, goal.after}};
+  const auto differ = [&](Term b, Term a) { return terms_.width(b) != terms_.width(a) || !matcher_.admits(b, a, kTrue); };
+  for (size_t known = 0; std::exchange(known, chain.size()) != chain.size();) {
+    const Node before = terms_[chain.back().first];
+    const Node after = terms_[chain.back().second];
+    if (before.form != after.form || before.prim != after.prim || before.args.size() != after.args.size() ||
+        (before.form != Form::kPrim && before.value != after.value))
+      break;
+    std::vector<Term> others(after.args.begin(), after.args.end());
+    const bool commutes = before.form == Form::kPrim && is_commutative(before.prim);
+    if (commutes && (!differ(before.left(), others[1]) || !differ(before.right(), others[0]))) std::swap(others[0], others[1]);
+    std::vector<std::pair<Term, Term>> parts;
+    for (size_t i = 0; i < others.size(); ++i) {
+      if (differ(before.args[i], others[i])) parts.emplace_back(before.args[i], others[i]);
+    }
+    // Where several differ they were regrouped, unless they are alike and so differ by a part of their own.
+    const auto is_alike = [&](const auto& pair) { return terms_[pair.first].form == terms_[pair.second].form && terms_[pair.first].prim == terms_[pair.second].prim && !terms_[pair.first].args.empty(); };
+    if (parts.size() == 1 || (!parts.empty() && std::ranges::all_of(parts, is_alike))) chain.push_back(parts[0]);
+  }
+  return chain;
+}
+
 // Merging: rewrites BEFORE into AFTER's terms wherever it admits them, from the leaves up. Each step replaces a term by
 // one of the things that it may be, so the result is a behaviour of BEFORE.
 Term Prover::merge(Rewriter& self, Term term, bool with_solver) {

@@ -31,6 +31,9 @@ class Prover {
   // Nothing if it is proved.
   std::optional<Failure> prove(const Goal& goal);
 
+  // The goal's two terms, and then ever smaller parts of them that do not match by structure either.
+  std::vector<std::pair<Term, Term>> unmatched_parts(const Goal& goal);
+
  private:
   using Assertions = std::vector<Term>;
 

@@ -30,7 +30,12 @@ lockstep_test(
     data = ["@lockstep_toolchain//:spirv_grammars"],
     env = {"GRAMMARS": "$(rootpaths @lockstep_toolchain//:spirv_grammars)"},
     deps = [
+        "//ir/spirv:binary",
+        "//ir/spirv:grammar",
+        "//ir/spirv:import",
+        "//ir/spirv:vocabulary",
         "//support",
+        "//support:files",
     ],
 )
 
@@ -39,6 +44,7 @@ lockstep_binary(
     srcs = ["grammar_reference.cc"],
     visibility = ["//tests/text:__pkg__"],
     deps = [
+        "//ir/spirv:grammar",
         "//support",
     ],
 )

@@ -9,9 +9,11 @@ lockstep_binary(
     ]),
     visibility = ["//tests:__subpackages__"],
     deps = [
+        "//app/audit",
         "//app/cli:options",
         "//app/report",
         "//fuzz:cases",
+        "//fuzz/compiler",
         "//fuzz/generator:propose",
         "//ir",
         "//ir/interp/compare",

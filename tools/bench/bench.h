@@ -7,15 +7,18 @@
 
 #include "app/report/table.h"
 #include "support/result.h"
+#include <cstdint>
 
 namespace lockstep::bench {
 
 struct Request {
   std::string tool;     // The `lockstep` program.
-  std::string shaders;  // For the audit.
+  std::string shaders;  // For the audit and the mutants.
   std::string passes;   // With commas, or empty for all.
   std::string keep;     // A directory for the pairs that are not proved.
-  size_t count = 1000;  // Changed shaders to prove for each pass.
+  size_t count = 1000;  // Changed shaders to prove for each pass; mutants.
+ size_t largest = 40;  // How many shaders get mutants.
+ uint64_t seed = 0;  // Picks the mutants.
   double timeout = 10;  // For each proof.
   double seconds = 60;  // For each fuzzing engine.
 };
@@ -26,6 +29,7 @@ Result<report::Table> peer(const Request& request);
 Result<report::Table> stages(const Request& request);
 Result<report::Table> audit(const Request& request);
 Result<report::Table> scaling(const Request& request);
+Result<report::Table> mutants(const Request& request);
 
 // `values` is not empty.
 double percentile(std::vector<double> values, size_t percent);

@@ -19,16 +19,18 @@ constexpr auto kSections = std::to_array<Section>({{"throughput", throughput},
                                                    {"peer", peer},
                                                    {"stages", stages},
                                                    {"audit", audit},
-                                                   {"scaling", scaling}});
+                                                   {"scaling", scaling}, {"mutants", mutants}});
 
 Result<> run(std::span<const std::string> arguments) {
   Request request{.shaders = "corpus/shaders"};
   std::vector<std::string> chosen;
   cli::Options options;
-  options.texts("--only", "SECTION", chosen, "throughput, proofs, peer, stages, audit or scaling");
-  options.text("--shaders", "DIR", request.shaders, "The SPIR-V or GLSL shaders of the audit");
+  options.texts("--only", "SECTION", chosen, "throughput, proofs, peer, stages, audit, scaling or mutants");
+  options.text("--shaders", "DIR", request.shaders, "The SPIR-V or GLSL shaders of the audit and of the mutants");
   options.text("--pass", "PASS,...", request.passes, "The passes to prove and to scale");
-  options.integer("--count", request.count, "How many changed shaders to prove for each pass");
+  options.integer("--count", request.count, "How many changed shaders to prove for each pass, or how many mutants");
+ options.integer("--largest", request.largest, "How many of the shaders get mutants");
+ options.integer("--seed", request.seed, "Picks the mutants");
   options.duration("--timeout", request.timeout, "The limit for each proof");
   options.text("--keep", "DIR", request.keep, "Write here the pairs that are not proved, and those that are scaled");
   options.duration("--time", request.seconds, "How long each fuzzing engine runs");

@@ -84,6 +84,10 @@ struct Search {
   std::string excused;  // What excused a difference in some trial, if anything did.
   int out_of_fuel = 0;  // Trials in which BEFORE ran out of fuel, and in which it had undefined behaviour.
   int undefined = 0;
+ uint64_t effort = 0;  // See interp::Machine::effort().
+ std::string unanswered = {};  // Why some trial had no answer.
+
+ void add(Comparison comparison);
 };
 // Tries trials `first` to `first + count` of a fixed sequence of special and random values, masks and subgroup sizes.
 // Early trials are the cheap and likely ones. Later ones also use the shaders' own constants, and their neighbours.

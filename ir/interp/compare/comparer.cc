@@ -76,7 +76,8 @@ AllowedChoices choices_between(const Shader& before, const Shader& after, const 
           .reconvergence = before.open_reconvergence,
           .conversions = contract.as_written ? 0 : rules.open_rounding(),
           .unflushed_operands = is_vulkan && !contract.as_written,
-          .derivatives = std::ranges::any_of(rewritten, may_be_coarse),
+          .rearranges_specials = is_vulkan,
+ .derivatives = std::ranges::any_of(rewritten, may_be_coarse),
           .requests = is_vulkan && rewords_requests(own, rewritten)};
 }
 
@@ -92,8 +93,6 @@ PrimSet untouched_functions(const Operations& before, const Operations& after) {
     untouched[static_cast<size_t>(each.prim)] = count(after, each.prim) >= count(before, each.prim);
   return untouched;
 }
-
-bool is_held_narrow(const ErrorBound& bound) { return bound.why == Choice::kNarrowing && bound.error > 0; }
 
 std::string describe_taken(uint8_t taken) {
   constexpr std::array kWords = {"holds in 16 bits what only it declares RelaxedPrecision",
@@ -145,30 +144,79 @@ Inputs Comparer::possible(Inputs inputs) const {
   return inputs;
 }
 
-Comparison Comparer::compare(const Inputs& inputs) {
+Comparison Comparer::compare(const Inputs& inputs, Observer* of_before, Observer* of_after) {
   inputs_ = possible(inputs);
   world_.reset(inputs_);
   first_place_.reset();
   if (before_shader_.vulkan_rules && !inputs_.whole_workgroup && inputs_.active.count() > invocations_of(before_shader_))
     return {Comparison::Outcome::kNoAnswer, "more lanes are active than the workgroup has", {}, Ending::kBrokenAssumption};
-  if (const Stop& stop = before_.run({.fuel = options_.fuel}).stop; stop.ending != Ending::kFinished) {
+  if (const Stop& stop = before_.run({.fuel = options_.fuel, .observer = of_before}).stop; stop.ending != Ending::kFinished) {
     Comparison none = no_answer("BEFORE", stop);
     none.before_ending = stop.ending;
     return none;
   }
-  Comparison result = compare_runs();
+  Comparison result = compare_runs(of_after);
   if (result.outcome == Comparison::Outcome::kDifferent && inputs_.taken != 0) {
     result.counterexample.kind = Counterexample::Kind::kPermission;
     result.counterexample.summary += describe_taken(inputs_.taken);
   }
-  return result;
+  const bool is_open = result.outcome == Comparison::Outcome::kDifferent && rests_on_absent_lanes(result.counterexample);
+  return is_open ? confirm_in_workgroup(std::move(result)) : result;
 }
 
-Comparison Comparer::compare_runs() {
+// AFTER may share the work out in another way. Where both store to a place and no barrier follows, any other writer
+// would race; but a store that one leaves out, an atomic, or an index out of bounds may be another invocation's there.
+bool Comparer::rests_on_absent_lanes(const Counterexample& found) {
+  if (!before_shader_.vulkan_rules || before_shader_.stage != Stage::kCompute) return false;
+  const bool is_whole = inputs_.whole_workgroup || inputs_.active.count() == invocations_of(before_shader_);
+  const std::optional<uint32_t> count = interface_.find_space("in.NumWorkgroups");
+  
+  const bool is_alone = !count || std::ranges::all_of(std::array<uint64_t, 3>{0, 4, 8}, [&](uint64_t offset) { return world_.read({*count, kAllLanes, offset}, kI32) == 1; });
+  if (is_whole && is_alone) return false;
+  if (found.differences.empty()) return found.summary.contains("in an array of");
+  const auto is_settled = [&](const Mismatch& mismatch) {
+    if (mismatch.place.lane != kAllLanes) return true;
+    const auto stored = [&](const Machine& side) {
+      const SharedCell* cell = side.memory().cells().find(mismatch.place);
+      return cell != nullptr && cell->writer != kAllLanes && cell->reduction == Op::kMov;
+    };
+    return stored(before_) && stored(after_) && (is_whole || before_.outcome().barriers.empty());
+  };
+  return std::ranges::none_of(mismatches_, is_settled);
+}
+
+// A dispatch may be of any one workgroup, unless the shaders count them.
+Comparison Comparer::confirm_in_workgroup(Comparison partial) {
+  const Inputs start = inputs_;
+  Inputs whole = inputs_;
+  whole.whole_workgroup = true;
+  std::erase_if(whole.values, [](const auto& entry) { return entry.first.space.contains("Invocation"); });
+  for (uint64_t offset = 0; offset < 12 && interface_.find_space("in.NumWorkgroups"); offset += 4) {
+    whole.values[{"in.NumWorkgroups", offset}] = {kI32, 1};
+    whole.values[{"in.WorkgroupId", offset}] = {kI32, 0};
+  }
+  Comparison confirmed = compare(whole);
+  if (confirmed.before_ending == Ending::kUndefinedBehaviour && confirmed.reason.contains("in an array of")) {
+    whole.default_length = low_bits(31);
+    whole.lengths.clear();
+    confirmed = compare(whole);
+  }
+  // If the workgroup races with itself, the lanes that ran are all that can be judged: see docs/trust.md.
+  if (confirmed.before_ending != Ending::kUndefinedBehaviour || !confirmed.reason.contains("races")) return confirmed;
+  inputs_ = start;
+  world_.reset(inputs_);
+  before_.run({.fuel = options_.fuel});
+  compare_runs(nullptr);
+  return partial;
+}
+
+Comparison Comparer::compare_runs(Observer* of_after) {
   Comparison result;
   for (choice_ = 0; choice_ < kChoices; ++choice_) {
     tracked_after_.reset();
-    const Outcome& after = after_.run(after_settings());
+    RunSettings settings = after_settings();
+ settings.observer = choice_ == 0 ? of_after : nullptr;
+ const Outcome& after = after_.run(settings);
     const Ending ending = after.stop.ending;
     const bool foreign = after_.memory().read_from_other_subgroup();
     if (foreign && after.followed_undefined)
@@ -283,7 +331,7 @@ std::optional<Choice> Comparer::excuse(const Mismatch& mismatch) {
     return bound.any_nan ? Choice::kNanBits : bound.why;
 
   const ErrorBound& control = before_.outcome().control;
-  track_after(std::max(bound.level, control.level) < Level::kNarrowed && !is_held_narrow(bound));
+  track_after(std::max(bound.level, control.level) < Level::kNarrowed);
   const std::optional<Written> written = after_.written_at(mismatch.place);
   const ErrorBound own = after_.undecided_at(mismatch.place).value_or(written ? written->value.bound : ErrorBound{});
   if (own.nan_bits || (own.any_nan && std::isnan(expected))) return Choice::kNanBits;
@@ -318,7 +366,7 @@ Comparison Comparer::judge(const std::string& other) {
   }
   // So that AFTER runs at most once more for each way of counting its 16-bit operations.
   std::ranges::partition(mismatches_, [](const Mismatch& mismatch) {
-    return mismatch.bound.level < Level::kNarrowed && !is_held_narrow(mismatch.bound);
+    return mismatch.bound.level < Level::kNarrowed;
   });
   Choice last_excuse = Choice::kNone;
   std::erase_if(mismatches_, [&](const Mismatch& mismatch) {

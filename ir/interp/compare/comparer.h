@@ -17,14 +17,18 @@ class Comparer {
  public:
   Comparer(const Shader& before, const Shader& after, const CompareOptions& options);
 
-  Comparison compare(const Inputs& inputs);
+  // The observers see the runs as written.
+  Comparison compare(const Inputs& inputs, Observer* of_before = nullptr, Observer* of_after = nullptr);
 
   // In words: a result that BEFORE fixes on these inputs, and that AFTER leaves to a choice. Empty if there is none.
   std::string find_new_choice(const Inputs& inputs, const NarrowingMap& after_narrowing);
 
   // These refer to the last comparison.
   const World& world() const { return world_; }
-  uint64_t steps() const { return before_.outcome().work + after_.outcome().work; }
+  const Outcome& before_outcome() const { return before_.outcome(); }
+  // Instructions times lanes, of all comparisons so far.
+  uint64_t effort() const { return before_.effort() + after_.effort(); }
+ uint64_t steps() const { return before_.outcome().work + after_.outcome().work; }
   // Where the first of its differences is, if that is a value.
   const std::optional<Place>& first_place() const { return first_place_; }
   // Runs both again as they differed.
@@ -45,8 +49,10 @@ class Comparer {
   };
 
   RunSettings after_settings() const;
-  Inputs possible(Inputs inputs) const;
- Comparison compare_runs();
+  bool rests_on_absent_lanes(const Counterexample& found);
+ Comparison confirm_in_workgroup(Comparison partial);
+ Inputs possible(Inputs inputs) const;
+ Comparison compare_runs(Observer* of_after);
  const Outcome& track_before(const Operations* other);
   void find_mismatches();
   void add_mismatch(const std::optional<Machine::Written>& before, const std::optional<Machine::Written>& after);

@@ -79,7 +79,8 @@ class Shrinker {
 
   void drop_lanes() {
     const auto one_subgroup = [](Inputs& inputs) { inputs.whole_workgroup = false; };
-    if (best_.inputs.whole_workgroup && !attempt_change(one_subgroup)) return;
+    if (best_.inputs.whole_workgroup) attempt_change(one_subgroup);
+ if (best_.inputs.whole_workgroup) return;
     if (!best_.differences.empty()) attempt_lanes(only(best_.differences.front().lane));
     for (int span = best_.inputs.subgroup_size / 2; span > 0; span /= 2) {
       for (int first = best_.inputs.subgroup_size - span; first >= 0; first -= span)

@@ -63,6 +63,10 @@ class FloatStep {
   ErrorBound run(const std::array<Tracked, 3>& sources, bool same, uint64_t result) {
     read(sources);
     if (bound_.is_anything()) return bound_;
+    // "Evaluation of Expressions": SignedZeroInfNanPreserve does not keep a + b - a, or a * b / a, from becoming b.
+    const bool continues_chain = std::ranges::any_of(sources, [](const Tracked& source) { return source.bound.why == Choice::kRounding; });
+    if (allowed_.rearranges_specials && is_field_operation(prim_) && permits(kMayReassociate) && continues_chain)
+      permissions_ |= kMayIgnoreSpecials;
     result_ = gives_float(prim_) ? to_double(result, width_) : 0;
     if (meets_ignored_special()) return anything(bound_, Choice::kSpecials);
     if (nan_source_ && may_pick_either()) return anything(bound_, Choice::kEitherOperand);
@@ -120,7 +124,7 @@ class FloatStep {
     const bool is_small = std::abs(result_) * format_of(width_).ulp < 2;
     const bool converts = takes_float(prim_) ? prim_ == Prim::kFConvert && result_ != values_[0] : !is_small;
     if (converts) return allowed_.vulkan_accuracy || (allowed_.conversions & width_) != 0;
-    return (allowed_.vulkan_accuracy || (allowed_.algebraic && allowed_.conversions != 0)) &&
+    return allowed_.vulkan_accuracy &&
            (prim_ == Prim::kFDiv || prim_ == Prim::kFFma || prim_ == Prim::kFSqrt);
   }
   bool may_round() const {
@@ -308,7 +312,8 @@ class FloatStep {
     const double coarse = effective_width() == 16 ? 0x1p-7 : 0x1p-11;
     const bool in_period = std::abs(x) + (kSlack * errors_[0]) <= std::numbers::pi;
     if (!finite_sources_) return INFINITY;
-    if (prim_ == Prim::kFPow && x <= 0) return x == 0 && y > 0 && errors_[0] == 0 ? 0 : INFINITY;
+    if (prim_ == Prim::kFPow && x < 0 && allowed_.all_round) return ulp * size;
+ if (prim_ == Prim::kFPow && x <= 0) return x == 0 && y > 0 && errors_[0] == 0 ? 0 : INFINITY;
     const bool near_cut = std::abs(x) <= kSlack * errors_[0] && y <= kSlack * errors_[1];
     if (prim_ == Prim::kFAtan2 && near_cut) return INFINITY;
     if (!is_inexact_function() && prim_ != Prim::kFTan) return ulp * size;

@@ -89,9 +89,10 @@ struct AllowedChoices {
   bool reduction_order = false;
   bool reconvergence = false;
   bool vulkan_accuracy = false;  // Division, square roots, fma and conversions are only as exact as Vulkan asks.
-  int conversions = 0;           // The widths to which a conversion may round either way.
+  int conversions = 0;           // The widths to which a conversion of a constant may be folded either way.
   bool unflushed_operands = false;  // kFlush binds only the result.
-  bool derivatives = true;          // One that is neither fine nor coarse may be either.
+  bool rearranges_specials = false;  // Regrouping may cancel an Inf, a NaN or the sign of a zero that is preserved.
+ bool derivatives = true;          // One that is neither fine nor coarse may be either.
   bool requests = false;            // A texel or an interpolated input may be asked for in another way.
   PrimSet exact_functions = {};     // Approximate primitives that are the C library's, up to rounding.
   // For AFTER, whose own rounding has to be told apart from a fault:

@@ -49,7 +49,9 @@ uint64_t draw(Fill fill, Type type, Random& random) {
       return type.is_float() ? special_float(type.bits, random) : special_integer(type.bits, random);
     case Fill::kRandom:
       return random.next();
-    case Fill::kMixed:
+    case Fill::kUnit:
+ return type.is_float() ? from_double(0.02 + (0.98 * fraction(random)), type.bits) : 1 + random.below(8);
+ case Fill::kMixed:
       break;
   }
   constexpr std::array kParts = {Fill::kZero,    Fill::kSmall,   Fill::kSmall,   Fill::kSmall,

@@ -42,6 +42,7 @@ enum class Fill : uint8_t {
   kSpecial,  // Mostly edge cases: signed zeros, Inf, NaN, denormals, 2049, INT_MIN, all ones, 1, 0.1.
   kRandom,   // Any bits.
   kMixed,    // One of the above for each address.
+  kUnit,     // Integers from 1 to 8, and floats between 0 and 1, as sizes and colours are.
 };
 
 // Permissions that a run makes use of wherever the shader gives them. Without any it runs as written.

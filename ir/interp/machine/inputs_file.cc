@@ -22,7 +22,7 @@ using interp::Leaf;
 constexpr std::string_view kMagic = "lockstep-inputs";
 constexpr uint64_t kVersion = 2;
 constexpr size_t kMaxScalarsInLine = 4096;
-constexpr std::array<std::string_view, 6> kFills = {"zero", "small", "typical", "special", "random", "mixed"};
+constexpr std::array<std::string_view, 7> kFills = {"zero", "small", "typical", "special", "random", "mixed", "unit"};
 constexpr std::array<std::string_view, 15> kSettings = {
     "subgroup_size", "active",         "fill",       "seed",       "palette",
     "length",        "default_length", "texel_seed", "texel_grid", "buffers_overlap", "workgroup", "helpers", "bytes", "take", "lenient_non_uniform"};
@@ -179,7 +179,7 @@ class Parser {
   Result<> single_setting(std::string_view key, std::string_view word) {
     if (key == "fill") {
       const auto* fill = std::ranges::find(kFills, word);
-      if (fill == kFills.end()) return error(word, "fill is one of zero, small, typical, special, random and mixed");
+      if (fill == kFills.end()) return error(word, "fill is one of zero, small, typical, special, random, mixed and unit");
       inputs_.fill = static_cast<Fill>(fill - kFills.begin());
       return {};
     }
@@ -304,7 +304,7 @@ std::string print_settings(const Inputs& inputs) {
   const Inputs plain;
   const LaneMask active = inputs.active & interp::to_mask(interp::first_lanes(inputs.subgroup_size));
   // An older Lockstep can still read what needs nothing new.
-  const bool is_new = inputs.whole_workgroup || inputs.helpers.any() || !inputs.sizes.empty() || inputs.lenient_non_uniform || inputs.taken != 0;
+  const bool is_new = inputs.whole_workgroup || inputs.helpers.any() || !inputs.sizes.empty() || inputs.lenient_non_uniform || inputs.taken != 0 || inputs.fill == Fill::kUnit;
   std::string text = cat(kMagic, ' ', is_new ? kVersion : 1, "\nsubgroup_size ", inputs.subgroup_size, '\n');
   if (!inputs.whole_workgroup) text += cat("active ", lanes_to_string(active), '\n');
   if (inputs.helpers.any()) text += cat("helpers ", lanes_to_string(inputs.helpers), '\n');

@@ -42,6 +42,8 @@ const Outcome& Machine::run(const RunSettings& settings) {
     for (size_t i = 0; i < running_; ++i) subgroups_[i]->resume();
   } while (outcome.stop.ending == Ending::kFinished && meet());
 
+  const uint64_t lanes = is_whole ? inputs.subgroup_size : std::popcount(chosen);
+  effort_ += 200 + (outcome.work * (8 + (lanes * (settings.allowed ? 12 : 1))));
   outcome.discarded = subgroups_[0]->discarded();
   if (const std::string& broken = shared_.world.broken_assumption(); !broken.empty())
     outcome.stop = {Ending::kBrokenAssumption, broken};

@@ -129,7 +129,14 @@ LaneValue Memory::atomic(LaneDomain& domain, const Instr& instr, const Place& pl
   }
   // Other subgroups of the workgroup share this cell, and may have come first.
   const bool is_shared = world_.interface().space(place.space).storage == Storage::kShared;
-  if (domain.tracker() != nullptr && (contended_.contains(place) || (is_shared && is_partial_))) {
+  bool is_open = domain.tracker() != nullptr && (contended_.contains(place) || (is_shared && is_partial_));
+  if (is_open) {
+    // One implementation that is given the same atomics by both shaders may take them in the same order.
+    const uint64_t step = mix(mix(static_cast<uint64_t>(instr.op), static_cast<uint64_t>(instr.reduction)), mix(operand.bits, expected.bits));
+    cell.history = mix(cell.history + place.hash(), step + lane);
+    is_open = !domain.tracker()->is_shared(cell.history) || (is_shared && is_partial_);
+  }
+  if (is_open) {
     // The final value is the same in every order only if all lanes apply one integer reduction.
     const bool commutes = instr.op == Op::kAtomic && type.is_int() && instr.reduction != Op::kMov &&
                           (cell.reduction == Op::kMov || cell.reduction == instr.reduction);

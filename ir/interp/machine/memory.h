@@ -34,6 +34,7 @@ struct SharedCell {
   Type type;
   int writer = kAllLanes;   // The last one; kAllLanes if there was none.
   Op reduction = Op::kMov;  // Of the atomics since the last store.
+  uint64_t history = 0;     // A hash of its atomics so far, while bounds are tracked.
   Touch read, write, atomic_read, atomic_write;
 };
 

@@ -55,6 +55,7 @@ class Arguments {
 };
 
 Fill texel_fill(const Inputs& inputs) {
+ if (inputs.fill == Fill::kUnit) return Fill::kUnit;
   const bool is_ordinary = inputs.fill == Fill::kZero || inputs.fill == Fill::kSmall || inputs.fill == Fill::kTypical;
   // Special texels are mixed with others, or most requests would give the same.
   return is_ordinary ? Fill::kTypical : Fill::kMixed;

@@ -20,6 +20,8 @@ class Observer {
   // A phi, a parameter and a call have the one source that they copy. A store's value is what it stores.
   virtual void on_value(LaneDomain& domain, const Instr& instr, std::span<const Operand> sources,
                         const Words& value) = 0;
+  // Comes before on_value() for an instruction that computes.
+  virtual void on_operands(LaneDomain& /*domain*/, const Instr& /*instr*/, std::span<const Words> /*sources*/) {}
   // Follows on_value() for each scalar that a lane of the workgroup reads or writes.
   virtual void on_access(const Instr& instr, const Place& place, int lane, int component) = 0;
 };

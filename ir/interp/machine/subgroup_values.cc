@@ -5,6 +5,7 @@
 #include "ir/interp/machine/subgroup.h"
 #include "ir/semantics/formula.h"
 #include "support/strings.h"
+#include <cmath>
 
 namespace lockstep::interp {
 namespace {
@@ -64,7 +65,12 @@ Words Subgroup::narrowed(Words value, Type type, Narrowing narrowing) {
     for (const int lane : Each(domain_.active)) {
       LaneValue scalar = domain_.get(value[c], lane);
       if (settings_.allowed && !settings_.allowed->half_as_single) Tracker::narrow(scalar, type.is_float(), narrowing);
-      if ((settings_.taken & kTakesNarrowing) != 0) scalar.bits = in_16_bits(scalar.bits, type.is_float(), narrowing);
+      if ((settings_.taken & kTakesNarrowing) != 0) {
+        scalar.bits = in_16_bits(scalar.bits, type.is_float(), narrowing);
+        // No error of 32-bit arithmetic brings back what has left the range of 16 bits.
+        if (!std::isnormal(to_double(scalar.bits, 32)) && scalar.bound.level < Level::kNarrowed && scalar.bound.why != Choice::kNarrowing)
+          scalar.bound.error = 0;
+      }
       domain_.set(value[c], lane, scalar);
     }
   }
@@ -81,12 +87,21 @@ void Subgroup::compute(const Instr& instr) {
     domain_.permissions |= kMayNarrow;
   for (size_t i = 0; i < sources.size() && narrowing != Narrowing::kNone; ++i)
     sources_[i] = narrowed(sources[i], instr.src(i).type(), op.has(kUnsignedOp) ? Narrowing::kUnsigned : narrowing);
+  // One implementation rounds its conversions one way, but a compiler that folds one may round the other.
+  if (settings_.allowed && op.has(kConversion))
+    workgroup_.tracker.allowed.conversions = instr.src(0).def->is_const() ? settings_.allowed->conversions : 0;
   if (op.has(kDivisionOp) && shader_.vulkan_rules) check_division(instr, sources);
 
-  std::optional<Words> result = (settings_.taken & kTakesRewrites) != 0 ? rewritten(instr, sources) : std::nullopt;
+  if (settings_.observer != nullptr) settings_.observer->on_operands(domain_, instr, sources);
+ std::optional<Words> result = (settings_.taken & kTakesRewrites) != 0 ? rewritten(instr, sources) : std::nullopt;
   if (!result) {
     const bool is_own = op.op_class == OpClass::kAlu || op.op_class == OpClass::kVector;
     result = is_own ? evaluate_alu(instr, sources) : evaluate_across_lanes(domain_, instr, sources);
+  }
+  // GLSL.std.450's Pow: "The resulting value is undefined if x < 0".
+  for (int c = 0; instr.op == Op::kFpow && shader_.vulkan_rules && c < instr.type.components; ++c) {
+    const formula::Strictly strictly(domain_);
+    (*result)[c] = formula::defined_if(formula::operator~(formula::flt(sources[0][c], formula::real(sources[0][c], 0))), (*result)[c]);
   }
   if (settings_.allowed) add_open_choices(instr, sources, *result);
   define(instr, instr.srcs(), *result);

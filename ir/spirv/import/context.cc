@@ -227,7 +227,10 @@ Operand Context::op(Op op, Leaves sources, Type result) {
   // DenormFlushToZero binds OpFNegate and FAbs.
   if ((op == Op::kFneg || op == Op::kFabs) && controls.flushes(sources[0].type().bits) && !sources[0].def->has(kFlush))
     sources[0] = times_one(sources[0], FloatRules(shader, true).of_moves(sources[0].type().bits), true);
-  return finish(b.op(op, sources, result));
+  Instr* made = finish(b.op(op, sources, result));
+  if (const auto mask = module.find(current_.result, Decoration::FPFastMathMode); mask && (op == Op::kFneg || op == Op::kFabs))
+    set_permissions(*made, permissions_of_mask(*mask) | kMayRewrite);
+  return made;
 }
 
 Operand Context::compose(const Leaves& scalars) {

@@ -87,7 +87,7 @@ std::string Inst::text(size_t index) const {
   return text;
 }
 
-Module::Module(std::span<const uint32_t> words) : words_(words) {
+Module::Module(std::span<const uint32_t> words, std::span<const uint32_t> lines) : words_(words) {
   constexpr size_t kHeaderWords = 5;
   Parsing parsing{words.subspan(kHeaderWords), insts_};
   spv_context context = spvContextCreate(SPV_ENV_UNIVERSAL_1_6);
@@ -101,6 +101,7 @@ Module::Module(std::span<const uint32_t> words) : words_(words) {
   global_count_ = std::ranges::find(insts_, Code::OpFunction, &Inst::code) - insts_.begin();
   for (const Inst& inst : globals()) index_global(inst);
   index_functions();
+  for (size_t i = 0; source_name_.empty() && lines.size() == insts_.size() && i < lines.size(); ++i) insts_[i].location.line = lines[i];
   for (const auto& [id, routine] : routines_) order_blocks(routine);
 }
 

@@ -61,7 +61,7 @@ class Module {
   static constexpr uint32_t kWhole = ~0U;  // In place of a member's number.
 
   // `words` must be valid and outlive it.
-  explicit Module(std::span<const uint32_t> words);
+  explicit Module(std::span<const uint32_t> words, std::span<const uint32_t> lines = {});
 
   uint32_t minor_version() const { return (words_[1] >> 8) & 0xff; }
   // The file that locations refer to, or nothing.

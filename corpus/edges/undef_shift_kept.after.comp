@@ -11,5 +11,5 @@ void main() {
   uint b = src.lane[id].b;
   uint c = src.lane[id].c;
   uint d = src.lane[id].d;
-  dst.lane[id].u[0] = (c << d) + (a / b) + (a / b);
+  dst.lane[id].u[0] = (c << d) + (a >> b) + (a >> b);
 }

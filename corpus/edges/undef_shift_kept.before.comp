@@ -11,5 +11,5 @@ void main() {
   uint b = src.lane[id].b;
   uint c = src.lane[id].c;
   uint d = src.lane[id].d;
-  dst.lane[id].u[0] = (a / b) * 2u + (c << d);
+  dst.lane[id].u[0] = (a >> b) * 2u + (c << d);
 }

@@ -1,0 +1,38 @@
+#include "app/report/where.h"
+
+#include "support/strings.h"
+
+namespace lockstep::report {
+namespace {
+
+std::string describe(std::string_view side, const smt::Where::Value& value, const std::string& path) {
+  if (value.text.empty()) return "";
+  const uint32_t line = value.location.line;
+  if (line == 0) return cat("    ", side, value.text, '\n');
+  const std::string source = path.empty() ? "" : source_line(path, line);
+  return cat("    ", side, value.text, "    at ", path.empty() ? "line " : path + ':', line, source.empty() ? "" : ": ", source, '\n');
+}
+
+Json to_json(const smt::Where::Value& value) {
+  return value.text.empty() ? Json() : Json::object({{"value", value.text}, {"line", value.location.line}});
+}
+
+}  // namespace
+
+std::string to_text(const smt::Where& where, const Sources& sources) {
+  std::string text = cat("  where: ", where.subject, '\n', describe("before: ", where.before, sources.before),
+                         describe("after:  ", where.after, sources.after), "  ", where.evidence, '\n');
+  for (const std::string& advice : where.advice) append(text, "  try ", advice, '\n');
+  return text;
+}
+
+Json to_json(const smt::Where& where) {
+  return Json::object({{"subject", where.subject},
+                       {"before", to_json(where.before)},
+                       {"after", to_json(where.after)},
+                       {"differs_as_written", where.differs_as_written ? Json(*where.differs_as_written) : Json()},
+                       {"evidence", where.evidence},
+                       {"try", Json::array(where.advice)}});
+}
+
+}  // namespace lockstep::report
