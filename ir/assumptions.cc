@@ -149,7 +149,7 @@ Result<> check_pin(const Assumptions::Pin& pin, const Variable& constant, const 
   const std::optional<uint64_t> bits = bits_of(pin, type);
   const std::string start = cat('\'', pin.constant, "' cannot be pinned to ", to_string(pin), ": ");
   if (!bits) return fail(cat(start, "that does not fit its type, ", to_string(type)));
-  if (constant.pinned && bits != constant.default_value) return fail(start + "a size depends on it, so it keeps its default");
+  if (constant.pinned && bits != constant.default_value) return fail(start + "a size depends on it, and was fixed when the shader was read");
   for (const Assumptions::Pin& other : assumptions.pins) {
     if (pins(other, constant) && bits_of(other, type).value_or(*bits) != bits)
       return fail(cat(start, "it is also pinned to ", to_string(other)));

@@ -25,6 +25,7 @@ constexpr uint32_t kShallowDepth = 1000;
 constexpr uint32_t kDeepDepth = 300000;
 constexpr size_t kDeepStackBytes = size_t{400} << 20;
 
+constexpr double kPatienceSeconds = 0.1;
 constexpr uint32_t kModerateEffort = 1000000;
 constexpr uint32_t kUnlimitedEffort = 0;
 constexpr int kMaxConstantTrips = 256;
@@ -71,6 +72,7 @@ class Checker {
     try {
       if (!changes.fault.empty()) refute_interface(changes.fault);
       if (changes.obstacle.empty() && changes.float_mode.empty()) {
+        if (!options_.solver_only) budget_.share(kPatienceSeconds, [this] { return search_meanwhile(); });
         search();
       } else {
         result_.reason = changes.obstacle;
@@ -86,6 +88,7 @@ class Checker {
       if (result_.verdict == Verdict::kUnknown) result_.reason = describe(exhausted);
  ran_out = true;
     }
+    budget_.share(0, nullptr);
     if (result_.verdict == Verdict::kUnknown || result_.verdict == Verdict::kBounded) {
       if (stuck_.subject.empty()) stuck_.subject = changes.obstacle.empty() ? "the whole shader" : "the interface";
       result_.where = diagnose(terms_, stuck_, before_.shader, refuter_.tally(), refuter_.options(), ran_out);
@@ -159,6 +162,7 @@ class Checker {
  }
  test(&Refuter::try_long_runs);
     if (first.has_loops && unroll(ways[first.has_uniform_rewrite ? 1 : 0])) return;
+    test(&Refuter::explore_fully);
     for (const EncodeOptions& way : promising) {
       const Attempt outcome = attempt(way, kUnlimitedEffort);
       if (outcome.proved) return;
@@ -189,6 +193,7 @@ class Checker {
 
   void conclude_proved(const Attempt& proof) {
     constexpr std::array kStages = {"terms", "abstract", "refined"};
+    budget_.share(0, nullptr);
     result_.verdict = Verdict::kProved;
     result_.stage = kStages[static_cast<size_t>(context_.means)];
     const std::string lanes =
@@ -222,6 +227,13 @@ class Checker {
     const std::string stage = std::exchange(result_.stage, "testing");
     (refuter_.*step)();
     result_.stage = stage;
+  }
+
+  bool search_meanwhile() {
+    const std::string stage = std::exchange(result_.stage, "testing");
+    const bool has_more = refuter_.explore_a_little();
+    result_.stage = stage;
+    return has_more;
   }
 
   void replay(int expanded_size) {
@@ -298,6 +310,7 @@ Result<CheckResult> check(const Shader& before, const Shader& after, const Check
     try {
       result = Checker(before, after, options, budget, assumed->free_constants).run(*changes);
     } catch (const Exhausted& exhausted) {
+      budget.share(0, nullptr);
       too_deep = exhausted.cause == Exhausted::Cause::kDepth;
       result = CheckResult{.reason = "ran out of time or memory"};
     } catch (const std::bad_alloc&) {

@@ -12,6 +12,10 @@ constexpr int kLaterTrials = 400;
 constexpr int kFirstPermissionTrials = 16;
 constexpr int kLaterPermissionTrials = 112;
 
+constexpr uint64_t kFullEfforts = 100;
+
+uint64_t brief_effort(const Shader& shader) { return std::min<uint64_t>(25'000 * (shader.instruction_count() + 1), 12'000'000); }
+
 bool has_flag(const Shader& shader, Flag flag) {
   return std::ranges::any_of(shader.functions(), [&](const auto& function) {
     return std::ranges::any_of(function->instructions(), [&](const Instr* instr) { return instr->has(flag); });
@@ -35,15 +39,26 @@ Search Refuter::tally() const {
 
 GuidedSearch& Refuter::guided() { return guided_ ? *guided_ : guided_.emplace(before_, after_, options_, 0); }
 
+bool Refuter::explore_a_little() {
+  constexpr uint64_t kSlice = 1'000'000;
+  constexpr uint64_t kMostFuel = 5'000'000;
+  const Search before = guided().tally();
+  const uint64_t effort = std::min(kSlice, brief_effort(before_));
+  if (std::optional<Counterexample> found = guided().run(effort)) throw std::move(*found);
+  explored_ += effort;
+  // Most of a slice's runs were cut short, and few have ever ended.
+  const Search& now = guided().tally();
+  const bool starves = now.out_of_fuel - before.out_of_fuel > 2 * (now.answered - before.answered);
+  if (starves && now.out_of_fuel > now.answered && options_.fuel < kMostFuel) options_.fuel *= 2;
+  return explored_ < kFullEfforts * brief_effort(before_);
+}
+
 void Refuter::explore() {
-  constexpr uint64_t kSlice = 2'000'000;
-  constexpr uint64_t kPerInstruction = 25'000;
-  constexpr uint64_t kMostAtFirst = 12'000'000;
-  const uint64_t effort = std::min(kPerInstruction * before_.instruction_count(), kMostAtFirst) << (3 * explorations_++);
-  for (uint64_t spent = 0; spent < effort; spent += kSlice) {
-    budget_.check_time();
-    if (std::optional<Counterexample> found = guided().run(std::min(kSlice, effort - spent))) throw std::move(*found);
-  }
+  for (const uint64_t end = explored_ + brief_effort(before_); explored_ < end && explore_a_little();) budget_.check_time();
+}
+
+void Refuter::explore_fully() {
+  for (const double rest = budget_.remaining() / 3; budget_.remaining() > rest && explore_a_little();) budget_.check_time();
 }
 
 void Refuter::run_trials(const CompareOptions& options, int first, int count) {

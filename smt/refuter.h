@@ -19,8 +19,10 @@ class Refuter {
   void try_first();
   void try_more();
   void try_long_runs();
-  // Searches for as long as the shaders' size warrants: briefly at first, and eight times as long each time after.
+  // The guided search: briefly; for a moment, saying whether it has more to do; or for all that the shaders' size warrants.
   void explore();
+  bool explore_a_little();
+  void explore_fully();
   void replay(const Inputs& inputs);
 
   // Of all runs so far.
@@ -37,7 +39,7 @@ class Refuter {
   Budget& budget_;
   Search tally_;
   std::optional<GuidedSearch> guided_;
-  int explorations_ = 0;
+  uint64_t explored_ = 0;
 };
 
 }  // namespace lockstep::smt

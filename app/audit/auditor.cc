@@ -92,9 +92,11 @@ class Examination {
   Record worst_entry(const Judge& judge) {
     const double start = monotonic_seconds();
     if (entries_.empty()) {
-      for (const auto& options :
-           spirv::each_entry(input_, {path_, settings_.loading.entry, settings_.loading.stage})) {
-        entries_.push_back({options, spirv::import_module(input_, options)});
+      for (auto& options : spirv::each_entry(input_, {path_, settings_.loading.entry, settings_.loading.stage})) {
+        Result<Shader> shader = spirv::import_module(input_, options);
+        if (shader) options.specialisation = specialise(*shader, pins_);
+        if (!options.specialisation.empty()) shader = spirv::import_module(input_, options);
+        entries_.push_back({options, std::move(shader)});
       }
     }
     std::optional<Record> worst;
@@ -119,6 +121,7 @@ class Examination {
   // Assumptions are given for a whole directory, and each shader takes those that name something of its own.
   smt::CheckOptions options_for(const Shader& shader) const {
     smt::CheckOptions options = settings_.check;
+    options.assumptions.pins = pins_;
     std::erase_if(options.assumptions.ranges, [&](const auto& range) { return !applies_to(range, shader); });
     std::erase_if(options.assumptions.pins, [&](const auto& pin) { return !applies_to(pin, shader); });
     if (!options.dump_directory.empty())
@@ -155,8 +158,10 @@ class Examination {
     if (compilation.outcome != Compilation::Outcome::kCompiled)
       return {std::string(to_string(compilation.outcome)), compilation.detail, "", compilation.last_lines};
     return worst_entry([&](const Entry& entry) {
-      const Result<Shader> after =
-          spirv::import_module(compilation.output, {"its output", entry.options.entry, entry.options.stage});
+      spirv::ImportOptions alike = entry.options;
+      alike.name = "its output";
+      alike.is_validated = false;
+      const Result<Shader> after = spirv::import_module(compilation.output, alike);
       return after ? check(*entry.shader, *after, options_for(*entry.shader)) : not_checked(after.error(), "invalid");
     });
   }
@@ -272,6 +277,7 @@ class Examination {
   spirv::Words input_;
   std::string content_;
   std::vector<Entry> entries_;
+  std::vector<Assumptions::Pin> pins_ = settings_.check.assumptions.pins;
 };
 
 }  // namespace

@@ -25,7 +25,7 @@ class CheckCommand : public Command {
   }
 
   Result<int> run() override {
-    const Result<Shader> before = load_shader(before_path_, loading_);
+    const Result<Shader> before = load_specialised(before_path_, after_path_, loading_, check_.assumptions.pins);
     const Result<Shader> after = load_shader(after_path_, loading_);
     // A file that is wrong matters more than a feature that we lack.
     if (!before && !before.error().unsupported) return std::unexpected(before.error());

@@ -73,7 +73,7 @@ class ReduceCommand : public Command {
       return fail("a pair of shaders does not go with --test, --mode, --pass or --compiler");
     if (output_.empty() != after_output_.empty()) return fail("a pair needs both -o and --output-after, or neither");
     const Result<Target> target = target_.empty() ? Target() : parse_target(target_);
-    const Result<Shader> before = target.and_then([&](const Target&) { return load_shader(input_, loading_); });
+    const Result<Shader> before = target.and_then([&](const Target&) { return load_specialised(input_, after_, loading_, check_.assumptions.pins); });
     const Result<Shader> after = before.and_then([&](const Shader&) { return load_shader(after_, loading_); });
     if (!after) return std::unexpected(after.error());
     check_.target = *target;

@@ -46,7 +46,7 @@ class RunCommand : public Command {
   }
 
   Result<int> run() override {
-    const Result<Shader> shader = load_shader(path_, loading_);
+    const Result<Shader> shader = load_specialised(path_, path_, loading_, run_.assumptions.pins);
     if (!shader) return std::unexpected(shader.error());
     Result<Inputs> inputs = check_assumptions(*shader, run_.assumptions).and_then([&] { return load_inputs(*shader); });
     if (!inputs) return std::unexpected(inputs.error());

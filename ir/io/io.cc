@@ -98,9 +98,18 @@ Result<Shader> load_shader(const std::string& path, const LoadOptions& options) 
   if (source->form == Form::kText) return parse_shader(source->content, path);
   return to_spirv(*source, path, options).and_then([&](const spirv::Words& words) {
     spirv::ImportOptions how{path, options.entry, options.stage};
+    how.specialisation = options.specialisation;
     if (source->form == Form::kAssembly) how.lines = spirv::instruction_lines(source->content);
     return spirv::import_module(words, how);
   });
+}
+
+Result<Shader> load_specialised(const std::string& path, const std::string& partner, LoadOptions& options,
+                                std::vector<Assumptions::Pin>& pins) {
+  Result<Shader> shader = load_shader(path, options);
+  if (!shader || form_of(path) == Form::kText || form_of(partner) == Form::kText) return shader;
+  options.specialisation = specialise(*shader, pins);
+  return options.specialisation.empty() ? std::move(shader) : load_shader(path, options);
 }
 
 Result<> save_shader(const Shader& shader, const std::string& path) {

@@ -8,12 +8,14 @@
 #include "ir/shader.h"
 #include "ir/spirv/binary.h"
 #include "support/result.h"
+#include "ir/specialisation.h"
 
 namespace lockstep {
 
 struct LoadOptions {
   std::string entry;           // The SPIR-V entry point. May be empty if there is only one.
   std::optional<Stage> stage;  // For a .glsl file; also picks among entry points of one name.
+  Specialisation specialisation = {};  // For SPIR-V and GLSL.
 };
 
 // Whether load_shader() knows the extension: .ssa, .spv, .spvasm, or GLSL's .vert, .frag, .comp and .glsl.
@@ -21,6 +23,11 @@ bool is_shader_path(std::string_view path);
 
 // A valid shader. Error::unsupported tells a feature that Lockstep lacks from bad input.
 Result<Shader> load_shader(const std::string& path, const LoadOptions& options = {});
+
+// The same, at the sizes that `pins` give: see specialise(). `options` is left ready to load `partner` alike. An .ssa
+// file has its sizes already, so nothing is specialised if either is one.
+Result<Shader> load_specialised(const std::string& path, const std::string& partner, LoadOptions& options,
+                                std::vector<Assumptions::Pin>& pins);
 
 // Any of those forms as a SPIR-V module, which is not yet validated.
 Result<spirv::Words> load_spirv(const std::string& path, const LoadOptions& options = {});

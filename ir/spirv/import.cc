@@ -65,7 +65,7 @@ std::set<Variable*> used_variables(const Shader& shader) {
 }
 
 Result<Shader> translate(std::span<const uint32_t> words, const ImportOptions& options) {
-  const Module module(words, options.lines);
+  const Module module(words, options.lines, options.specialisation);
  const Result<const Inst*> entry = choose_entry(module, options);
   if (!entry) return std::unexpected(entry.error());
   Shader shader;

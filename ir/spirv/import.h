@@ -9,6 +9,7 @@
 
 #include "ir/shader.h"
 #include "support/result.h"
+#include "ir/specialisation.h"
 
 namespace lockstep::spirv {
 
@@ -18,6 +19,7 @@ struct ImportOptions {
   std::optional<Stage> stage;   // Picks among entry points too.
   bool is_validated = false;    // The caller has done that already.
   std::vector<uint32_t> lines = {};  // Of each instruction in the assembly text, for a module without lines of its own.
+  Specialisation specialisation = {};
 };
 
 // The options that pick each entry point of a valid module that `options` allow.

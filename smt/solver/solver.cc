@@ -71,7 +71,7 @@ struct Solver::State {
     for (Z3_tactic tactic : held) Z3_tactic_dec_ref(z, tactic);
   }
 
-  Answer run(std::span<const Z3_ast> assertions, uint32_t effort, const Budget& budget) {
+  Answer run(std::span<const Z3_ast> assertions, uint32_t effort, Budget& budget) {
     budget.check_time();
     Z3_params params = Z3_mk_params(z);
     Z3_params_inc_ref(z, params);

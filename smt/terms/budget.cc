@@ -1,6 +1,7 @@
 #include "smt/terms/budget.h"
 
 #include "support/clock.h"
+#include <utility>
 
 namespace lockstep::smt {
 
@@ -9,8 +10,18 @@ Budget::Budget(double seconds, int megabytes, uint32_t depth)
 
 double Budget::elapsed() const { return monotonic_seconds() - start_; }
 
-void Budget::check_time() const {
-  if (remaining() <= 0) throw Exhausted{Exhausted::Cause::kTime};
+void Budget::check_time() {
+  const double now = elapsed();
+  if (now >= seconds_) throw Exhausted{Exhausted::Cause::kTime};
+  if (!other_ || now < next_turn_) return;
+  std::function<bool()> other = std::exchange(other_, nullptr);
+  if (other()) other_ = std::move(other);
+  next_turn_ += 2 * (elapsed() - now);
+}
+
+void Budget::share(double patience, std::function<bool()> other) {
+  next_turn_ = elapsed() + patience;
+  other_ = std::move(other);
 }
 
 void Budget::check_memory(size_t bytes) const {

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <string>
+#include <functional>
 
 namespace lockstep::smt {
 
@@ -32,7 +33,10 @@ class Budget {
   void tick() {
     if (++ticks_ % 1024 == 0) check_time();
   }
-  void check_time() const;
+  void check_time();
+  // Once a proof has taken `patience` seconds, `other` is called between its steps, and gets half of the time from
+  // then on. It says whether it has more to do.
+  void share(double patience, std::function<bool()> other);
   void check_memory(size_t bytes) const;
 
  private:
@@ -41,6 +45,8 @@ class Budget {
   int megabytes_;
   uint32_t depth_;
   uint32_t ticks_ = 0;
+  std::function<bool()> other_;
+  double next_turn_ = 0;
 };
 
 }  // namespace lockstep::smt

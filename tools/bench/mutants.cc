@@ -25,6 +25,12 @@ struct Sample {
   Shader optimised;
 };
 
+// Some kernels divide by zero, or never end, unless their constants are specialised. Any mutant of those is proved.
+bool is_defined_somewhere(const Shader& shader) {
+  const Result<smt::CheckResult> result = smt::check(shader, shader, {});
+  return result && !result->vacuous;
+}
+
 // The largest of a folder's shaders that import, by the size of their modules.
 Result<std::vector<Sample>> largest_shaders(const Request& request) {
   const Result<Compiler> compiler = Compiler::parse("spirv-opt -O {in} -o {out}", Compiler::Syntax::kWords, Compiler::kDefaultSeconds);
@@ -39,10 +45,14 @@ Result<std::vector<Sample>> largest_shaders(const Request& request) {
   std::vector<Sample> samples;
   for (const auto& [name, words] : modules) {
     if (samples.size() == request.largest) break;
-    Result<Shader> original = spirv::import_module(words, {name});
+    spirv::ImportOptions options{name};
+    std::vector<Assumptions::Pin> pins;
+    Result<Shader> original = spirv::import_module(words, options);
+    if (original) options.specialisation = specialise(*original, pins);
+    if (!options.specialisation.empty()) original = spirv::import_module(words, options);
     Result<Shader> optimised = original.and_then([&](const Shader&) { return compiler->compile(words); })
-                                   .and_then([](const Compilation& done) { return done.output.empty() ? fail("") : spirv::import_module(done.output); });
-    if (optimised) samples.emplace_back(name, std::move(*original), std::move(*optimised));
+                                   .and_then([&](const Compilation& done) { return done.output.empty() ? fail("") : spirv::import_module(done.output, options); });
+    if (optimised && is_defined_somewhere(*original)) samples.emplace_back(name, std::move(*original), std::move(*optimised));
   }
   if (samples.empty()) return fail(request.shaders + ": no shader there can be imported");
   return samples;

@@ -9,6 +9,7 @@
 #include <map>
 #include "ir/sampler.h"
 #include "ir/semantics/float_rules.h"
+#include "ir/attributes.h"
 
 namespace lockstep {
 namespace interp {
@@ -22,8 +23,8 @@ Comparison no_answer(std::string_view side, const Stop& stop) {
   return {Comparison::Outcome::kNoAnswer, cat(side, ": ", to_string(stop.ending), ": ", stop.reason)};
 }
 
-Comparison excused(Choice choice) {
-  return {Comparison::Outcome::kSame, cat("the difference rests on ", describe(choice))};
+Comparison excused(Choice choice, uint32_t line = 0) {
+  return {Comparison::Outcome::kSame, cat("the difference rests on ", describe(choice), line != 0 ? cat(", at its line ", line) : "")};
 }
 
 std::string side_text(const Scalar& value, bool present) { return present ? to_string(value) : "not written"; }
@@ -60,6 +61,16 @@ bool rewords_requests(std::span<const Instr* const> before, std::span<const Inst
   return std::ranges::any_of(lost, [](const auto& entry) { return !entry.first.empty() && entry.second != 0; });
 }
 
+// What BEFORE interpolates by a function, AFTER may by a decoration, and the other way round.
+bool moves_interpolation(const Shader& before, const Shader& after) {
+  const auto decorated = [](const Shader& shader) {
+    return std::ranges::count_if(shader.variables(), [](const auto& variable) {
+      return has_attribute(variable->attributes, "Centroid") || has_attribute(variable->attributes, "Sample");
+    });
+  };
+  return decorated(before) != decorated(after);
+}
+
 AllowedChoices choices_between(const Shader& before, const Shader& after, const Contract& contract) {
   const bool is_vulkan = before.vulkan_rules && after.vulkan_rules;
   const FloatRules rules(before, is_vulkan);
@@ -78,7 +89,7 @@ AllowedChoices choices_between(const Shader& before, const Shader& after, const 
           .unflushed_operands = is_vulkan && !contract.as_written,
           .rearranges_specials = is_vulkan,
  .derivatives = std::ranges::any_of(rewritten, may_be_coarse),
-          .requests = is_vulkan && rewords_requests(own, rewritten)};
+          .requests = is_vulkan && (rewords_requests(own, rewritten) || moves_interpolation(before, after))};
 }
 
 // A function that AFTER evaluates as often as BEFORE has not been replaced by an approximation of its own, so the one
@@ -173,6 +184,9 @@ bool Comparer::rests_on_absent_lanes(const Counterexample& found) {
   
   const bool is_alone = !count || std::ranges::all_of(std::array<uint64_t, 3>{0, 4, 8}, [&](uint64_t offset) { return world_.read({*count, kAllLanes, offset}, kI32) == 1; });
   if (is_whole && is_alone) return false;
+  // What an atomic returns to the lanes that ran depends on the others.
+  const auto is_atomic = [](const Instr* instr) { return instr->op == Op::kAtomic || instr->op == Op::kAtomicCompare || instr->op == Op::kAtomicLoad; };
+  if (std::ranges::any_of(instructions_of(before_shader_), is_atomic)) return true;
   if (found.differences.empty()) return found.summary.contains("in an array of");
   const auto is_settled = [&](const Mismatch& mismatch) {
     if (mismatch.place.lane != kAllLanes) return true;
@@ -369,12 +383,13 @@ Comparison Comparer::judge(const std::string& other) {
     return mismatch.bound.level < Level::kNarrowed;
   });
   Choice last_excuse = Choice::kNone;
+  const uint32_t line = mismatches_.back().bound.line;
   std::erase_if(mismatches_, [&](const Mismatch& mismatch) {
     const auto choice = excuse(mismatch);
     last_excuse = choice.value_or(last_excuse);
     return choice.has_value();
   });
-  if (mismatches_.empty()) return excused(last_excuse);
+  if (mismatches_.empty()) return excused(last_excuse, line);
   std::ranges::sort(mismatches_, {}, [](const Mismatch& mismatch) { return std::pair(mismatch.lane, mismatch.place); });
   mismatches_.resize(std::min(mismatches_.size(), kMaxDifferences));
   first_place_ = mismatches_.front().place;

@@ -182,6 +182,7 @@ class Shrinker {
     if (best_.inputs.helpers.any()) attempt_change([](Inputs& inputs) { inputs.helpers = 0; });
     if (best_.inputs.lenient_non_uniform) attempt_change([](Inputs& inputs) { inputs.lenient_non_uniform = false; });
     if (best_.inputs.texel_grid) attempt_change([](Inputs& inputs) { inputs.texel_grid = false; });
+    if (best_.inputs.texel_wave) attempt_change([](Inputs& inputs) { inputs.texel_wave = false; });
     if (best_.inputs.buffers_overlap) attempt_change([](Inputs& inputs) { inputs.buffers_overlap = false; });
     if (best_.inputs.default_length != plain.default_length)
       attempt_change([&](Inputs& inputs) { inputs.default_length = plain.default_length; });

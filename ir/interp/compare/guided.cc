@@ -77,6 +77,7 @@ class GuidedSearch::State {
     if (random_.chance(15)) return inputs;
     inputs.fill = random_.pick(kFills);
     inputs.helpers = 0;
+    inputs.texel_wave = survey_.has_textures && random_.chance(70);
     if (!survey_.sees_lengths || random_.chance(50)) inputs.default_length = low_bits(31);
     if (random_.chance(75)) inputs.palette.clear();
     if (random_.chance(30)) {
@@ -109,8 +110,8 @@ class GuidedSearch::State {
       inputs.fill = static_cast<Fill>(1 + random_.below(static_cast<uint32_t>(Fill::kUnit)));
     } else if (kind < 22) {
       const Inputs other = fresh();
-      std::tie(inputs.subgroup_size, inputs.active, inputs.whole_workgroup, inputs.texel_grid) =
-          std::tie(other.subgroup_size, other.active, other.whole_workgroup, other.texel_grid);
+      std::tie(inputs.subgroup_size, inputs.active, inputs.whole_workgroup, inputs.texel_wave) =
+          std::tie(other.subgroup_size, other.active, other.whole_workgroup, other.texel_wave);
     } else if (kind < 27) {
       for (const auto& [address, value] : random_.pick(entries_).inputs.values) {
         if (random_.chance(50) && inputs.values.size() < kMostGiven) inputs.values[address] = value;

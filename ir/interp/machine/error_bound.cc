@@ -401,6 +401,7 @@ void ErrorBound::raise(Level to, Choice choice) {
 }
 
 void ErrorBound::follow(const ErrorBound& other) {
+  if (other.level > level) line = other.line;
   raise(other.level, other.why);
   nan_bits |= other.nan_bits;
 }
@@ -433,12 +434,14 @@ ErrorBound Tracker::of_primitive(Prim prim, int width, int source_width, Permiss
   const uint64_t key = key_of(prim, source_width, sources, result);
   bound.origin = gives_float(prim) ? key : 0;
   if (is_field_operation(prim) || picks(prim) || (prim == Prim::kFConvert && width > source_width)) return bound;
+  // Each use of a denormal may flush it or not.
   const auto is_plain = [&](const Tracked& source) {
-    return !source.bound.is_anything() && !source.bound.any_nan &&
-           (!takes_float(prim) || std::isfinite(to_double(source.bits, source_width)));
+    const double x = takes_float(prim) ? to_double(source.bits, source_width) : 0;
+    return !source.bound.is_anything() && !source.bound.any_nan && std::isfinite(x) && !is_denormal(x, source_width);
   };
   if (!is_shared(key, prim) || !std::ranges::all_of(sources, is_plain)) return bound;
-  return gives_float(prim) && !std::isfinite(to_double(result, width)) ? bound : ErrorBound{.origin = bound.origin};
+  const double value = gives_float(prim) ? to_double(result, width) : 0;
+  return !std::isfinite(value) || is_denormal(value, width) ? bound : ErrorBound{.origin = bound.origin};
 }
 
 bool Tracker::is_shared(uint64_t key, Prim prim) const {

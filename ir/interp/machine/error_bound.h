@@ -50,9 +50,10 @@ struct ErrorBound {
   double error = 0;  // Only of a finite float. A bit cast keeps it.
   Level level = Level::kFirm;
   Choice why = Choice::kNone;
-  bool any_nan = false;   // A NaN that stands for all of them.
-  bool any_sign = false;  // A zero that stands for both.
-  bool nan_bits = false;  // Computed from the bits of such a NaN.
+  bool any_nan : 1 = false;   // A NaN that stands for all of them.
+  bool any_sign : 1 = false;  // A zero that stands for both.
+  bool nan_bits : 1 = false;  // Computed from the bits of such a NaN.
+  uint32_t line = 0;  // Where it became anything, if it did and that is known.
   uint64_t origin = 0;    // A hash of the float operations that gave it, signs aside; 0 if none did.
 
   bool is_anything() const { return level == Level::kAnything; }

@@ -82,6 +82,8 @@ struct Inputs {
   // NonUniform counts anywhere on the way to a descriptor, as on most drivers, and not only where Vulkan asks for it.
   bool lenient_non_uniform = false;
   uint8_t taken = 0;
+  // Float texels vary smoothly with a request's floats, so that a small error in a coordinate stays small.
+  bool texel_wave = false;
 };
 
 }  // namespace lockstep

@@ -23,10 +23,10 @@ constexpr std::string_view kMagic = "lockstep-inputs";
 constexpr uint64_t kVersion = 2;
 constexpr size_t kMaxScalarsInLine = 4096;
 constexpr std::array<std::string_view, 7> kFills = {"zero", "small", "typical", "special", "random", "mixed", "unit"};
-constexpr std::array<std::string_view, 15> kSettings = {
+constexpr std::array<std::string_view, 16> kSettings = {
     "subgroup_size", "active",         "fill",       "seed",       "palette",
-    "length",        "default_length", "texel_seed", "texel_grid", "buffers_overlap", "workgroup", "helpers", "bytes", "take", "lenient_non_uniform"};
-constexpr std::pair<std::string_view, bool Inputs::*> kSwitches[] = {{"texel_grid", &Inputs::texel_grid}, {"buffers_overlap", &Inputs::buffers_overlap}, {"workgroup", &Inputs::whole_workgroup}, {"lenient_non_uniform", &Inputs::lenient_non_uniform}};
+    "length",        "default_length", "texel_seed", "texel_grid", "buffers_overlap", "workgroup", "helpers", "bytes", "take", "lenient_non_uniform", "texel_wave"};
+constexpr std::pair<std::string_view, bool Inputs::*> kSwitches[] = {{"texel_grid", &Inputs::texel_grid}, {"texel_wave", &Inputs::texel_wave}, {"buffers_overlap", &Inputs::buffers_overlap}, {"workgroup", &Inputs::whole_workgroup}, {"lenient_non_uniform", &Inputs::lenient_non_uniform}};
 
 Lanes as_lanes(std::span<const int> list) {
   Lanes lanes = 0;
@@ -304,7 +304,7 @@ std::string print_settings(const Inputs& inputs) {
   const Inputs plain;
   const LaneMask active = inputs.active & interp::to_mask(interp::first_lanes(inputs.subgroup_size));
   // An older Lockstep can still read what needs nothing new.
-  const bool is_new = inputs.whole_workgroup || inputs.helpers.any() || !inputs.sizes.empty() || inputs.lenient_non_uniform || inputs.taken != 0 || inputs.fill == Fill::kUnit;
+  const bool is_new = inputs.whole_workgroup || inputs.helpers.any() || !inputs.sizes.empty() || inputs.lenient_non_uniform || inputs.taken != 0 || inputs.fill == Fill::kUnit || inputs.texel_wave;
   std::string text = cat(kMagic, ' ', is_new ? kVersion : 1, "\nsubgroup_size ", inputs.subgroup_size, '\n');
   if (!inputs.whole_workgroup) text += cat("active ", lanes_to_string(active), '\n');
   if (inputs.helpers.any()) text += cat("helpers ", lanes_to_string(inputs.helpers), '\n');

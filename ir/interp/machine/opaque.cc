@@ -40,10 +40,28 @@ class Arguments {
     add(value);
   }
 
+  // A float on which the result depends smoothly: it moves the phase of a wave, at a rate of its own from 1 to 3.
+  void add_smoothly(LaneValue value) {
+    const double x = to_double(value.bits, 32);
+    if (!std::isfinite(x)) return add_coordinate(value, false);
+    const double rate = 1 + (static_cast<double>(mix(++smooth_parts_, 0) % 64) / 32);
+    phase_ += rate * x;
+    phase_error_ += rate * (value.bound.error + (0x1p-23 * std::abs(x)));
+    key_.undefined |= value.undefined;
+    key_.bound.follow(value.bound);
+    history_ = mix(mix(history_, value.bound.origin), from_double(x + 0.0, 32));
+    has_anything_ |= value.bound.is_anything();
+  }
+  double phase() const { return phase_; }
+
   // Their hash, which also says how defined and how inexact the result is. See Tracker::of_primitive().
   LaneValue finish(const Tracker* tracker, bool may_be_reworded) {
     if (tracker == nullptr) return key_;
     if (tracker->is_shared(mix(key_.bits, history_)) && !has_anything_) return {{key_.bits}, key_.undefined};
+    if (smooth_parts_ != 0 && !key_.bound.is_anything()) {
+      key_.bound.error = phase_error_ + 0x1p-23;
+      key_.bound.raise(Level::kTouched, Choice::kRounding);
+    }
     if (may_be_reworded && tracker->allowed.requests) key_.bound.raise(Level::kAnything, Choice::kRequest);
     return key_;
   }
@@ -52,6 +70,9 @@ class Arguments {
   LaneValue key_;
   uint64_t history_ = 0;
   bool has_anything_ = false;
+  uint64_t smooth_parts_ = 0;
+  double phase_ = 0;
+  double phase_error_ = 0;
 };
 
 Fill texel_fill(const Inputs& inputs) {
@@ -89,6 +110,8 @@ class Sampling {
     };
     binding_ = mix(binding(tex.variable), is_vulkan_ && has_own_sampler(tex) ? 0 : binding(tex.sampler));
     if (is_vulkan_) normalise_request();
+    is_smooth_ = inputs_.texel_wave && tex.type.scalar() == kF32 && !info(tex.message).is_query() &&
+                 !info(tex.message).integer_payload && !world.is_sampling() && !world.has_ranges();
   }
 
   Words run() {
@@ -137,7 +160,8 @@ class Sampling {
     Arguments arguments(seed(request.family));
     const auto add = [&](size_t index, int of) {
       const LaneValue value = domain_.get(request.slots[index], of);
-      request.is_float[index] ? arguments.add_coordinate(value, on_grid_) : arguments.add(value);
+      if (!request.is_float[index]) return arguments.add(value);
+      is_smooth_ ? arguments.add_smoothly(value) : arguments.add_coordinate(value, on_grid_);
     };
     for (size_t i = 0; i < kSlotCount; ++i) add(i, lane);
     arguments.add(domain_.get(request.residue, lane));
@@ -148,10 +172,12 @@ class Sampling {
       }
       for (const Slot name : {Slot::kU, Slot::kV, Slot::kR}) add(static_cast<size_t>(name), other);
     }
+    phases_[lane] = arguments.phase();
     return arguments.finish(domain_.tracker(), !info(tex_.message).is_query());
   }
 
   uint64_t texel(uint64_t hash, int component, int lane) {
+    if (is_smooth_) return from_double((1 + std::sin(static_cast<double>(hash % 1024) + phases_[lane])) / 2, 32);
     const Type type = tex_.type.scalar();
     const MessageInfo& message = info(tex_.message);
     const bool compares = find_slot(tex_.message, Slot::kRef).has_value();
@@ -210,6 +236,8 @@ class Sampling {
   const Inputs& inputs_;
   bool is_vulkan_;
   bool on_grid_ = inputs_.texel_grid;
+  bool is_smooth_;
+  std::array<double, kMaxLanes> phases_;
   Request request_;
   uint64_t binding_;
 };

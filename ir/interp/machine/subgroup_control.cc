@@ -208,7 +208,9 @@ void Subgroup::leave() {
   const auto mark = [&](const Instr& value) {
     if (current_->registers[value.id()] == kUnset) return;
     const Words words = registers_of(value);
-    for (int c = 0; c < value.type.components; ++c) make_anything(words[c], frame.undecided, outcome_.control.why);
+    for (int c = 0; c < value.type.components; ++c) {
+      for (const int lane : Each(frame.undecided)) domain_.bounds(words[c])[lane].follow(outcome_.control);
+    }
   };
   for (const Influence* influence : frame.influences) {
     for (const Instr* value : influence->values) mark(*value);

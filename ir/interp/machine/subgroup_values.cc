@@ -40,9 +40,12 @@ std::span<const Words> Subgroup::read_sources(const Instr& instr) {
 void Subgroup::define(const Instr& instr, std::span<const Operand> sources, Words value) {
   if (settings_.narrowing != nullptr) value = narrowed(value, instr.type, narrowing_of(instr));
   if (settings_.allowed) {
-    for (int c = 0; c < instr.type.components && !outcome_.touched; ++c) {
-      for (const int lane : Each(domain_.active))
-        outcome_.touched |= domain_.bounds(value[c])[lane].level != Level::kFirm;
+    for (int c = 0; c < instr.type.components; ++c) {
+      for (const int lane : Each(domain_.active)) {
+        ErrorBound& bound = domain_.bounds(value[c])[lane];
+        outcome_.touched |= bound.level != Level::kFirm;
+        if (bound.is_anything() && bound.line == 0) bound.line = instr.location.line;
+      }
     }
   }
   if (settings_.observer != nullptr) settings_.observer->on_value(domain_, instr, sources, value);

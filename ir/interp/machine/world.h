@@ -31,6 +31,7 @@ class World {
   const Interface& interface() const { return interface_; }
   const Assumptions& assumptions() const { return assumptions_; }
   const Inputs& inputs() const { return *inputs_; }
+  bool has_ranges() const { return !assumptions_.ranges.empty(); }
   bool is_sampling() const { return sampling_; }
   // The space that holds the bytes of this one: another, if buffers overlap.
   uint32_t backing(uint32_t space) const { return overlaps(space) ? *overlap_ : space; }

@@ -87,7 +87,7 @@ std::string Inst::text(size_t index) const {
   return text;
 }
 
-Module::Module(std::span<const uint32_t> words, std::span<const uint32_t> lines) : words_(words) {
+Module::Module(std::span<const uint32_t> words, std::span<const uint32_t> lines, Specialisation specialisation) : words_(words), specialisation_(std::move(specialisation)) {
   constexpr size_t kHeaderWords = 5;
   Parsing parsing{words.subspan(kHeaderWords), insts_};
   spv_context context = spvContextCreate(SPV_ENV_UNIVERSAL_1_6);
@@ -287,6 +287,8 @@ bool Module::uses(Decoration decoration) const {
 }
 
 uint64_t Module::bits_of(const Inst& constant) const {
+  if (const std::optional<uint32_t> id = find(constant.result, Decoration::SpecId); id && specialisation_.contains(*id))
+    return specialisation_.at(*id);
   if (constant.code == Code::OpConstantTrue || constant.code == Code::OpSpecConstantTrue) return 1;
   if (constant.code != Code::OpConstant && constant.code != Code::OpSpecConstant) return 0;
   const uint64_t high = constant.args.size() > 1 ? constant[1] : 0;

@@ -11,6 +11,7 @@
 
 #include "ir/spirv/vocabulary.h"
 #include "support/result.h"
+#include "ir/specialisation.h"
 
 namespace lockstep::spirv {
 
@@ -61,7 +62,7 @@ class Module {
   static constexpr uint32_t kWhole = ~0U;  // In place of a member's number.
 
   // `words` must be valid and outlive it.
-  explicit Module(std::span<const uint32_t> words, std::span<const uint32_t> lines = {});
+  explicit Module(std::span<const uint32_t> words, std::span<const uint32_t> lines = {}, Specialisation specialisation = {});
 
   uint32_t minor_version() const { return (words_[1] >> 8) & 0xff; }
   // The file that locations refer to, or nothing.
@@ -85,7 +86,7 @@ class Module {
   bool uses(Decoration decoration) const;
   const auto& all_decorations() const { return decorations_; }
 
-  // The bits of a scalar constant; for a specialisation constant, of its default.
+  // The bits of a scalar constant; for a specialisation constant, of its default or what stands for that.
   uint64_t bits_of(const Inst& constant) const;
   // The value of an operand that must be a plain constant.
   uint32_t constant(Id id, std::string_view role) const;
@@ -100,6 +101,7 @@ class Module {
   void order_blocks(const Routine& routine);
 
   std::span<const uint32_t> words_;
+  Specialisation specialisation_;
   std::vector<Inst> insts_;
   size_t global_count_ = 0;
   std::unordered_map<Id, const Inst*> defs_;
