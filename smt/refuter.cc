@@ -12,7 +12,7 @@ constexpr int kLaterTrials = 400;
 constexpr int kFirstPermissionTrials = 16;
 constexpr int kLaterPermissionTrials = 112;
 
-constexpr uint64_t kFullEfforts = 100;
+constexpr uint64_t kFullEfforts = 40;
 
 uint64_t brief_effort(const Shader& shader) { return std::min<uint64_t>(25'000 * (shader.instruction_count() + 1), 12'000'000); }
 
@@ -41,15 +41,12 @@ GuidedSearch& Refuter::guided() { return guided_ ? *guided_ : guided_.emplace(be
 
 bool Refuter::explore_a_little() {
   constexpr uint64_t kSlice = 1'000'000;
-  constexpr uint64_t kMostFuel = 5'000'000;
-  const Search before = guided().tally();
   const uint64_t effort = std::min(kSlice, brief_effort(before_));
-  if (std::optional<Counterexample> found = guided().run(effort)) throw std::move(*found);
+  if (std::optional<Counterexample> found = guided().run(effort)) {
+    options_.fuel = guided().fuel();
+    throw std::move(*found);
+  }
   explored_ += effort;
-  // Most of a slice's runs were cut short, and few have ever ended.
-  const Search& now = guided().tally();
-  const bool starves = now.out_of_fuel - before.out_of_fuel > 2 * (now.answered - before.answered);
-  if (starves && now.out_of_fuel > now.answered && options_.fuel < kMostFuel) options_.fuel *= 2;
   return explored_ < kFullEfforts * brief_effort(before_);
 }
 
@@ -104,16 +101,16 @@ void Refuter::try_long_runs() {
   constexpr std::array<uint64_t, 2> kFuels = {400'000, 12'000'000};
   CompareOptions patient = options_;
   for (const uint64_t fuel : kFuels) {
-    if (tally().out_of_fuel <= 4 * tally().answered || options_.fuel != CompareOptions().fuel) return;
+    if (tally().out_of_fuel <= 4 * tally().answered) return;
     patient.fuel = fuel;
     for (const Fill fill : {Fill::kSmall, Fill::kTypical}) {
       budget_.check_time();
       const Comparison comparison =
           compare(before_, after_, {.subgroup_size = options_.min_subgroup_size, .active = 1, .fill = fill}, patient);
       if (comparison.before_ending == Ending::kOutOfFuel) break;
+      if (comparison.outcome != Comparison::Outcome::kDifferent) continue;
       options_.fuel = fuel;
-      
-      if (comparison.outcome == Comparison::Outcome::kDifferent) throw Counterexample(comparison.counterexample);
+      throw Counterexample(comparison.counterexample);
     }
   }
 }

@@ -44,6 +44,13 @@ Result<Assumptions::Pin> parse_pin(std::string_view text) {
 
 }  // namespace
 
+void declare_pins(Options& options, std::vector<Assumptions::Pin>& pins) {
+  const auto add_pin = [&pins](const std::string& text) {
+    return parse_pin(text).transform([&](const auto& pin) { pins.push_back(pin); });
+  };
+  options.custom("--pin", "NAME=VALUE", add_pin, "A specialisation constant, by name or id; repeatable").repeats = true;
+}
+
 void declare_loading(Options& options, LoadOptions& loading) {
   options.text("--entry", "NAME", loading.entry, "The entry point, in a SPIR-V module that has several");
   const auto parse_stage = [&loading](const std::string& text) -> Result<> {
@@ -78,12 +85,9 @@ void declare_assumptions(Options& options, Assumptions& assumptions) {
   const auto add_range = [&assumptions](const std::string& text) {
     return parse_range(text).transform([&](const auto& range) { assumptions.ranges.push_back(range); });
   };
-  const auto add_pin = [&assumptions](const std::string& text) {
-    return parse_pin(text).transform([&](const auto& pin) { assumptions.pins.push_back(pin); });
-  };
   options.custom("--assume", "NAME=LOW..HIGH", add_range, "An input's range, as in color.x=0..1; repeatable").repeats =
       true;
-  options.custom("--pin", "NAME=VALUE", add_pin, "A specialisation constant, by name or id; repeatable").repeats = true;
+  declare_pins(options, assumptions.pins);
   options.flag("--robust-buffers", assumptions.robust_buffers, "Past a buffer's end, loads give 0 and stores vanish");
 }
 

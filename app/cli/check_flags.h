@@ -15,6 +15,7 @@ void declare_loading(Options& options, LoadOptions& loading);
 void declare_target(Options& options, Target& target);
 // --float.
 void declare_contract(Options& options, Contract& contract);
+void declare_pins(Options& options, std::vector<Assumptions::Pin>& pins);
 // --assume, --pin and --robust-buffers.
 void declare_assumptions(Options& options, Assumptions& assumptions);
 // --compiler-timeout.

@@ -10,6 +10,7 @@ lockstep_binary(
     visibility = ["//tests:__subpackages__"],
     deps = [
         "//app/audit",
+        "//app/cli:checking",
         "//app/cli:options",
         "//app/report",
         "//fuzz:cases",

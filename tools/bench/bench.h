@@ -8,6 +8,7 @@
 #include "app/report/table.h"
 #include "support/result.h"
 #include <cstdint>
+#include "ir/contract.h"
 
 namespace lockstep::bench {
 
@@ -19,6 +20,7 @@ struct Request {
   size_t count = 1000;  // Changed shaders to prove for each pass; mutants.
  size_t largest = 40;  // How many shaders get mutants.
  uint64_t seed = 0;  // Picks the mutants.
+  std::vector<Assumptions::Pin> pins = {};  // For the shaders that get mutants.
   double timeout = 10;  // For each proof.
   double seconds = 60;  // For each fuzzing engine.
 };

@@ -5,6 +5,7 @@
 #include "app/cli/parser.h"
 #include "support/strings.h"
 #include "tools/bench/bench.h"
+#include "app/cli/check_flags.h"
 
 namespace lockstep::bench {
 namespace {
@@ -31,6 +32,7 @@ Result<> run(std::span<const std::string> arguments) {
   options.integer("--count", request.count, "How many changed shaders to prove for each pass, or how many mutants");
  options.integer("--largest", request.largest, "How many of the shaders get mutants");
  options.integer("--seed", request.seed, "Picks the mutants");
+  cli::declare_pins(options, request.pins);
   options.duration("--timeout", request.timeout, "The limit for each proof");
   options.text("--keep", "DIR", request.keep, "Write here the pairs that are not proved, and those that are scaled");
   options.duration("--time", request.seconds, "How long each fuzzing engine runs");

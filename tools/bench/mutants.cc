@@ -46,7 +46,7 @@ Result<std::vector<Sample>> largest_shaders(const Request& request) {
   for (const auto& [name, words] : modules) {
     if (samples.size() == request.largest) break;
     spirv::ImportOptions options{name};
-    std::vector<Assumptions::Pin> pins;
+    std::vector<Assumptions::Pin> pins = request.pins;
     Result<Shader> original = spirv::import_module(words, options);
     if (original) options.specialisation = specialise(*original, pins);
     if (!options.specialisation.empty()) original = spirv::import_module(words, options);

@@ -144,6 +144,11 @@ Inputs Comparer::possible(Inputs inputs) const {
   }
   inputs.active = to_mask(active);
   inputs.helpers = to_mask(helpers);
+  // No buffer need be larger than 2 GiB.
+  for (const Space& buffer : interface_.spaces()) {
+    if (!buffer.array || !before_shader_.vulkan_rules) continue;
+    inputs.default_length = std::min<uint64_t>(inputs.default_length, low_bits(31) / std::max<uint64_t>(buffer.array->stride, 1));
+  }
   // So that either shader alone, run on these inputs, finds the lengths that it finds here.
   for (uint32_t space = 0; space < interface_.spaces().size(); ++space) {
     const Space& buffer = interface_.space(space);

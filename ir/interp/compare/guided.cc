@@ -20,7 +20,7 @@ using interp::World;
 class GuidedSearch::State {
  public:
   State(const Shader& before, const Shader& after, const CompareOptions& options, uint64_t seed)
-      : before_(before), options_(options), comparer_(before, after, options), random_(seed) {
+      : before_(before), options_(options), comparer_(before, after, options_), random_(seed), fuel_(options.fuel), least_fuel_(options.fuel) {
     for (const Shader* shader : {&before, &after}) survey_.add(*shader, true);
   }
 
@@ -29,12 +29,15 @@ class GuidedSearch::State {
     return std::exchange(tally.found, std::nullopt);
   }
 
+  uint64_t last_fuel() const { return options_.fuel; }
+
   std::deque<Inputs> suggested;
   Search tally;
 
  private:
   static constexpr size_t kMostReads = 192;
   static constexpr size_t kMostGiven = 256;
+  static constexpr uint64_t kMostWork = 4'000'000;  // Fuel times lanes.
 
   struct Entry {
     Inputs inputs;
@@ -55,7 +58,9 @@ class GuidedSearch::State {
       inputs.seed = random_.next();
       return inputs;
     }
-    if (entries_.empty() || random_.chance(runs_ < 40 ? 60 : 12)) return fresh();
+    // New starts get a share of the effort, not of the runs, as they may be far dearer than the entries.
+    const bool is_due = spent_afresh_ * (runs_ < 40 ? 2 : 5) <= comparer_.effort();
+    if (entries_.empty() || is_due) return fresh();
     // Of a few, the one that has had least: new entries, and cheap ones, get their turn soon.
     parent_ = random_.below(entries_.size());
     for (int i = 0; i < 3; ++i) {
@@ -78,19 +83,23 @@ class GuidedSearch::State {
     inputs.fill = random_.pick(kFills);
     inputs.helpers = 0;
     inputs.texel_wave = survey_.has_textures && random_.chance(70);
-    if (!survey_.sees_lengths || random_.chance(50)) inputs.default_length = low_bits(31);
+    inputs.default_length = survey_.sees_lengths && random_.chance(85) ? 1 + random_.below(random_.chance(70) ? 3 : 40) : low_bits(31);
     if (random_.chance(75)) inputs.palette.clear();
     if (random_.chance(30)) {
       for (const uint64_t size : {1, 2, 4, 32, 64, 256}) inputs.palette.push_back({kI32, size << random_.below(2)});
     }
     if (survey_.shares_memory && random_.chance(80)) {
       interp::run_whole_workgroup(inputs, before_, options_, random_.chance(70) ? 32 : inputs.subgroup_size);
-    } else if (!survey_.sees_lanes && random_.chance(before_.stage == Stage::kCompute ? 70 : 30)) {
+    } else if (!survey_.sees_lanes && random_.chance(80)) {
       inputs.whole_workgroup = false;
       inputs.active = 1;
+      // Away from the edges of the dispatch.
+      for (uint64_t axis = 0; before_.stage == Stage::kCompute && axis < 3 && random_.chance(70); ++axis)
+        inputs.values[{"in.GlobalInvocationId", 4 * axis}] = {kI32, random_.below(6)};
     }
+    const bool as_declared = random_.chance(50);
     for (const auto& variable : before_.variables()) {
-      if (variable->storage != Storage::kSpec || variable->pinned || !options_.assumptions.pins.empty() || random_.chance(25)) continue;
+      if (variable->storage != Storage::kSpec || variable->pinned || !options_.assumptions.pins.empty() || !as_declared) continue;
       inputs.values[{variable->space()}] = {variable->type.value, variable->default_value};
     }
     return inputs;
@@ -112,6 +121,8 @@ class GuidedSearch::State {
       const Inputs other = fresh();
       std::tie(inputs.subgroup_size, inputs.active, inputs.whole_workgroup, inputs.texel_wave) =
           std::tie(other.subgroup_size, other.active, other.whole_workgroup, other.texel_wave);
+    } else if (kind < 24 && survey_.sees_lengths) {
+      inputs.default_length = 1 + random_.below(4);
     } else if (kind < 27) {
       for (const auto& [address, value] : random_.pick(entries_).inputs.values) {
         if (random_.chance(50) && inputs.values.size() < kMostGiven) inputs.values[address] = value;
@@ -119,7 +130,9 @@ class GuidedSearch::State {
     } else if (kind < 55 && !parent.stuck.empty()) {
       aim(inputs, parent, random_.pick(parent.stuck));
     } else if (const World::Read* read = pick_read(parent)) {
-      inputs.values[address_of(*read)] = {read->value.type, changed(read->value)};
+      const Scalar value{read->value.type, changed(read->value)};
+      inputs.values[address_of(*read)] = value;
+      if (random_.chance(15)) spread(inputs, parent, *read, value);
     }
   }
 
@@ -146,6 +159,16 @@ class GuidedSearch::State {
     inputs.values[address_of(*chosen)] = {type, interp::from_number(wanted, type)};
   }
 
+  // To the rest of a vector or a row, so that a colour becomes black, or a matrix loses an axis.
+  void spread(Inputs& inputs, const Entry& parent, const World::Read& first, Scalar value) {
+    for (const std::vector<World::Read>* reads : {&parent.settings, &parent.data}) {
+      for (const World::Read& read : *reads) {
+        const bool is_beside = read.place.space == first.place.space && read.place.offset / 16 == first.place.offset / 16;
+        if (is_beside && read.value.type == value.type) inputs.values[address_of(read)] = value;
+      }
+    }
+  }
+
   const World::Read* pick_read(const Entry& parent) {
     const bool of_settings = !parent.settings.empty() && (parent.data.empty() || random_.chance(70));
     const std::vector<World::Read>& reads = of_settings ? parent.settings : parent.data;
@@ -158,7 +181,7 @@ class GuidedSearch::State {
     const uint32_t kind = type.is_bool() ? 0 : random_.below(8);
     if (kind == 0) return type.is_bool() ? value.bits ^ 1 : interp::fill_value(Fill::kMixed, type, random_.next(), survey_.constants);
     if (kind == 1) return interp::from_number(random_.below(3), type);
-    if (kind == 2) return interp::from_number(std::ldexp(1.0, static_cast<int>(random_.below(11))), type);
+    if (kind == 2) return interp::from_number(std::ldexp(1.0, static_cast<int>(random_.below(type.is_float() ? 8 : 14))), type);
     if (kind == 3) return interp::from_number(x + (random_.chance(50) ? 1 : -1), type);
     if (kind == 4) return interp::from_number(std::ldexp(x, static_cast<int>(random_.below(11)) - 5), type);
     if (kind == 5 && type.is_float()) return value.bits ^ sign_bit(type.bits);
@@ -174,11 +197,13 @@ class GuidedSearch::State {
 
   void attempt(Inputs inputs) {
     ++runs_;
+    const uint64_t lanes = inputs.whole_workgroup ? interp::invocations_of(before_) : inputs.active.count();
+    options_.fuel = std::max(least_fuel_, std::min(fuel_, kMostWork / std::max<uint64_t>(lanes, 1)));
     const uint64_t start = comparer_.effort();
     for (Probe& probe : probes_) probe.begin_run();
     Comparison comparison = comparer_.compare(inputs, probes_.data(), &probes_[1]);
     const uint64_t cost = comparer_.effort() - start;
-    if (parent_) entries_[*parent_].spent += cost;
+    (parent_ ? entries_[*parent_].spent : spent_afresh_) += cost;
 
     const bool has_answer = comparison.outcome != Comparison::Outcome::kNoAnswer;
     bool is_new = probes_[0].end_run(has_answer);
@@ -186,7 +211,10 @@ class GuidedSearch::State {
     // Runs without an answer teach nothing, so they would all look new.
     const bool is_rare = !comparison.reason.empty() && random_.below(++(has_answer ? excused_ : failed_)) < 6;
     const bool keeps = has_answer ? is_new || is_rare : is_new && is_rare;
+    const bool ran_out = comparison.before_ending == Ending::kOutOfFuel;
     tally.add(std::move(comparison));
+    // Where hardly a run ends, the shader needs more fuel, and not other inputs.
+    if (ran_out && tally.out_of_fuel > 2 + (4 * tally.answered)) fuel_ = std::min(2 * fuel_, kMostWork);
     if (keeps && inputs.values.size() <= kMostGiven) keep(std::move(inputs), cost);
   }
 
@@ -196,7 +224,7 @@ class GuidedSearch::State {
     std::array<uint32_t, 2> seen{};
     for (const World::Read& read : comparer_.world().reads()) {
       const interp::Space& space = interface.space(read.place.space);
-      const bool is_setting = !space.per_lane && !space.array;
+      const bool is_setting = !space.array && (!space.per_lane || (!read.value.type.is_float() && read.place.lane == 0));
       std::vector<World::Read>& reads = is_setting ? entry.settings : entry.data;
       if (const uint32_t at = random_.below(++seen[is_setting ? 1 : 0]); reads.size() < kMostReads) {
         reads.push_back(read);
@@ -209,13 +237,16 @@ class GuidedSearch::State {
   }
 
   const Shader& before_;
-  const CompareOptions& options_;
+  CompareOptions options_;
   interp::Comparer comparer_;
   Random random_;
+  uint64_t fuel_;
+  uint64_t least_fuel_;
   interp::Survey survey_;
   std::array<Probe, 2> probes_;
   std::vector<Entry> entries_;
   std::optional<size_t> parent_;
+  uint64_t spent_afresh_ = 0;
   int runs_ = 0;
   uint32_t excused_ = 0;
   uint32_t failed_ = 0;
@@ -227,6 +258,7 @@ GuidedSearch::~GuidedSearch() = default;
 
 void GuidedSearch::suggest(const Inputs& inputs) { state_->suggested.push_back(inputs); }
 std::optional<Counterexample> GuidedSearch::run(uint64_t effort) { return state_->run(effort); }
+uint64_t GuidedSearch::fuel() const { return state_->last_fuel(); }
 const Search& GuidedSearch::tally() const { return state_->tally; }
 
 }  // namespace lockstep

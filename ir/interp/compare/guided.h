@@ -20,6 +20,8 @@ class GuidedSearch {
 
   // Of all its runs so far; `found` is empty.
   const Search& tally() const;
+  // What the last run had, which may be more than the options give.
+  uint64_t fuel() const;
 
  private:
   class State;

@@ -23,7 +23,7 @@ constexpr Counter kCounters[] = {
     {"BaseVertex", 0xffff, 0, true}, {"BaseInstance", 0xffff, 0, true}, {"DrawIndex", 0xffff, 0, true},
     {"DeviceIndex", 1, 0, true},     {"ViewIndex", 3, 0, true},         {"VertexIndex", 0xffffff, 0, false},
     {"InstanceIndex", 0xffffff, 0, false}, {"PrimitiveId", 0xffffff, 0, false}, {"Layer", 0xff, 0, false},
-    {"ViewportIndex", 15, 0, false}, {"SampleId", 3, 0, false},         {"ShadingRateKHR", 0, 0, false},
+    {"ViewportIndex", 15, 0, false}, {"SampleId", 3, 0, false},         {"ShadingRateKHR", 15, 0, false},
     {"FragSizeEXT", 0, 1, false},    {"FragInvocationCountEXT", 0, 1, false}, {"NumWorkgroups", 0xffff, 1, true},
 };
 
@@ -189,6 +189,7 @@ uint64_t possible_input(World& world, const Place& place, Type type, uint64_t wa
     const int first = lowest(launched(world) | only(kMaxLanes - 1));
     if (counter->is_per_draw && place.lane > first) return world.read({place.space, first, place.offset}, type);
     wanted = std::max<uint64_t>(wanted & counter->mask, counter->least);
+    if (name == "ShadingRateKHR") wanted &= ~((wanted >> 1) & 5);  // On each axis it is 2 pixels or 4, not both.
     if (name == "VertexIndex") wanted = std::max(wanted, other_builtin(world, "BaseVertex", place.lane));
     if (name == "InstanceIndex") wanted = std::max(wanted, other_builtin(world, "BaseInstance", place.lane));
   }

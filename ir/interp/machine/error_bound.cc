@@ -234,7 +234,9 @@ class FloatStep {
     const bool converts_down = prim_ == Prim::kFConvert && width_ < source_width_;
     const bool open = may_round() || error > 0;
     const Format format = format_of(effective_width());
-    if ((rounds(prim_) || converts_down) && open) {
+    if (error == 0 && is_exact()) {
+      if (open) bound_.raise(Level::kTouched, Choice::kRounding);
+    } else if ((rounds(prim_) || converts_down) && open) {
       const bool underflows = values_[0] != 0 && std::abs(result_) < format.min_normal && prim_ != Prim::kFAdd;
       error +=
           (format.ulp * magnitude()) + (underflows || is_denormal(result_, effective_width()) ? format.min_normal : 0);
@@ -246,6 +248,18 @@ class FloatStep {
     bound_.error = error + flushing_error(result_, width_);
     if (bound_.error != 0 && !(std::abs(result_) + bound_.error <= format.max))
       bound_.raise(Level::kAnything, bound_.why);
+  }
+
+  // BEFORE's step has the result that it has over the reals. A rewrite of it may well round, but that is AFTER's own
+  // rounding, which is counted there.
+  bool is_exact() const {
+    if (!allowed_.algebraic || allowed_.all_round || !may_rewrite() || width_ != 32 || permits(kMayNarrow) || is_denormal(result_, 32))
+      return false;
+    const auto [x, y, z] = values_;
+    if (prim_ == Prim::kFAdd) return result_ - x == y && result_ - y == x;
+    if (prim_ == Prim::kFMul) return x * y == result_;
+    if (prim_ == Prim::kFDiv) return result_ * y == x && (x == 0 || std::abs(y) == 1);
+    return prim_ == Prim::kFSqrt && (x == 0 || x == 1);
   }
 
   // A regrouped sum rounds partial sums that may be as large as its terms, however small the result is.

@@ -15,6 +15,8 @@
 #include "ir/semantics/float_rules.h"
 #include "ir/shader.h"
 #include "ir/target.h"
+#include "ir/interp/machine/steering.h"
+#include <map>
 
 namespace lockstep::interp {
 
@@ -30,6 +32,7 @@ struct Workgroup {
   Memory memory = {world, outcome.stop};
   UndecidedPlaces undecided = {};
   std::unordered_map<const Instr*, Influence> influences = {};
+  std::map<const Instr*, Steering> steerings = {};
 };
 
 class Subgroup {

@@ -228,15 +228,18 @@ void Subgroup::leave() {
   frames_.pop_back();
 }
 
-// Everything else that an iteration reads is defined outside the loop, or computed anew from this state.
+// Everything else that its branches read is defined outside the loop, or computed anew from this state.
 bool Subgroup::repeats(Frame& loop) {
  const uint64_t iteration = loop.turn;
  Snapshot& snapshot = loop.snapshot;
   // Looking at every eighth iteration still finds each cycle, as a multiple of its length.
   if (iteration % 8 != 0) return false;
-  std::vector<uint64_t> state = {memory_.fingerprint(), static_cast<uint64_t>(domain_.active),
+  const auto [entry, added] = workgroup_.steerings.try_emplace(loop.construct);
+  if (added) entry->second = steering_of(*loop.construct);
+  const Steering& steering = entry->second;
+  std::vector<uint64_t> state = {steering.reads_memory ? memory_.fingerprint() : 0, static_cast<uint64_t>(domain_.active),
                                  static_cast<uint64_t>(domain_.active >> 64)};
-  for (const Instr* phi = loop.construct->regions()[0]->first(); is_phi(phi); phi = phi->next()) {
+  for (const Instr* phi : steering.phis) {
     const Words words = registers_of(*phi);
     for (int c = 0; c < phi->type.components; ++c) {
       for (const int lane : Each(domain_.active)) state.push_back(domain_.bits(words[c])[lane]);
