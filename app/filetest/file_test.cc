@@ -67,7 +67,9 @@ Result<> check_step(const passes::StepReport& report, std::string_view verdict) 
       smt::check(report.before, report.after,
                  {.contract = report.step.pass->contract, .target = report.target, .timeout_seconds = kTimeoutSeconds});
   if (!result) return std::unexpected(result.error());
-  if (to_string(result->verdict) == verdict && !result->vacuous) return {};
+  // A test of a pass need not write anything, but it must be able to run.
+  if (to_string(result->verdict) == verdict && !(result->vacuous && result->reason.contains("undefined behaviour")))
+    return {};
   return fail(cat("is ", to_string(result->verdict), ", not ", verdict, ": ", result->reason, '\n', after));
 }
 

@@ -25,10 +25,12 @@ int widths_with(const ShaderInfo& shader, std::string_view mode) {
   return widths;
 }
 
-// SignedZeroInfNanPreserve binds a list of core instructions, and none of GLSL.std.450.
+// SignedZeroInfNanPreserve binds a list of core instructions, and none of GLSL.std.450. NMin, NMax and NClamp are there
+// only for what they do with a NaN, so they are taken to be bound too.
 bool respects_preserve_mode(const Instr& instr) {
   using enum Op;
   constexpr std::array kBound = {kFadd, kFsub, kFmul, kFdiv, kF2f16, kF2f32, kF2f64, kF2fmp};
+  if (instr.op == kFmin || instr.op == kFmax || instr.op == kFsat) return !instr.has(kOpenNan);
   return !instr.is(OpClass::kAlu) || instr.type.is_bool() || std::ranges::contains(kBound, instr.op);
 }
 
@@ -49,7 +51,8 @@ Permissions FloatRules::permissions(const Instr& instr) const {
   if (instr.op == Op::kFdiv || instr.op == Op::kFrcp || instr.op == Op::kFsqrt || instr.op == Op::kFfma ||
       instr.op == Op::kFmod || instr.op == Op::kFrem || instr.info().has(kApproximate))
     permitted |= kMayFollowFormula;
-  if (instr.op == Op::kFneg || instr.op == Op::kFabs) return permitted & (of_moves(instr.type.bits) | ~kMayIgnoreSpecials);
+  if (instr.op == Op::kFneg || instr.op == Op::kFabs)
+    return permitted & (of_moves(instr.type.bits) | ~kMayIgnoreSpecials);
   if (preserved_ != 0 && !respects_preserve_mode(instr)) permitted |= kMayIgnoreSpecials;
   return permitted;
 }

@@ -2,8 +2,8 @@
 
 #include "ir/spirv/export/emitter.h"
 #include "ir/spirv/export/legalize.h"
-#include "ir/transform/tidy.h"
 #include "ir/spirv/export/safeguard.h"
+#include "ir/transform/tidy.h"
 
 namespace lockstep::spirv {
 namespace {
@@ -37,6 +37,8 @@ Words translate(Shader shader, const ExportOptions& options) {
 Shader as_exported(const Shader& shader) {
   Shader copy = shader.clone();
   std::erase_if(copy.attributes, [](const Attribute& attribute) { return attribute.name == kAssertionAttribute; });
+  for (const auto& variable : copy.variables())
+    std::erase_if(variable->attributes, [](const Attribute& attribute) { return attribute.name == kDeadUseAttribute; });
   for (const auto& function : copy.functions()) {
     for (Instr* instr : function->instructions()) instr->fast_math &= ~kAllowFormula;
   }

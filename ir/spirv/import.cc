@@ -1,8 +1,11 @@
 #include "ir/spirv/import.h"
 
+#include <algorithm>
 #include <map>
+#include <set>
 
 #include "ir/access.h"
+#include "ir/attributes.h"
 #include "ir/spirv/binary.h"
 #include "ir/spirv/import/context.h"
 #include "ir/spirv/import/threading.h"
@@ -10,9 +13,6 @@
 #include "ir/transform/tidy.h"
 #include "ir/validate/validate.h"
 #include "support/strings.h"
-#include <set>
-#include <algorithm>
-#include "ir/attributes.h"
 
 namespace lockstep::spirv {
 namespace {
@@ -54,7 +54,8 @@ void check_residency_codes(const Context& c) {
 
 // Those that a pipeline's layout must provide.
 std::set<Variable*> used_variables(const Shader& shader) {
-  constexpr std::array kBound = {Storage::kUniform, Storage::kPush, Storage::kBuffer, Storage::kTexture, Storage::kSampler, Storage::kImage};
+  constexpr std::array kBound = {Storage::kUniform, Storage::kPush,    Storage::kBuffer,
+                                 Storage::kTexture, Storage::kSampler, Storage::kImage};
   std::set<Variable*> used;
   for (const Instr* instr : shader.entry().instructions()) {
     for (Variable* variable : {instr->variable, instr->sampler}) {
@@ -66,14 +67,14 @@ std::set<Variable*> used_variables(const Shader& shader) {
 
 Result<Shader> translate(std::span<const uint32_t> words, const ImportOptions& options) {
   const Module module(words, options.lines, options.specialisation);
- const Result<const Inst*> entry = choose_entry(module, options);
+  const Result<const Inst*> entry = choose_entry(module, options);
   if (!entry) return std::unexpected(entry.error());
   Shader shader;
   shader.source_name = module.source_name().empty() ? options.name : module.source_name();
   import_features(module, **entry, shader);
   Context c(module, **entry, shader);
   import_body(c, (**entry)[1]);
- const std::set<Variable*> statically_used = used_variables(shader);
+  const std::set<Variable*> statically_used = used_variables(shader);
 
   // An index that was a local may turn out to be a constant, which frees another local.
   constexpr int kRounds = 4;
@@ -83,7 +84,7 @@ Result<Shader> translate(std::span<const uint32_t> words, const ImportOptions& o
   thread_jumps(shader);
   recognise_idioms(shader.entry());
   drop_needless_resets(shader.entry());
-  remove_unused(shader.entry());
+  remove_unused(shader.entry(), true);
   check_residency_codes(c);
   const std::set<Variable*> still_used = used_variables(shader);
   for (Variable* variable : statically_used) {

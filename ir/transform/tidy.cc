@@ -16,6 +16,15 @@ bool is_all(const Operand& operand, double value) {
   return std::all_of(bits.begin(), bits.begin() + operand.components, [&](uint64_t each) { return each == wanted; });
 }
 
+bool may_fail_to_divide(const Instr& instr) {
+  if (!instr.info().has(kDivisionOp)) return false;
+  const Operand& divisor = instr.src(1);
+  if (!divisor.def->is_const()) return true;
+  const Bits bits = divisor.constant_bits();
+  return std::any_of(bits.begin(), bits.begin() + divisor.components,
+                     [&](uint64_t each) { return each == 0 || each == low_bits(instr.type.bits); });
+}
+
 Operand through_vec(Function& function, const Operand& source) {
   if (source.def->op != Op::kVec || is_relaxed(source.def->precision)) return source;
   std::vector<Operand> scalars;
@@ -53,6 +62,10 @@ bool combines(const Instr& instr, Op first, Op second) {
 void recognise(Instr& instr) {
   if (instr.op == Op::kFmin || instr.op == Op::kFmax) {
     recognise_fsat(instr);
+  } else if (instr.op == Op::kMov && instr.type.is_float() && !instr.src(0).has_modifier() &&
+             (is_all(instr.src(0), 0) || is_all(instr.src(0), 1))) {
+    // No precision changes these two, and they are the bounds of a saturate.
+    instr.replace_uses(instr.src(0));
   } else if (instr.op == Op::kI2b && instr.src(0).def->op == Op::kB2i) {
     instr.replace_uses(instr.src(0).through(instr.src(0).def->src(0)));
   } else if (instr.op == Op::kIand && combines(instr, Op::kBallot, Op::kMaskAll)) {
@@ -104,7 +117,7 @@ void recognise_idioms(Function& function) {
   for (Instr* instr : function.instructions()) recognise(*instr);
 }
 
-void remove_unused(Function& function) {
+void remove_unused(Function& function, bool keep_divisions) {
   std::vector<Instr*> all = function.instructions();
   std::vector<bool> needed(function.id_bound());
   std::vector<const Instr*> pending;
@@ -113,7 +126,7 @@ void remove_unused(Function& function) {
     needed[instr->id()] = true;
   };
   for (const Instr* instr : all) {
-    if (!is_removable(*instr)) need(instr);
+    if (!is_removable(*instr) || (keep_divisions && may_fail_to_divide(*instr))) need(instr);
   }
   while (!pending.empty()) {
     const Instr* user = pending.back();

@@ -18,6 +18,8 @@ void look_through_vectors(Function& function);
 void recognise_idioms(Function& function);
 
 // Removes unused instructions that have no effect and cannot be out of bounds.
-void remove_unused(Function& function);
+// Under Vulkan's rules a division that may be by zero is undefined behaviour even so, and `keep_divisions` leaves
+// those.
+void remove_unused(Function& function, bool keep_divisions = false);
 
 }  // namespace lockstep

@@ -23,7 +23,8 @@ bool is_resource(const Variable& variable) {
 }
 
 bool is_storage(const Variable& variable) {
-  return variable.storage == Storage::kImage || (is_buffer(variable) && !has_attribute(variable.attributes, kUniformBlockAttribute));
+  return variable.storage == Storage::kImage ||
+         (is_buffer(variable) && !has_attribute(variable.attributes, kUniformBlockAttribute));
 }
 
 std::string describe(const Variable& variable) {
@@ -33,7 +34,8 @@ std::string describe(const Variable& variable) {
 // All that the descriptor and its view must agree with.
 std::string descriptor_type(const Variable& variable, bool is_vulkan) {
   constexpr std::array kDimensions = {"1D", "2D", "3D", "cube", "rectangle", "buffer", "subpass"};
-  if (is_buffer(variable)) return !is_vulkan ? "a buffer" : (is_storage(variable) ? "a storage buffer" : "a uniform buffer");
+  if (is_buffer(variable))
+    return !is_vulkan ? "a buffer" : (is_storage(variable) ? "a storage buffer" : "a uniform buffer");
   if (variable.storage == Storage::kSampler) return "a sampler";
   const DataType& texel = element_of(variable);
   std::string text = cat(is_storage(variable) ? "a storage image (" : "a sampled image (",
@@ -78,7 +80,9 @@ bool is_wholly(const Variable& variable, std::string_view name) {
 // The promise that an access breaks, if any.
 std::string_view broken_promise(const Instr* instr) {
   if (!instr->is(OpClass::kMemory) || instr->op == Op::kArrayLength || !is_resource(*instr->variable)) return "";
-  const auto has = [&](std::string_view name) { return is_decorated(*instr->variable, resolve_access(*instr)->offset, name); };
+  const auto has = [&](std::string_view name) {
+    return is_decorated(*instr->variable, resolve_access(*instr)->offset, name);
+  };
   if (instr->op != Op::kLoad && instr->op != Op::kAtomicLoad && has(kNonWritable)) return "NonWritable";
   return instr->op != Op::kStore && instr->op != Op::kAtomicStore && has(kNonReadable) ? "NonReadable" : "";
 }
@@ -86,7 +90,10 @@ std::string_view broken_promise(const Instr* instr) {
 class Resources {
  public:
   Resources(const Side& before, const Side& after, InterfaceChanges& changes)
-      : before_(before), after_(after), changes_(changes), is_vulkan_(before.shader.vulkan_rules && after.shader.vulkan_rules) {
+      : before_(before),
+        after_(after),
+        changes_(changes),
+        is_vulkan_(before.shader.vulkan_rules && after.shader.vulkan_rules) {
     for (const auto& variable : before.shader.variables()) {
       if (is_resource(*variable)) bindings_[{variable->set, variable->binding}].push_back(variable.get());
     }
@@ -112,7 +119,8 @@ class Resources {
       const bool is_dead = has_attribute(variable->attributes, kDeadUseAttribute);
       if (is_resource(*variable) && is_dead) compare_use(*variable, Instr());
       const auto reads = [&](const Instr* instr) { return instr->variable == variable.get(); };
-      if (variable->storage == Storage::kPush && is_vulkan_ && (is_dead || after_.has(reads))) compare_push_constants(*variable);
+      if (variable->storage == Storage::kPush && is_vulkan_ && (is_dead || after_.has(reads)))
+        compare_push_constants(*variable);
     }
   }
 
@@ -121,41 +129,65 @@ class Resources {
 
   // A combined descriptor also serves a texture or a sampler alone.
   bool serves(Declarations old, const Variable& variable) const {
-    const bool has_sampler = std::ranges::any_of(old, [](const Variable* each) {
-      return each->storage == Storage::kSampler || is_combined(*each);
-    });
+    const bool has_sampler = std::ranges::any_of(
+        old, [](const Variable* each) { return each->storage == Storage::kSampler || is_combined(*each); });
     if (variable.storage == Storage::kSampler) return has_sampler;
-    return (has_sampler || !is_combined(variable) || !is_vulkan_) && std::ranges::any_of(old, [&](const Variable* each) {
-      return descriptor_type(*each, is_vulkan_) == descriptor_type(variable, is_vulkan_);
-    });
+    return (has_sampler || !is_combined(variable) || !is_vulkan_) &&
+           std::ranges::any_of(old, [&](const Variable* each) {
+             return descriptor_type(*each, is_vulkan_) == descriptor_type(variable, is_vulkan_);
+           });
   }
 
   // VUID-VkComputePipelineCreateInfo-layout-07988: the layout must have each descriptor that is statically used.
   void compare_use(const Variable& variable, const Instr& user) {
     const auto old = bindings_.find({variable.set, variable.binding});
-    if (old != bindings_.end()) return compare_variable(old->second, variable, user);
-    if (is_vulkan_) changes_.add(true, cat("only AFTER uses ", describe(variable), at_line(user)));
+    if (old != bindings_.end()) compare_variable(old->second, variable, user);
+    if (!is_vulkan_) return;
+    if (old == bindings_.end()) return changes_.add(true, cat("only AFTER uses ", describe(variable), at_line(user)));
+
+    const auto is_there = [&](const Variable* each) {
+      return each != nullptr && is_resource(*each) && each->set == variable.set && each->binding == variable.binding;
+    };
+    // "Descriptor Set Binding": one that is not statically used need not have been written. From SPIR-V 1.4 on, to list
+    // it is a use.
+    const auto is_dead = [](const Variable* each) { return has_attribute(each->attributes, kDeadUseAttribute); };
+    if (std::ranges::none_of(old->second, is_dead) &&
+        !before_.has([&](const Instr* instr) { return is_there(instr->variable) || is_there(instr->sampler); }))
+      changes_.add(false, cat("only AFTER uses ", describe(variable), ", which BEFORE just declares", at_line(user)));
+    const auto does = [&](const Side& side, Op op) {
+      return side.has([&](const Instr* instr) { return instr->op == op && is_there(instr->variable); });
+    };
+    if (does(after_, Op::kLoad) && does(after_, Op::kStore) && !does(before_, Op::kLoad))
+      changes_.add(false, cat("only AFTER reads ", describe(variable), ", which other lanes may be writing"));
   }
 
   // VUID-VkComputePipelineCreateInfo-layout-10069: and a range that holds the whole block of push constants.
   void compare_push_constants(const Variable& block) {
     const auto end_of = [](const Variable& variable) {
       uint64_t end = 0;
-      for (const Cell& cell : cells_of(variable, kMaxInterfaceCells)) end = std::max(end, cell.address + cell.type.scalar_bytes());
+      for (const Cell& cell : cells_of(variable, kMaxInterfaceCells))
+        end = std::max(end, cell.address + cell.type.scalar_bytes());
       return end;
     };
     uint64_t known = 0;
-    for (const auto& old : before_.shader.variables()) known = std::max(known, old->storage == Storage::kPush ? end_of(*old) : 0);
+    for (const auto& old : before_.shader.variables())
+      known = std::max(known, old->storage == Storage::kPush ? end_of(*old) : 0);
     if (end_of(block) > known)
-      changes_.add(true, cat("the push constants '", block.name, "' take ", known, " bytes before, and ", end_of(block), " after"));
+      changes_.add(true, cat("the push constants '", block.name, "' take ", known, " bytes before, and ", end_of(block),
+                             " after"));
   }
 
   void compare_variable(Declarations old, const Variable& variable, const Instr& user) {
     const std::string name = describe(*old[0]);
-    const auto all = [&](auto test) { return std::ranges::all_of(old, [&](const Variable* each) { return test(*each); }); };
-    const auto type_of = [&](const Variable& of) { return cat(descriptor_type(of, is_vulkan_), is_combined(of) ? " with a sampler" : ""); };
+    const auto all = [&](auto test) {
+      return std::ranges::all_of(old, [&](const Variable* each) { return test(*each); });
+    };
+    const auto type_of = [&](const Variable& of) {
+      return cat(descriptor_type(of, is_vulkan_), is_combined(of) ? " with a sampler" : "");
+    };
     if (!serves(old, variable))
-      changes_.add(true, cat(name, " is ", type_of(*old[0]), " before, and ", type_of(variable), " after", at_line(user)));
+      changes_.add(true,
+                   cat(name, " is ", type_of(*old[0]), " before, and ", type_of(variable), " after", at_line(user)));
 
     const auto count = [](const Variable& of) { return of.is_descriptor_array() ? of.type.length : 1; };
     if (all([&](const Variable& each) { return count(each) != 0 && count(each) < count(variable); }))
@@ -163,12 +195,14 @@ class Resources {
     if (!variable.is_volatile && all([](const Variable& each) { return each.is_volatile; }))
       changes_.add(true, cat(name, " loses Volatile", at_line(user)));
     if (!variable.aliased && all([](const Variable& each) { return each.aliased; })) {
-      const auto aliases = std::ranges::count_if(before_.shader.variables(), [](const auto& each) { return each->aliased; });
+      const auto aliases =
+          std::ranges::count_if(before_.shader.variables(), [](const auto& each) { return each->aliased; });
       changes_.add(aliases > 1 || variable.is_descriptor_array(), cat(name, " loses Aliased", at_line(user)));
     }
     for (const std::string_view promise : {kNonWritable, kNonReadable}) {
       if (!is_vulkan_ || !is_storage(variable) || is_wholly(variable, promise)) continue;
-      if (all([&](const Variable& each) { return is_wholly(each, promise); }) && needs_feature_without(promise, variable)) {
+      if (all([&](const Variable& each) { return is_wholly(each, promise); }) &&
+          needs_feature_without(promise, variable)) {
         changes_.add(true, cat(name, " loses ", promise.substr(promise.find('.') + 1),
                                ", so AFTER needs a device feature that BEFORE does not"));
       }
@@ -182,9 +216,8 @@ class Resources {
       return each.storage == Storage::kImage && !has_attribute(each.attributes, kFormatAttribute);
     };
     const auto all_promise = [&](auto is_concerned) {
-      return std::ranges::all_of(before_.shader.variables(), [&](const auto& each) {
-        return !is_concerned(*each) || is_wholly(*each, promise);
-      });
+      return std::ranges::all_of(before_.shader.variables(),
+                                 [&](const auto& each) { return !is_concerned(*each) || is_wholly(*each, promise); });
     };
     return (is_formatless(variable) && all_promise(is_formatless)) ||
            (promise == kNonWritable && before_.shader.stage != Stage::kCompute && all_promise(is_storage));
@@ -197,12 +230,14 @@ class Resources {
     if (is_coherent(access.variable) || !std::ranges::any_of(old, is_coherent)) return;
     // Of two views of one binding, AFTER may keep the one that never had it, but not both without it.
     const auto keeps_one = [&](const Instr* instr) {
-      return instr->is(OpClass::kMemory) && instr->variable->space() == access.variable->space() && is_coherent(instr->variable);
+      return instr->is(OpClass::kMemory) && instr->variable->space() == access.variable->space() &&
+             is_coherent(instr->variable);
     };
     if (!std::ranges::all_of(old, is_coherent) && (after_.has(keeps_one) || !before_.has(keeps_one))) return;
     const bool is_plain = access.op == Op::kLoad || access.op == Op::kStore;
-    changes_.add(is_plain && !access.variable->is_volatile && !has_attribute(after_.shader.attributes, "VulkanMemoryModel"),
-                 cat(describe(*old[0]), " loses Coherent", at_line(access)));
+    changes_.add(
+        is_plain && !access.variable->is_volatile && !has_attribute(after_.shader.attributes, "VulkanMemoryModel"),
+        cat(describe(*old[0]), " loses Coherent", at_line(access)));
   }
 
   const Side& before_;

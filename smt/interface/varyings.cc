@@ -31,12 +31,14 @@ Varyings varyings_of(const Side& side) {
       all.try_emplace({variable->space(), cell.address}, variable.get(), std::move(cell));
   }
   for (const Instr* instr : side.instructions) {
-    if (!is_varying(instr->variable) || (instr->variable->storage == Storage::kOutput && instr->op == Op::kLoad)) continue;
+    if (!is_varying(instr->variable) || (instr->variable->storage == Storage::kOutput && instr->op == Op::kLoad))
+      continue;
     const Access access = resolve_access(*instr).value();
     uint64_t last = access.offset + ((access.type.components - 1) * access.component_stride);
     for (const Access::Step& step : access.steps) last += step.stride * (step.length - 1);
     const std::string space = instr->variable->space();
-    for (auto at = all.lower_bound({space, access.offset}); at != all.upper_bound({space, last}); ++at) at->second.user = instr;
+    for (auto at = all.lower_bound({space, access.offset}); at != all.upper_bound({space, last}); ++at)
+      at->second.user = instr;
   }
   return all;
 }
@@ -59,15 +61,16 @@ bool has_effect(std::string_view decoration, const Varying& varying, Stage stage
          (decoration == "Flat" || (interpolates && !is_flat));
 }
 
-void compare_cell(const Varying& before, const Varying& after, const Side& side, bool interpolates, InterfaceChanges& changes) {
+void compare_cell(const Varying& before, const Varying& after, const Side& side, bool interpolates,
+                  InterfaceChanges& changes) {
   const auto note = [&](const Attribute& attribute, bool is_lost) {
     const Treatment treatment = treatment_of(spirv::WordKind::kDecoration, attribute.name);
     if (attribute.name.starts_with("spirv.") || (treatment == Treatment::kGuarantee && !is_lost)) return;
     // An input that is interpolated anew by hand may have had that moved into its decoration, or out of it.
     const bool by_hand = (attribute.name == "Centroid" || attribute.name == "Sample") && interpolates;
     changes.add(has_effect(attribute.name, before, side.shader.stage) && !by_hand,
-                cat(describe(before), is_lost ? " loses " : " gains ", attribute.name, attribute.value.empty() ? "" : "=",
-                    attribute.value, at_line(*after.user)));
+                cat(describe(before), is_lost ? " loses " : " gains ", attribute.name,
+                    attribute.value.empty() ? "" : "=", attribute.value, at_line(*after.user)));
   };
   for (const Attribute& attribute : before.cell.attributes) {
     if (!std::ranges::contains(after.cell.attributes, attribute)) note(attribute, true);
@@ -76,7 +79,8 @@ void compare_cell(const Varying& before, const Varying& after, const Side& side,
     if (!std::ranges::contains(before.cell.attributes, attribute)) note(attribute, false);
   }
   // It must agree with the attribute's format, the attachment's, or the other stage's type.
-  if (before.cell.is_unsigned != after.cell.is_unsigned && before.variable->builtin.empty() && side.shader.vulkan_rules) {
+  if (before.cell.is_unsigned != after.cell.is_unsigned && before.variable->builtin.empty() &&
+      side.shader.vulkan_rules) {
     changes.add(true, cat(describe(before), " is ", before.cell.is_unsigned ? "unsigned" : "signed", " before, and ",
                           after.cell.is_unsigned ? "unsigned" : "signed", " after", at_line(*after.user)));
   }
@@ -119,7 +123,8 @@ void compare_builtin_writes(const Varyings& before, const Varyings& after, Inter
 const Varying* sample_shading(const Varyings& all) {
   for (const auto& [place, varying] : all) {
     if (varying.variable->storage != Storage::kInput) continue;
-    if (place.first == "in.SampleId" || place.first == "in.SamplePosition" || has_attribute(varying.cell.attributes, "Sample"))
+    if (place.first == "in.SampleId" || place.first == "in.SamplePosition" ||
+        has_attribute(varying.cell.attributes, "Sample"))
       return &varying;
   }
   return nullptr;
@@ -130,17 +135,28 @@ const Varying* sample_shading(const Varyings& all) {
 void compare_varyings(const Side& before, const Side& after, InterfaceChanges& changes) {
   const Varyings old_cells = varyings_of(before);
   const Varyings new_cells = varyings_of(after);
-  const auto is_interpolation = [](const Instr* instr) { return instr->op == Op::kCall && instr->callee->name.starts_with("interpolate_at"); };
+  const auto is_interpolation = [](const Instr* instr) {
+    return instr->op == Op::kCall && instr->callee->name.starts_with("interpolate_at");
+  };
   const bool interpolates = before.has(is_interpolation) || after.has(is_interpolation);
   for (const auto& [place, varying] : new_cells) {
     const auto old = old_cells.find(place);
-    if (old != old_cells.end() && varying.user != nullptr) compare_cell(old->second, varying, before, interpolates, changes);
-    // VUID-VkGraphicsPipelineCreateInfo-Input-07904: each location needs an attribute, which then gives all its components.
+    if (old != old_cells.end() && varying.user != nullptr)
+      compare_cell(old->second, varying, before, interpolates, changes);
+    // VUID-VkGraphicsPipelineCreateInfo-Input-07904: each location needs an attribute, which then gives all its
+    // components.
     const auto same_location = old_cells.lower_bound({"in", place.second / kLocationBytes * kLocationBytes});
     const bool had_location = same_location != old_cells.end() && same_location->first.first == "in" &&
                               same_location->first.second / kLocationBytes == place.second / kLocationBytes;
     if (place.first == "in" && !had_location && after.shader.stage == Stage::kVertex && after.shader.vulkan_rules)
       changes.add(true, "only AFTER has the " + describe(varying));
+  }
+  // VUID-RuntimeSpirv-OpEntryPoint-08743: the next stage may declare whatever this one does, written or not.
+  for (const auto& [place, varying] : old_cells) {
+    const bool is_bound = varying.user != nullptr || before.shader.stage == Stage::kVertex;
+    if (varying.variable->storage == Storage::kOutput && varying.variable->builtin.empty() && is_bound &&
+        !new_cells.contains(place) && before.shader.vulkan_rules && after.shader.vulkan_rules)
+      changes.add(false, "only BEFORE declares the " + describe(varying));
   }
   compare_builtin_writes(old_cells, new_cells, changes);
   const Varying* was = sample_shading(old_cells);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "smt/refine/choices.h"
 #include "smt/refine/counting.h"
@@ -61,15 +62,50 @@ bool Prover::matches(const Goal& original, Rewriter* merger) {
   // Undefined behaviour of AFTER that BEFORE has too.
   const std::span<const Term> facts = facts_.first(goal.facts);
   return std::ranges::contains(facts, terms_.negate(path)) || std::ranges::any_of(facts, [&](Term fact) {
-           return terms_.excludes(path, matcher_.resolve(merger != nullptr ? (*merger)(fact) : fact));
+           return terms_.excludes(path, matcher_.resolve(merger != nullptr ? (*merger)(fact) : fact)) &&
+                  may_excuse(fact);
          });
+}
+
+// A guard and the access that it guards read one value. If AFTER rounds it in one way here and in another there,
+// BEFORE's fact, with its atoms settled one by one, would speak of undefined behaviour that BEFORE cannot have. So each
+// value that is compared or converted must stand for one of AFTER's throughout.
+bool Prover::may_excuse(Term fact) {
+  if (!terms_[fact].has(kHasPermission)) return true;
+  if (const auto known = excusing_.find(fact); known != excusing_.end()) return known->second;
+  std::vector<Term> tests;
+  std::set<Term> values;
+  const Cone whole = cone_of(terms_, {&fact, 1});
+  for (const Term term : whole.members()) {
+    const Node node = terms_[term];
+    if (node.form != Form::kPrim || gives_float(node.prim) || !node.has(kHasPermission)) continue;
+    if (!after_.contains(term)) tests.push_back(term);
+    if (!takes_float(node.prim)) continue;
+    for (Term operand : node.args) {
+      while (terms_[operand].is(Prim::kFNeg) || terms_[operand].is(Prim::kFAbs)) operand = terms_[operand].operand();
+      if (terms_[operand].has(kHasPermission)) values.insert(operand);
+    }
+  }
+  const auto keeps_values = [&](Term test) {
+    const Term partner = matcher_.partner(test);
+    if (partner == kNoTerm || terms_[partner].is_constant()) return true;
+    const Cone before = cone_of(terms_, {&test, 1});
+    const Cone after = cone_of(terms_, {&partner, 1});
+    return std::ranges::all_of(values, [&](Term value) {
+      const Term own = before.contains(value) ? matcher_.partner(value) : kNoTerm;
+      return own == kNoTerm || terms_[own].is_constant() || after.contains(without_widening(terms_, own));
+    });
+  };
+  return excusing_[fact] = std::ranges::all_of(tests, keeps_values);
 }
 
 bool Prover::prove_by_structure(const Goal& goal) { return matches(goal, nullptr) || matches(goal, &quick_merger_); }
 
 std::vector<std::pair<Term, Term>> Prover::unmatched_parts(const Goal& goal) {
   std::vector<std::pair<Term, Term>> chain = {{goal.before, goal.after}};
-  const auto differ = [&](Term b, Term a) { return terms_.width(b) != terms_.width(a) || !matcher_.admits(b, a, kTrue); };
+  const auto differ = [&](Term b, Term a) {
+    return terms_.width(b) != terms_.width(a) || !matcher_.admits(b, a, kTrue);
+  };
   for (size_t known = 0; std::exchange(known, chain.size()) != chain.size();) {
     const Node before = terms_[chain.back().first];
     const Node after = terms_[chain.back().second];
@@ -78,13 +114,17 @@ std::vector<std::pair<Term, Term>> Prover::unmatched_parts(const Goal& goal) {
       break;
     std::vector<Term> others(after.args.begin(), after.args.end());
     const bool commutes = before.form == Form::kPrim && is_commutative(before.prim);
-    if (commutes && (!differ(before.left(), others[1]) || !differ(before.right(), others[0]))) std::swap(others[0], others[1]);
+    if (commutes && (!differ(before.left(), others[1]) || !differ(before.right(), others[0])))
+      std::swap(others[0], others[1]);
     std::vector<std::pair<Term, Term>> parts;
     for (size_t i = 0; i < others.size(); ++i) {
       if (differ(before.args[i], others[i])) parts.emplace_back(before.args[i], others[i]);
     }
     // Where several differ they were regrouped, unless they are alike and so differ by a part of their own.
-    const auto is_alike = [&](const auto& pair) { return terms_[pair.first].form == terms_[pair.second].form && terms_[pair.first].prim == terms_[pair.second].prim && !terms_[pair.first].args.empty(); };
+    const auto is_alike = [&](const auto& pair) {
+      return terms_[pair.first].form == terms_[pair.second].form &&
+             terms_[pair.first].prim == terms_[pair.second].prim && !terms_[pair.first].args.empty();
+    };
     if (parts.size() == 1 || (!parts.empty() && std::ranges::all_of(parts, is_alike))) chain.push_back(parts[0]);
   }
   return chain;
@@ -191,7 +231,9 @@ Goal Prover::merged(const Goal& goal, Rewriter& merger) {
 
 Prover::Assertions Prover::with_facts(Term violation, const Goal& goal, Rewriter& merger, Rewriter& settler) {
   Assertions assertions = lane_facts(terms_, context_.sizes);
-  for (const Term fact : facts_.first(goal.facts)) assertions.push_back(settler(merger(fact)));
+  for (const Term fact : facts_.first(goal.facts)) {
+    if (goal.after != kTrue || may_excuse(fact)) assertions.push_back(settler(merger(fact)));
+  }
   assertions.insert(assertions.end(), {assumed_, violation});
   return assertions;
 }

@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <span>
+#include <unordered_map>
 #include <vector>
 
 #include "smt/refine/context.h"
@@ -38,6 +39,7 @@ class Prover {
   using Assertions = std::vector<Term>;
 
   bool matches(const Goal& goal, Rewriter* merger);
+  bool may_excuse(Term fact);
   Term merge(Rewriter& self, Term term, bool with_solver);
   Term merge_by_solver(Term term);
   bool solver_admits(Term before, Term after, Term path);
@@ -63,6 +65,7 @@ class Prover {
   Rewriter solver_merger_;
   std::array<Rewriter, 2> settlers_;
   Rewriter taint_;
+  std::unordered_map<Term, bool> excusing_;
 };
 
 }  // namespace lockstep::smt

@@ -27,6 +27,22 @@ sh_test(
 )
 
 sh_test(
+    name = "findings_test",
+    srcs = ["findings_test.sh"],
+    data = ["//app/cli:lockstep"],
+    env = TEST_ENV,
+    deps = [":harness"],
+)
+
+sh_test(
+    name = "assumptions_test",
+    srcs = ["assumptions_test.sh"],
+    data = ["//app/cli:lockstep"] + glob(["assumed/*"]),
+    env = TEST_ENV,
+    deps = [":harness"],
+)
+
+sh_test(
     name = "compiler_test",
     srcs = ["compiler_test.sh"],
     data = ["//app/cli:lockstep"],

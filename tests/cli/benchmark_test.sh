@@ -12,6 +12,8 @@ test_sections() {
   has stdout '^ +dce +5 +100.00%'
   expect 0 --only audit --tool "$tool" --shaders .
   has stdout 'checking / spirv-opt +[0-9]'
+  expect 0 --only mutants --shaders . --largest 1 --count 3
+  has stdout '^ +all +3 +[1-3] '
   expect 2 --only peers
   has stderr "did you mean 'peer'"
 }

@@ -12,7 +12,7 @@ sh_test(
     data = [
         ":v1",
         "//app/cli:lockstep",
-    ],
+    ] + glob(["v2/*"]),
     env = TEST_ENV,
     deps = ["//tests/cli:harness"],
 )

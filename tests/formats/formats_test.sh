@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The files in v1/ are as version 1 of each format was written. They are frozen: every release must still read them.
+# The files in v1/ and v2/ are as that version of each format was written. They are frozen: every release must still read them.
 # A change of format adds a folder and a test, and never edits these.
 set -u
 top=$PWD
@@ -29,7 +29,14 @@ test_inputs() {
   expect 0 run scale.ssa --inputs scale.inputs --json
   has stdout '"subgroup_size": 16'
   for value in 3.75 -5.0 7.5; do has stdout "\"text\": \"$value\""; done
-  refuses_newer scale.inputs 's/^lockstep-inputs 1/lockstep-inputs 2/' run scale.ssa --inputs scale.inputs
+  refuses_newer scale.inputs 's/^lockstep-inputs 1/lockstep-inputs 3/' run scale.ssa --inputs scale.inputs
+}
+
+test_inputs_of_version_2() {
+  cp -L "$top"/tests/formats/v2/* .
+  expect 0 run reverse.comp --inputs reverse.inputs --json
+  has stdout '"whole_workgroup": true'
+  has stdout '"text": "7064"'
 }
 
 test_rules() {

@@ -10,7 +10,8 @@ namespace {
 
 Tracked exact(double value) { return {from_double(value, 32)}; }
 
-Tracked step(Prim prim, const std::array<Tracked, 3>& sources, AllowedChoices allowed = {}, Permissions permissions = 0) {
+Tracked step(Prim prim, const std::array<Tracked, 3>& sources, AllowedChoices allowed = {},
+             Permissions permissions = 0) {
   const int width = is_float_comparison(prim) ? 1 : 32;
   const uint64_t bits = compute(prim, width, 32, sources[0].bits, sources[1].bits, sources[2].bits);
   return {bits, Tracker{allowed}.of_primitive(prim, width, 32, permissions, sources, false, bits)};
@@ -53,6 +54,13 @@ TEST(ErrorBound, ASumIsOpenOnlyIfItMayBeRewritten) {
   EXPECT_FALSE(allows_offset(cancelled, 2));
 }
 
+TEST(ErrorBound, AnExactStepHasNoErrorUntilSomethingIsAddedToWhatCancelled) {
+  const Tracked zero = step(Prim::kFAdd, {exact(1), exact(-1)}, {.algebraic = true}, kMayRewrite);
+  EXPECT_FALSE(step(Prim::kFSqrt, {zero}, {.algebraic = true}, kMayRewrite).bound.is_anything());
+  EXPECT_TRUE(allows(step(Prim::kFAdd, {zero, exact(1e-9)}, {.algebraic = true}, kMayRewrite), 32, 0));
+  EXPECT_FALSE(allows(step(Prim::kFAdd, {exact(0), exact(1e-9)}, {.algebraic = true}, kMayRewrite), 32, 0));
+}
+
 TEST(ErrorBound, AComparisonOrAStepIsOpenOnlyNearItsEdge) {
   const Tracked one = step(Prim::kFMul, {exact(0.1), exact(10)}, {.algebraic = true}, kMayRewrite);
   EXPECT_TRUE(step(Prim::kFLt, {one, exact(1)}).bound.is_anything());
@@ -62,7 +70,7 @@ TEST(ErrorBound, AComparisonOrAStepIsOpenOnlyNearItsEdge) {
 }
 
 TEST(ErrorBound, ADenormalMayBeFlushedUnlessItIsPreserved) {
-  EXPECT_TRUE(allows(step(Prim::kFMul, {exact(1e-40), exact(2)}, {.denormals = true}), 32, 0));
+  EXPECT_TRUE(allows(step(Prim::kFMul, {exact(1e-40), exact(2)}, {.denormals = 32}), 32, 0));
   EXPECT_FALSE(allows(step(Prim::kFMul, {exact(1e-40), exact(2)}), 32, 0));
 }
 

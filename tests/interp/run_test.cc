@@ -103,6 +103,8 @@ TEST(Run, SaysWhyItStopped) {
             "undefined control: a branch or an index depends on an undefined value;");
   EXPECT_EQ(result_of("loop {; }; unreachable"), "never ends: a loop repeats its state every 8 iterations;");
   EXPECT_EQ(result_of("loop {; %i: i32 = phi 0, %j; %j = iadd %i, 1; }; unreachable"),
+            "never ends: a loop repeats its state every 8 iterations;");
+  EXPECT_EQ(result_of("loop {; %i: i32 = phi 0, %j; %j = iadd %i, 1; %c = ieq %j, 0; if %c {; break; }; }"),
             "out of fuel: still running after 5000 instructions;");
 }
 

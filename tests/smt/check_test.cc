@@ -27,8 +27,9 @@ Shader shader(const std::string& body, const std::string& interface = kInterface
 }
 
 CheckResult run(const std::string& before, const std::string& after, Assumptions assumptions = {}) {
-  return *check(shader(before), shader(after),
-                {.contract = Contract::float_exact(), .assumptions = std::move(assumptions), .timeout_seconds = 120});
+  return check(shader(before), shader(after),
+               {.contract = Contract::float_exact(), .assumptions = std::move(assumptions), .timeout_seconds = 120})
+      .value();
 }
 
 TEST(Check, ARangeIsUsedAndRepeated) {
@@ -61,7 +62,8 @@ TEST(Check, SaysWhenAProofIsVacuous) {
   EXPECT_EQ(undefined.verdict, Verdict::kProved);
   EXPECT_TRUE(undefined.vacuous);
   EXPECT_TRUE(undefined.reason.contains("vacuously"));
-  EXPECT_TRUE(run("store @i, %n", "store @i, 2", {.ranges = {{"n", 0.25, 0.75}}}).vacuous);
+  EXPECT_FALSE(check(shader("store @i, %n"), shader("store @i, 2"), {.assumptions = {.ranges = {{"n", 0.25, 0.75}}}})
+                   .has_value());
   EXPECT_FALSE(run("%v = load @four[%n]\nstore @i, 1", "store @i, 1").vacuous);
 }
 

@@ -131,6 +131,29 @@ TEST(Matcher, Regrouping) {
   EXPECT_FALSE(admits("(fmul:r (fmul:r x 0.1) 3.0)", "(fmul:r x 0.30001)"));
 }
 
+TEST(Matcher, Fusion) {
+  EXPECT_TRUE(admits("(fadd:c (fmul:c x y) z)", "(ffma:c x y z)"));
+  EXPECT_FALSE(admits("(fadd:a (fmul:a x y) z)", "(ffma:a x y z)"));
+  EXPECT_FALSE(admits("(fadd:c (fadd:c x y) z)", "(fadd:c x (fadd:c y z))"));
+}
+
+TEST(Matcher, Reciprocal) {
+  EXPECT_TRUE(admits("(fdiv:q x y)", "(fmul x (fdiv:q 1.0 y))"));
+  EXPECT_FALSE(admits("(fdiv:c x y)", "(fmul x (fdiv:c 1.0 y))"));
+}
+
+TEST(Matcher, Formula) {
+  EXPECT_TRUE(admits("(fsqrt:f x)", "(fdiv:f 1.0 (frsq:f x))"));
+  EXPECT_FALSE(admits("(fsqrt x)", "(fdiv 1.0 (frsq x))"));
+  EXPECT_FALSE(admits("(fsqrt:f x)", "(fmul:f x (frsq:f x))"));
+}
+
+TEST(Matcher, Direction) {
+  EXPECT_TRUE(admits("(fadd:rs (fadd:rs x y) (fneg y))", "x"));
+  EXPECT_FALSE(admits("(fmul:rs x z)", "(fadd:rs (fadd:rs (fmul:rs x z) 1e30) -1e30)"));
+  EXPECT_FALSE(admits("(fadd:rs x z)", "(fadd:rs (fadd:rs (fadd:rs x z) y) (fneg y))"));
+}
+
 TEST(Matcher, CommonFactor) {
   EXPECT_TRUE(admits("(fadd:rs (fmul:rs x 0.1) (fmul:rs x 0.2))", "(fmul:rs x 0.3)"));
   EXPECT_FALSE(admits("(fadd:rs (fmul:rs x 0.1) (fmul:rs x 0.2))", "(fmul:rs x 0.30001)"));

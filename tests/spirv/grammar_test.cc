@@ -31,13 +31,24 @@ const json& core() {
 
 const std::map<std::string, WordKind>& kinds() {
   using enum WordKind;
-  static const std::map<std::string, WordKind> kKinds = {
-      {"ExecutionModel", kModel}, {"AddressingModel", kAddressing}, {"MemoryModel", kMemoryModel}, {"ExecutionMode", kMode},
-      {"Capability", kCapability}, {"StorageClass", kStorageClass}, {"Dim", kDim}, {"ImageFormat", kImageFormat},
-      {"Decoration", kDecoration}, {"BuiltIn", kBuiltIn}, {"GroupOperation", kGroupOperation},
-      {"PackedVectorFormat", kPackedVectorFormat}, {"ImageOperands", kImageOperand}, {"MemoryAccess", kMemoryOperand},
-      {"FPFastMathMode", kFastMath}, {"SelectionControl", kSelectionControl}, {"LoopControl", kLoopControl},
-      {"FunctionControl", kFunctionControl}};
+  static const std::map<std::string, WordKind> kKinds = {{"ExecutionModel", kModel},
+                                                         {"AddressingModel", kAddressing},
+                                                         {"MemoryModel", kMemoryModel},
+                                                         {"ExecutionMode", kMode},
+                                                         {"Capability", kCapability},
+                                                         {"StorageClass", kStorageClass},
+                                                         {"Dim", kDim},
+                                                         {"ImageFormat", kImageFormat},
+                                                         {"Decoration", kDecoration},
+                                                         {"BuiltIn", kBuiltIn},
+                                                         {"GroupOperation", kGroupOperation},
+                                                         {"PackedVectorFormat", kPackedVectorFormat},
+                                                         {"ImageOperands", kImageOperand},
+                                                         {"MemoryAccess", kMemoryOperand},
+                                                         {"FPFastMathMode", kFastMath},
+                                                         {"SelectionControl", kSelectionControl},
+                                                         {"LoopControl", kLoopControl},
+                                                         {"FunctionControl", kFunctionControl}};
   return kKinds;
 }
 
@@ -55,19 +66,28 @@ std::vector<Entry> entries() {
   for (const json& each : core()["instructions"])
     all.push_back({WordKind::kOpcode, each["opname"], each["opcode"], each.value("operands", json::array())});
   const json extended = load("extinst.glsl.std.450.grammar.json");
-  for (const json& each : extended["instructions"]) all.push_back({WordKind::kExtended, each["opname"], each["opcode"], each["operands"]});
+  for (const json& each : extended["instructions"])
+    all.push_back({WordKind::kExtended, each["opname"], each["opcode"], each["operands"]});
   for (const json& kind : core()["operand_kinds"]) {
     const auto known = kinds().find(kind["kind"]);
     for (const json& each : known != kinds().end() ? kind["enumerants"] : json::array()) {
-      const uint32_t value = each["value"].is_string() ? std::stoul(each["value"].get<std::string>(), nullptr, 0) : each["value"].get<uint32_t>();
-      if (value != 0 || kind["category"] != "BitEnum") all.push_back({known->second, each["enumerant"], value, each.value("parameters", json::array())});
+      const uint32_t value = each["value"].is_string() ? std::stoul(each["value"].get<std::string>(), nullptr, 0)
+                                                       : each["value"].get<uint32_t>();
+      // The table has the name that the headers' functions give, which may be an alias.
+      std::string name = each["enumerant"];
+      for (const json& alias : each.value("aliases", json::array())) {
+        if (treatment_of(known->second, alias.get<std::string>()) != Treatment::kUnsupported) name = alias;
+      }
+      if (value != 0 || kind["category"] != "BitEnum")
+        all.push_back({known->second, name, value, each.value("parameters", json::array())});
     }
   }
   return all;
 }
 
 TEST(Grammar, AWordIsAcceptedExactlyIfItHasATreatment) {
-  for (const Entry& entry : entries()) EXPECT_EQ(untreated(entry.kind, entry.value).empty(), entry.is_treated()) << entry.name;
+  for (const Entry& entry : entries())
+    EXPECT_EQ(untreated(entry.kind, entry.value).empty(), entry.is_treated()) << entry.name;
 }
 
 TEST(Grammar, EveryRowNamesWordsThatExistAndGivesAReason) {
@@ -75,7 +95,8 @@ TEST(Grammar, EveryRowNamesWordsThatExistAndGivesAReason) {
   for (const Entry& entry : entries()) unclaimed.emplace(entry.kind, entry.name);
   for (const GrammarRow& row : grammar()) {
     EXPECT_FALSE(row.reason.empty()) << row.names;
-    for (const std::string_view name : split(row.names, ' ')) EXPECT_EQ(unclaimed.erase({row.kind, std::string(name)}), 1U) << name;
+    for (const std::string_view name : split(row.names, ' '))
+      EXPECT_EQ(unclaimed.erase({row.kind, std::string(name)}), 1U) << name;
   }
 }
 
@@ -88,7 +109,8 @@ TEST(Grammar, WhatIsAcceptedHasNoOperandOfAKindWithoutATable) {
   const std::set<std::string> harmless = {"SourceLanguage", "AccessQualifier", "FPEncoding"};
   for (const Entry& entry : entries()) {
     for (const json& operand : entry.is_treated() ? entry.operands : json::array())
-      EXPECT_TRUE(!enumerations.contains(operand["kind"]) || harmless.contains(operand["kind"])) << entry.name << ' ' << operand;
+      EXPECT_TRUE(!enumerations.contains(operand["kind"]) || harmless.contains(operand["kind"]))
+          << entry.name << ' ' << operand;
   }
 }
 
@@ -103,7 +125,9 @@ TEST(Grammar, ImportRefusesWhatHasNoTreatment) {
       %main = OpFunction %void None %type
       %first = OpLabel
       OpReturn
-      OpFunctionEnd)", "plain").value();
+      OpFunctionEnd)",
+                               "plain")
+                          .value();
   ASSERT_TRUE(import_module(plain, {.is_validated = true}));
   constexpr size_t kAfterModes = 21;
   constexpr uint32_t kMain = 1;

@@ -1,15 +1,15 @@
 #include "ir/interp/compare/comparer.h"
 
 #include <algorithm>
-#include <cmath>
-
-#include "ir/interp/machine/run.h"
-#include "support/strings.h"
 #include <bit>
+#include <cmath>
 #include <map>
+
+#include "ir/attributes.h"
+#include "ir/interp/machine/run.h"
 #include "ir/sampler.h"
 #include "ir/semantics/float_rules.h"
-#include "ir/attributes.h"
+#include "support/strings.h"
 
 namespace lockstep {
 namespace interp {
@@ -24,7 +24,8 @@ Comparison no_answer(std::string_view side, const Stop& stop) {
 }
 
 Comparison excused(Choice choice, uint32_t line = 0) {
-  return {Comparison::Outcome::kSame, cat("the difference rests on ", describe(choice), line != 0 ? cat(", at its line ", line) : "")};
+  return {Comparison::Outcome::kSame,
+          cat("the difference rests on ", describe(choice), line != 0 ? cat(", at its line ", line) : "")};
 }
 
 std::string side_text(const Scalar& value, bool present) { return present ? to_string(value) : "not written"; }
@@ -50,11 +51,11 @@ bool rewords_requests(std::span<const Instr* const> before, std::span<const Inst
       const Operand& offset = instr->src(*find_slot(instr->message, slot));
       return offset.def->is_const() && offset.constant_bits()[0] == 0;
     };
-    return cat(info(instr->message).name, int{is_zero(Slot::kOffsetU) && is_zero(Slot::kOffsetV)}, instr->variable->space());
+    return cat(info(instr->message).name, int{is_zero(Slot::kOffsetU) && is_zero(Slot::kOffsetV)},
+               instr->variable->space());
   };
-  const bool has_query = std::ranges::any_of(after, [](const Instr* instr) {
-    return instr->op == Op::kTexture && info(instr->message).is_query();
-  });
+  const bool has_query = std::ranges::any_of(
+      after, [](const Instr* instr) { return instr->op == Op::kTexture && info(instr->message).is_query(); });
   std::map<std::string, int> lost;
   for (const Instr* instr : before) lost[kind(instr)] += has_query || instr->op == Op::kCall ? 1 : 0;
   for (const Instr* instr : after) lost.erase(kind(instr));
@@ -88,7 +89,7 @@ AllowedChoices choices_between(const Shader& before, const Shader& after, const 
           .conversions = contract.as_written ? 0 : rules.open_rounding(),
           .unflushed_operands = is_vulkan && !contract.as_written,
           .rearranges_specials = is_vulkan,
- .derivatives = std::ranges::any_of(rewritten, may_be_coarse),
+          .derivatives = std::ranges::any_of(rewritten, may_be_coarse),
           .requests = is_vulkan && (rewords_requests(own, rewritten) || moves_interpolation(before, after))};
 }
 
@@ -118,7 +119,8 @@ std::string describe_taken(uint8_t taken) {
 Comparer::Comparer(const Shader& before, const Shader& after, const CompareOptions& options)
     : before_shader_(before),
       allowed_(choices_between(before, after, options.contract)),
-      needs_quads_(std::ranges::any_of(instructions_of(before), needs_quad) || std::ranges::any_of(instructions_of(after), needs_quad)),
+      needs_quads_(std::ranges::any_of(instructions_of(before), needs_quad) ||
+                   std::ranges::any_of(instructions_of(after), needs_quad)),
       options_(options),
       interface_(before, &after),
       world_(interface_, options.assumptions, before.vulkan_rules),
@@ -147,7 +149,8 @@ Inputs Comparer::possible(Inputs inputs) const {
   // No buffer need be larger than 2 GiB.
   for (const Space& buffer : interface_.spaces()) {
     if (!buffer.array || !before_shader_.vulkan_rules) continue;
-    inputs.default_length = std::min<uint64_t>(inputs.default_length, low_bits(31) / std::max<uint64_t>(buffer.array->stride, 1));
+    inputs.default_length =
+        std::min<uint64_t>(inputs.default_length, low_bits(31) / std::max<uint64_t>(buffer.array->stride, 1));
   }
   // So that either shader alone, run on these inputs, finds the lengths that it finds here.
   for (uint32_t space = 0; space < interface_.spaces().size(); ++space) {
@@ -164,9 +167,12 @@ Comparison Comparer::compare(const Inputs& inputs, Observer* of_before, Observer
   inputs_ = possible(inputs);
   world_.reset(inputs_);
   first_place_.reset();
-  if (before_shader_.vulkan_rules && !inputs_.whole_workgroup && inputs_.active.count() > invocations_of(before_shader_))
-    return {Comparison::Outcome::kNoAnswer, "more lanes are active than the workgroup has", {}, Ending::kBrokenAssumption};
-  if (const Stop& stop = before_.run({.fuel = options_.fuel, .observer = of_before}).stop; stop.ending != Ending::kFinished) {
+  if (before_shader_.vulkan_rules && !inputs_.whole_workgroup &&
+      inputs_.active.count() > invocations_of(before_shader_))
+    return {
+        Comparison::Outcome::kNoAnswer, "more lanes are active than the workgroup has", {}, Ending::kBrokenAssumption};
+  if (const Stop& stop = before_.run({.fuel = options_.fuel, .observer = of_before}).stop;
+      stop.ending != Ending::kFinished) {
     Comparison none = no_answer("BEFORE", stop);
     none.before_ending = stop.ending;
     return none;
@@ -176,7 +182,8 @@ Comparison Comparer::compare(const Inputs& inputs, Observer* of_before, Observer
     result.counterexample.kind = Counterexample::Kind::kPermission;
     result.counterexample.summary += describe_taken(inputs_.taken);
   }
-  const bool is_open = result.outcome == Comparison::Outcome::kDifferent && rests_on_absent_lanes(result.counterexample);
+  const bool is_open =
+      result.outcome == Comparison::Outcome::kDifferent && rests_on_absent_lanes(result.counterexample);
   return is_open ? confirm_in_workgroup(std::move(result)) : result;
 }
 
@@ -186,11 +193,15 @@ bool Comparer::rests_on_absent_lanes(const Counterexample& found) {
   if (!before_shader_.vulkan_rules || before_shader_.stage != Stage::kCompute) return false;
   const bool is_whole = inputs_.whole_workgroup || inputs_.active.count() == invocations_of(before_shader_);
   const std::optional<uint32_t> count = interface_.find_space("in.NumWorkgroups");
-  
-  const bool is_alone = !count || std::ranges::all_of(std::array<uint64_t, 3>{0, 4, 8}, [&](uint64_t offset) { return world_.read({*count, kAllLanes, offset}, kI32) == 1; });
+
+  const bool is_alone = !count || std::ranges::all_of(std::array<uint64_t, 3>{0, 4, 8}, [&](uint64_t offset) {
+    return world_.read({*count, kAllLanes, offset}, kI32) == 1;
+  });
   if (is_whole && is_alone) return false;
   // What an atomic returns to the lanes that ran depends on the others.
-  const auto is_atomic = [](const Instr* instr) { return instr->op == Op::kAtomic || instr->op == Op::kAtomicCompare || instr->op == Op::kAtomicLoad; };
+  const auto is_atomic = [](const Instr* instr) {
+    return instr->op == Op::kAtomic || instr->op == Op::kAtomicCompare || instr->op == Op::kAtomicLoad;
+  };
   if (std::ranges::any_of(instructions_of(before_shader_), is_atomic)) return true;
   if (found.differences.empty()) return found.summary.contains("in an array of");
   const auto is_settled = [&](const Mismatch& mismatch) {
@@ -234,8 +245,8 @@ Comparison Comparer::compare_runs(Observer* of_after) {
   for (choice_ = 0; choice_ < kChoices; ++choice_) {
     tracked_after_.reset();
     RunSettings settings = after_settings();
- settings.observer = choice_ == 0 ? of_after : nullptr;
- const Outcome& after = after_.run(settings);
+    settings.observer = choice_ == 0 ? of_after : nullptr;
+    const Outcome& after = after_.run(settings);
     const Ending ending = after.stop.ending;
     const bool foreign = after_.memory().read_from_other_subgroup();
     if (foreign && after.followed_undefined)
@@ -263,8 +274,7 @@ std::string Comparer::other_difference() const {
   const uint32_t line = after.stopped_at != nullptr ? after.stopped_at->location.line : 0;
   const std::string reason = line != 0 ? cat(after.stop.reason, " (line ", line, ')') : after.stop.reason;
   if (after.stop.ending == Ending::kNeverEnds) return cat("AFTER never ends, and BEFORE does: ", reason);
-  if (after.stop.ending != Ending::kFinished)
-    return cat("AFTER has undefined behaviour, and BEFORE none: ", reason);
+  if (after.stop.ending != Ending::kFinished) return cat("AFTER has undefined behaviour, and BEFORE none: ", reason);
   if (before.discarded != after.discarded) {
     const int lane = lowest(before.discarded ^ after.discarded);
     return cat("only ", has(before.discarded, lane) ? "BEFORE" : "AFTER", " discards lane ", lane);
@@ -375,6 +385,11 @@ Comparison Comparer::judge(const std::string& other) {
   if (other.empty() && std::ranges::all_of(mismatches_, is_rounding)) return excused(*excuse(mismatches_.back()));
   const bool narrows = options_.contract.precision && !options_.narrowing.empty();
   track_after(before.control.level < Level::kNarrowed && !narrows);
+  // Of two that are equal as written, one may have been narrowed and the other not.
+  std::erase_if(operations_[1].keys, [&](const auto& entry) {
+    const auto own = operations_[0].keys.find(entry.first);
+    return own != operations_[0].keys.end() && own->second.may_narrow && own->second.all > entry.second.all;
+  });
   if (before.touched) track_before(&operations_[1]);
 
   if (!other.empty()) {
@@ -384,9 +399,7 @@ Comparison Comparer::judge(const std::string& other) {
     return {Comparison::Outcome::kDifferent, "", std::move(found)};
   }
   // So that AFTER runs at most once more for each way of counting its 16-bit operations.
-  std::ranges::partition(mismatches_, [](const Mismatch& mismatch) {
-    return mismatch.bound.level < Level::kNarrowed;
-  });
+  std::ranges::partition(mismatches_, [](const Mismatch& mismatch) { return mismatch.bound.level < Level::kNarrowed; });
   Choice last_excuse = Choice::kNone;
   const uint32_t line = mismatches_.back().bound.line;
   std::erase_if(mismatches_, [&](const Mismatch& mismatch) {

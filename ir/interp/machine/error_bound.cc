@@ -7,6 +7,7 @@
 #include <bit>
 #include <cmath>
 #include <numbers>
+
 #include "support/random.h"
 
 namespace lockstep::interp {
@@ -54,17 +55,14 @@ ErrorBound of_integer(Prim prim, int width, const std::array<Tracked, 3>& source
 class FloatStep {
  public:
   FloatStep(const AllowedChoices& allowed, Prim prim, int width, int source_width, Permissions permissions)
-      : allowed_(allowed),
-        prim_(prim),
-        width_(width),
-        source_width_(source_width),
-        permissions_(permissions) {}
+      : allowed_(allowed), prim_(prim), width_(width), source_width_(source_width), permissions_(permissions) {}
 
   ErrorBound run(const std::array<Tracked, 3>& sources, bool same, uint64_t result) {
     read(sources);
     if (bound_.is_anything()) return bound_;
     // "Evaluation of Expressions": SignedZeroInfNanPreserve does not keep a + b - a, or a * b / a, from becoming b.
-    const bool continues_chain = std::ranges::any_of(sources, [](const Tracked& source) { return source.bound.why == Choice::kRounding; });
+    const bool continues_chain =
+        std::ranges::any_of(sources, [](const Tracked& source) { return source.bound.why == Choice::kRounding; });
     if (allowed_.rearranges_specials && is_field_operation(prim_) && permits(kMayReassociate) && continues_chain)
       permissions_ |= kMayIgnoreSpecials;
     result_ = gives_float(prim_) ? to_double(result, width_) : 0;
@@ -85,6 +83,7 @@ class FloatStep {
       compute_special();
     }
     if (gives_float(prim_) && result_ == 0 && !moves_bits(prim_)) bound_.any_sign = any_sign_;
+    if (prim_ == Prim::kFPow && values_[0] == 0 && result_ == 0) bound_.any_sign = true;
     if (may_pick_either() && values_[0] == 0 && values_[1] == 0) {
       bound_.any_sign = true;
       bound_.raise(Level::kTouched, Choice::kEitherOperand);
@@ -124,8 +123,7 @@ class FloatStep {
     const bool is_small = std::abs(result_) * format_of(width_).ulp < 2;
     const bool converts = takes_float(prim_) ? prim_ == Prim::kFConvert && result_ != values_[0] : !is_small;
     if (converts) return allowed_.vulkan_accuracy || (allowed_.conversions & width_) != 0;
-    return allowed_.vulkan_accuracy &&
-           (prim_ == Prim::kFDiv || prim_ == Prim::kFFma || prim_ == Prim::kFSqrt);
+    return allowed_.vulkan_accuracy && (prim_ == Prim::kFDiv || prim_ == Prim::kFFma || prim_ == Prim::kFSqrt);
   }
   bool may_round() const {
     return may_rewrite() || may_widen() || permits(kMayNarrow) || allowed_.all_round || is_loose_in_vulkan();
@@ -157,6 +155,7 @@ class FloatStep {
       values_[i] = to_double(sources[i].bits, source_width_);
       errors_[i] = bound.error;
       finite_sources_ &= std::isfinite(values_[i]);
+      has_cancelled_ |= values_[i] == 0 && bound.has_cancelled;
       nan_source_ |= std::isnan(values_[i]);
       if (!moves_bits(prim_)) errors_[i] += flushing_error(values_[i], source_width_);
       // A source that may lie on either side of zero leaves the sign of 0 * x open, though that has no error.
@@ -166,7 +165,8 @@ class FloatStep {
 
   // "Any denormalized value ... may be flushed to 0", which moves it by its own size.
   double flushing_error(double value, int width) {
-    if ((allowed_.denormals & width) == 0 || !is_denormal(value, width) || (width == 16 && allowed_.half_as_single)) return 0;
+    if ((allowed_.denormals & width) == 0 || !is_denormal(value, width) || (width == 16 && allowed_.half_as_single))
+      return 0;
     bound_.raise(Level::kTouched, Choice::kDenormals);
     return std::abs(value);
   }
@@ -198,7 +198,6 @@ class FloatStep {
     if (prim_ == Prim::kFRound && std::abs(x - std::trunc(x)) == 0.5)
       bound_.raise(Level::kAnything, Choice::kApproximation);
     if (reach > 0 && (at(x - reach) != at(x + reach) || at(x) != at(x + reach))) {
-      
       bound_.raise(Level::kAnything, bound_.why);
     }
   }
@@ -236,6 +235,7 @@ class FloatStep {
     const Format format = format_of(effective_width());
     if (error == 0 && is_exact()) {
       if (open) bound_.raise(Level::kTouched, Choice::kRounding);
+      bound_.has_cancelled = result_ == 0 && (has_cancelled_ || (prim_ == Prim::kFAdd && values_[0] != 0));
     } else if ((rounds(prim_) || converts_down) && open) {
       const bool underflows = values_[0] != 0 && std::abs(result_) < format.min_normal && prim_ != Prim::kFAdd;
       error +=
@@ -253,10 +253,15 @@ class FloatStep {
   // BEFORE's step has the result that it has over the reals. A rewrite of it may well round, but that is AFTER's own
   // rounding, which is counted there.
   bool is_exact() const {
-    if (!allowed_.algebraic || allowed_.all_round || !may_rewrite() || width_ != 32 || permits(kMayNarrow) || is_denormal(result_, 32))
+    if (!allowed_.algebraic || allowed_.all_round || !may_rewrite() || width_ != 32 || permits(kMayNarrow) ||
+        is_denormal(result_, 32))
       return false;
     const auto [x, y, z] = values_;
-    if (prim_ == Prim::kFAdd) return result_ - x == y && result_ - y == x;
+    // Constants that cancel may have been folded in another order, which no run of AFTER shows. So only small ones
+    // count.
+    if (prim_ == Prim::kFAdd)
+      return std::max(std::abs(x), std::abs(y)) <= 1 && result_ - x == y && result_ - y == x &&
+             (!has_cancelled_ || result_ == 0);
     if (prim_ == Prim::kFMul) return x * y == result_;
     if (prim_ == Prim::kFDiv) return result_ * y == x && (x == 0 || std::abs(y) == 1);
     return prim_ == Prim::kFSqrt && (x == 0 || x == 1);
@@ -264,7 +269,7 @@ class FloatStep {
 
   // A regrouped sum rounds partial sums that may be as large as its terms, however small the result is.
   double magnitude() const {
-    if (prim_ == Prim::kFAdd) return std::abs(values_[0]) + std::abs(values_[1]);
+    if (prim_ == Prim::kFAdd) return std::abs(values_[0]) + std::abs(values_[1]) + (has_cancelled_ ? 2 : 0);
     if (prim_ == Prim::kFFma) return std::abs(values_[0] * values_[1]) + std::abs(values_[2]);
     return std::abs(result_);
   }
@@ -327,7 +332,7 @@ class FloatStep {
     const bool in_period = std::abs(x) + (kSlack * errors_[0]) <= std::numbers::pi;
     if (!finite_sources_) return INFINITY;
     if (prim_ == Prim::kFPow && x < 0 && allowed_.all_round) return ulp * size;
- if (prim_ == Prim::kFPow && x <= 0) return x == 0 && y > 0 && errors_[0] == 0 ? 0 : INFINITY;
+    if (prim_ == Prim::kFPow && x <= 0) return x == 0 && y > 0 && errors_[0] == 0 ? 0 : INFINITY;
     const bool near_cut = std::abs(x) <= kSlack * errors_[0] && y <= kSlack * errors_[1];
     if (prim_ == Prim::kFAtan2 && near_cut) return INFINITY;
     if (!is_inexact_function() && prim_ != Prim::kFTan) return ulp * size;
@@ -347,13 +352,12 @@ class FloatStep {
         return in_period ? coarse : INFINITY;
       case Prim::kFTan:  // Inherited from sin() / cos().
         return in_period && size < 8 && errors_[0] < 0.01 ? 2 * coarse * (1 + (size * size)) : INFINITY;
-      
+
       default:  // atan() has 4096 ULP (5), and asin() and acos() inherit it.
         return coarse * (1 + size);
     }
   }
 
-  
   const AllowedChoices& allowed_;
   Prim prim_;
   int width_;
@@ -365,6 +369,7 @@ class FloatStep {
   bool finite_sources_ = true;
   bool nan_source_ = false;
   bool any_sign_ = false;
+  bool has_cancelled_ = false;
   ErrorBound bound_;
 };
 
@@ -402,8 +407,8 @@ std::string_view describe(Choice choice) {
       "the order of atomics",
       "reconvergence that BEFORE does not ask for",
       "a result that SPIR-V leaves open",
-"a request for a texel or an input that may be equivalent",
-"the rounding of an image's format",
+      "a request for a texel or an input that may be equivalent",
+      "the rounding of an image's format",
   };
   return kWords[static_cast<size_t>(choice)];
 }
@@ -440,26 +445,39 @@ bool allows(const Tracked& value, int width, uint64_t actual) {
 // still carried, since a rewrite of their user may have reached into them.
 ErrorBound Tracker::of_primitive(Prim prim, int width, int source_width, Permissions permissions,
                                  const std::array<Tracked, 3>& sources, bool same, uint64_t result) {
-  ErrorBound bound = is_float(prim) ? FloatStep(allowed, prim, width, source_width, permissions).run(sources, same, result)
-                                    : of_integer(prim, width, sources);
+  ErrorBound bound = is_float(prim)
+                         ? FloatStep(allowed, prim, width, source_width, permissions).run(sources, same, result)
+                         : of_integer(prim, width, sources);
   if (prim == Prim::kIte || moves_bits(prim)) return bound;
   if (!is_float(prim) && (sources[0].bound.origin | sources[1].bound.origin) == 0) return bound;
 
   const uint64_t key = key_of(prim, source_width, sources, result);
   bound.origin = gives_float(prim) ? key : 0;
-  if (is_field_operation(prim) || picks(prim) || (prim == Prim::kFConvert && width > source_width)) return bound;
+  if (is_field_operation(prim) || picks(prim)) return bound;
+  // A conversion that may be dropped need not be at each use, and no implementation need have a power of a negative.
+  if (prim == Prim::kFConvert && (width > source_width || permits(permissions, kMayNarrow))) return bound;
+  if (prim == Prim::kFPow && to_double(sources[0].bits, source_width) < 0) return bound;
   // Each use of a denormal may flush it or not.
   const auto is_plain = [&](const Tracked& source) {
     const double x = takes_float(prim) ? to_double(source.bits, source_width) : 0;
     return !source.bound.is_anything() && !source.bound.any_nan && std::isfinite(x) && !is_denormal(x, source_width);
   };
-  if (!is_shared(key, prim) || !std::ranges::all_of(sources, is_plain)) return bound;
+  const auto is_narrowed = [](const Tracked& source) { return source.bound.why == Choice::kNarrowing; };
+  const bool may_narrow = permits(permissions, kMayNarrow) || std::ranges::any_of(sources, is_narrowed);
+  if (!is_shared(key, prim, may_narrow) || !std::ranges::all_of(sources, is_plain)) return bound;
   const double value = gives_float(prim) ? to_double(result, width) : 0;
-  return !std::isfinite(value) || is_denormal(value, width) ? bound : ErrorBound{.origin = bound.origin};
+  if (!std::isfinite(value) || is_denormal(value, width)) return bound;
+  return bound.any_sign
+             ? ErrorBound{.level = Level::kTouched, .why = Choice::kSpecials, .any_sign = true, .origin = bound.origin}
+             : ErrorBound{.origin = bound.origin};
 }
 
-bool Tracker::is_shared(uint64_t key, Prim prim) const {
-  if (own != nullptr && own->keys.insert(key).second) ++own->counts[static_cast<size_t>(prim)];
+bool Tracker::is_shared(uint64_t key, Prim prim, bool may_narrow) const {
+  if (own != nullptr) {
+    Operations::Uses& uses = own->keys[key];
+    if (uses.all++ == 0) ++own->counts[static_cast<size_t>(prim)];
+    uses.may_narrow |= may_narrow;
+  }
   return other != nullptr && other->keys.contains(key);
 }
 

@@ -4,14 +4,14 @@
 #pragma once
 
 #include <array>
+#include <bitset>
 #include <cstdint>
 #include <span>
 #include <string_view>
+#include <unordered_map>
 
 #include "ir/narrowing.h"
 #include "ir/semantics/domain.h"
-#include <bitset>
-#include <unordered_set>
 
 namespace lockstep::interp {
 
@@ -50,11 +50,12 @@ struct ErrorBound {
   double error = 0;  // Only of a finite float. A bit cast keeps it.
   Level level = Level::kFirm;
   Choice why = Choice::kNone;
-  bool any_nan : 1 = false;   // A NaN that stands for all of them.
-  bool any_sign : 1 = false;  // A zero that stands for both.
-  bool nan_bits : 1 = false;  // Computed from the bits of such a NaN.
-  uint32_t line = 0;  // Where it became anything, if it did and that is known.
-  uint64_t origin = 0;    // A hash of the float operations that gave it, signs aside; 0 if none did.
+  bool any_nan : 1 = false;        // A NaN that stands for all of them.
+  bool any_sign : 1 = false;       // A zero that stands for both.
+  bool nan_bits : 1 = false;       // Computed from the bits of such a NaN.
+  bool has_cancelled : 1 = false;  // A zero without error, for which terms up to 1 have cancelled.
+  uint32_t line = 0;               // Where it became anything, if it did and that is known.
+  uint64_t origin = 0;             // A hash of the float operations that gave it, signs aside; 0 if none did.
 
   bool is_anything() const { return level == Level::kAnything; }
   bool is_plain() const { return level == Level::kFirm && origin == 0 && !any_nan && !any_sign && !nan_bits; }
@@ -78,7 +79,11 @@ using PrimSet = std::bitset<kPrimTable.size()>;
 
 // What one run has computed, for the run of the other shader to look up.
 struct Operations {
-  std::unordered_set<uint64_t> keys;
+  struct Uses {
+    uint32_t all = 0;
+    bool may_narrow = false;  // One of them may see its operands in 16 bits.
+  };
+  std::unordered_map<uint64_t, Uses> keys;
   std::array<uint32_t, kPrimTable.size()> counts{};  // Of distinct keys.
 };
 
@@ -89,13 +94,13 @@ struct AllowedChoices {
   int denormals = 0;  // The widths at which they may be flushed.
   bool reduction_order = false;
   bool reconvergence = false;
-  bool vulkan_accuracy = false;  // Division, square roots, fma and conversions are only as exact as Vulkan asks.
-  int conversions = 0;           // The widths to which a conversion of a constant may be folded either way.
-  bool unflushed_operands = false;  // kFlush binds only the result.
+  bool vulkan_accuracy = false;      // Division, square roots, fma and conversions are only as exact as Vulkan asks.
+  int conversions = 0;               // The widths to which a conversion of a constant may be folded either way.
+  bool unflushed_operands = false;   // kFlush binds only the result.
   bool rearranges_specials = false;  // Regrouping may cancel an Inf, a NaN or the sign of a zero that is preserved.
- bool derivatives = true;          // One that is neither fine nor coarse may be either.
-  bool requests = false;            // A texel or an interpolated input may be asked for in another way.
-  PrimSet exact_functions = {};     // Approximate primitives that are the C library's, up to rounding.
+  bool derivatives = true;           // One that is neither fine nor coarse may be either.
+  bool requests = false;             // A texel or an interpolated input may be asked for in another way.
+  PrimSet exact_functions = {};      // Approximate primitives that are the C library's, up to rounding.
   // For AFTER, whose own rounding has to be told apart from a fault:
   bool all_round = false;       // Every operation may round, whatever it permits; but a sure Inf or NaN stands.
   bool half_as_single = false;  // 16-bit operations are only given the error of 32-bit ones.
@@ -108,7 +113,7 @@ class Tracker {
   const Operations* other = nullptr;  // Those of the other shader's run on the same inputs.
 
   // Notes an operation, and says whether the other run has it too.
-  bool is_shared(uint64_t key, Prim prim = Prim::kIte) const;
+  bool is_shared(uint64_t key, Prim prim = Prim::kIte, bool may_narrow = false) const;
 
   // `same` says that the first two sources are one value.
   ErrorBound of_primitive(Prim prim, int width, int source_width, Permissions permissions,

@@ -3,20 +3,21 @@
 #pragma once
 
 #include <array>
+#include <map>
 #include <optional>
 #include <span>
 #include <string>
 #include <unordered_map>
+#include <unordered_set>
 #include <vector>
 
 #include "ir/access.h"
 #include "ir/interp/machine/settings.h"
+#include "ir/interp/machine/steering.h"
 #include "ir/interp/machine/undecided.h"
 #include "ir/semantics/float_rules.h"
 #include "ir/shader.h"
 #include "ir/target.h"
-#include "ir/interp/machine/steering.h"
-#include <map>
 
 namespace lockstep::interp {
 
@@ -33,6 +34,7 @@ struct Workgroup {
   UndecidedPlaces undecided = {};
   std::unordered_map<const Instr*, Influence> influences = {};
   std::map<const Instr*, Steering> steerings = {};
+  std::unordered_set<const Instr*> used = {};  // All that has a part in some effect or branch.
 };
 
 class Subgroup {
@@ -90,7 +92,7 @@ class Subgroup {
     Snapshot snapshot = {};
     Lanes undecided = 0;  // These may have gone another way within it, with these influences.
     std::vector<const Influence*> influences = {};
-      };
+  };
 
   // One scalar of an input, an output or a local, for all lanes.
   struct LaneCell {
@@ -104,6 +106,7 @@ class Subgroup {
   void stop(Ending ending, std::string reason);
   int number_of(int lane) const { return domain_.first_lane + lane; }
   void execute(const Instr& instr);
+  bool is_used(const Instr& instr);
   void enter(const Instr& construct);
   void split_by_cases(const Instr& construct, Word selector);
   void check_branch(const Instr& construct, Word selector);

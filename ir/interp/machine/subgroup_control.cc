@@ -31,8 +31,12 @@ bool may_be_undef(const Instr& value, std::set<const Instr*>& seen) {
 }  // namespace
 
 Subgroup::Subgroup(Workgroup& workgroup)
-    : workgroup_(workgroup), shader_(workgroup.shader), world_(workgroup.world), settings_(workgroup.settings),
-      outcome_(workgroup.outcome), memory_(workgroup.memory) {
+    : workgroup_(workgroup),
+      shader_(workgroup.shader),
+      world_(workgroup.world),
+      settings_(workgroup.settings),
+      outcome_(workgroup.outcome),
+      memory_(workgroup.memory) {
   accesses_.reserve(shader_.entry().id_bound() / 2);
   for (const auto& function : shader_.functions()) {
     const std::vector<uint32_t> unset(function->id_bound(), kUnset);
@@ -84,9 +88,29 @@ void Subgroup::stop(Ending ending, std::string reason) {
   if (!stopped()) outcome_.stop = {ending, std::move(reason)};
 }
 
+bool Subgroup::is_used(const Instr& instr) {
+  std::unordered_set<const Instr*>& used = workgroup_.used;
+  if (!used.empty()) return used.contains(&instr);
+  std::vector<const Instr*> pending;
+  for (const auto& function : shader_.functions()) {
+    for (const Instr* each : function->instructions()) {
+      if (each->type.is_void() || each->info().has(kEffect) || each->op == Op::kCall) pending.push_back(each);
+    }
+  }
+  while (!pending.empty()) {
+    const Instr* user = pending.back();
+    pending.pop_back();
+    if (!used.insert(user).second) continue;
+    for (const Operand& source : user->srcs()) pending.push_back(source.def);
+  }
+  return used.contains(&instr);
+}
+
 void Subgroup::execute(const Instr& instr) {
   domain_.drop_temporaries();
   domain_.permissions = settings_.allowed || settings_.taken != 0 ? workgroup_.rules.permissions(instr) : 0;
+  // A pass may leave behind what it has replaced, and that says nothing of what runs in its place.
+  if (settings_.own != nullptr) workgroup_.tracker.own = is_used(instr) ? settings_.own : nullptr;
   switch (instr.info().op_class) {
     case OpClass::kMemory:
       return access_memory(instr);
@@ -230,15 +254,15 @@ void Subgroup::leave() {
 
 // Everything else that its branches read is defined outside the loop, or computed anew from this state.
 bool Subgroup::repeats(Frame& loop) {
- const uint64_t iteration = loop.turn;
- Snapshot& snapshot = loop.snapshot;
+  const uint64_t iteration = loop.turn;
+  Snapshot& snapshot = loop.snapshot;
   // Looking at every eighth iteration still finds each cycle, as a multiple of its length.
   if (iteration % 8 != 0) return false;
   const auto [entry, added] = workgroup_.steerings.try_emplace(loop.construct);
   if (added) entry->second = steering_of(*loop.construct);
   const Steering& steering = entry->second;
-  std::vector<uint64_t> state = {steering.reads_memory ? memory_.fingerprint() : 0, static_cast<uint64_t>(domain_.active),
-                                 static_cast<uint64_t>(domain_.active >> 64)};
+  std::vector<uint64_t> state = {steering.reads_memory ? memory_.fingerprint() : 0,
+                                 static_cast<uint64_t>(domain_.active), static_cast<uint64_t>(domain_.active >> 64)};
   for (const Instr* phi : steering.phis) {
     const Words words = registers_of(*phi);
     for (int c = 0; c < phi->type.components; ++c) {
@@ -299,7 +323,10 @@ void Subgroup::call(const Instr& instr) {
   const std::span<const Words> arguments = read_sources(instr);
   if (!callee.has_body()) return define(instr, instr.srcs(), call_unknown(domain_, instr, arguments, world_.inputs()));
 
-  frames_.push_back({.construct = &instr, .code = current_, .entered = domain_.active, .first_arm = arms_.size(),
+  frames_.push_back({.construct = &instr,
+                     .code = current_,
+                     .entered = domain_.active,
+                     .first_arm = arms_.size(),
                      .caller_narrows = narrow_all_});
   narrow_all_ = narrow_all_ || (callee.is_builtin && narrowing_of(instr) != Narrowing::kNone);
   current_ = &code_.at(&callee);
@@ -335,7 +362,8 @@ void Subgroup::signal(const Instr& instr) {
   fence_.in_subgroup |= instr.pattern;
   if (spans_workgroup(instr.scope)) fence_.in_workgroup |= instr.pattern;
   memory_.note_outside_influence();
-  const uint64_t kind = mix(mix(static_cast<uint64_t>(instr.op), instr.pattern), (instr.scope * 256) + instr.execution_scope);
+  const uint64_t kind =
+      mix(mix(static_cast<uint64_t>(instr.op), instr.pattern), (instr.scope * 256) + instr.execution_scope);
   outcome_.barriers.resize(std::max<size_t>(outcome_.barriers.size(), number_of(kMaxLanes)));
   for (const int lane : Each(domain_.active & ~discarded_))
     outcome_.barriers[number_of(lane)] = mix(outcome_.barriers[number_of(lane)], kind);
