@@ -197,18 +197,28 @@ Rewriter make_taint(Terms& terms) {
 
 // Each step picks one of the values that a term may take, so the result is one behaviour of BEFORE, and showing that
 // AFTER equals it is enough. What AFTER has too stays open, since there the two make the same choice.
-Rewriter make_settler(Terms& terms, const Cone& kept, bool keep_permissions) {
-  return {terms, [&terms, &kept, keep_permissions](Rewriter& self, Term term) {
+Rewriter make_settler(Terms& terms, const Cone& kept, Settling how) {
+  return {terms, [&terms, &kept, how](Rewriter& self, Term term) {
             if (kept.contains(term)) return term;
             if (const auto value = ground_value(terms, term, false)) return terms.constant(terms.width(term), *value);
             const Term rebuilt = self.descend(term);
             const Node node = terms[rebuilt];
             if (kept.contains(rebuilt)) return rebuilt;
             if (node.form == Form::kChoice) return node.plain();
-            if (keep_permissions) return rebuilt;
+            if (how == Settling::kOpen) return rebuilt;
             if (node.form == Form::kRelax || node.form == Form::kEither) return node.plain();
             const Term operand = without_identity(terms, rebuilt);
-            return operand != kNoTerm ? operand : terms.with_permissions(rebuilt, 0);
+            if (operand != kNoTerm) return operand;
+            const bool clamps_at_zero =
+                node.is(Prim::kFSat) ||
+                (node.is(Prim::kFMax) && terms[node.right()].is_constant() && terms[node.right()].value == 0);
+            const bool passes =
+                how == Settling::kPassingZeros && clamps_at_zero && permits(node.permissions, kMayIgnoreZeroSign);
+            const Term source = passes ? node.source() : kNoTerm;
+            const Term plain = terms.with_permissions(rebuilt, 0);
+            return passes ? terms.ite(terms.apply(Prim::kFEq, 1, source, terms.real(terms.width(source), 0)), source,
+                                      plain)
+                          : plain;
           }};
 }
 

@@ -32,7 +32,11 @@ Term is_arithmetic_result(Terms& terms, Term term);
 // Where `term` is plainly a number in [+0, 1].
 Term is_saturated_result(Terms& terms, Term term);
 
-// Takes the plain, as-written option everywhere outside `kept`. Primitives keep their permissions if asked.
-Rewriter make_settler(Terms& terms, const Cone& kept, bool keep_permissions);
+// What becomes of primitives: they keep their permissions; they are as written; or that, but a clamp that may give
+// either zero passes a zero on as it is.
+enum class Settling : uint8_t { kOpen, kAsWritten, kPassingZeros };
+
+// Takes the plain, as-written option everywhere outside `kept`.
+Rewriter make_settler(Terms& terms, const Cone& kept, Settling how);
 
 }  // namespace lockstep::smt

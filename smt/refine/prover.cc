@@ -46,7 +46,9 @@ Prover::Prover(ProofContext& context, std::span<const Goal> goals, std::span<con
       matcher_(terms_, context.solver, context.simulation, context.contract, before_, after_),
       quick_merger_(terms_, [this](Rewriter& self, Term term) { return merge(self, term, false); }),
       solver_merger_(terms_, [this](Rewriter& self, Term term) { return merge(self, term, true); }),
-      settlers_{make_settler(terms_, after_, true), make_settler(terms_, after_, false)},
+      settlers_{
+          make_settler(terms_, after_, Settling::kOpen), make_settler(terms_, after_, Settling::kAsWritten),
+          make_settler(terms_, after_, context.contract.algebraic ? Settling::kPassingZeros : Settling::kAsWritten)},
       taint_(make_taint(terms_)) {
   for (const Goal& goal : goals) {
     for (const Term term : {goal.guard, goal.before}) before_.add(term);

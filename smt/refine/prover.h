@@ -63,7 +63,7 @@ class Prover {
   Matcher matcher_;
   Rewriter quick_merger_;
   Rewriter solver_merger_;
-  std::array<Rewriter, 2> settlers_;
+  std::array<Rewriter, 3> settlers_;
   Rewriter taint_;
   std::unordered_map<Term, bool> excusing_;
 };

@@ -156,8 +156,8 @@ TEST(InputsFile, LocatesErrors) {
   };
   for (const auto& [line, message] : cases) EXPECT_EQ(result_of("", line), message);
   const Shader shader = make_shader("");
-  EXPECT_EQ(parse_inputs("lockstep-inputs 2", "in", shader).error().message,
-            "in:1:17: this is version 2 of the format, and this Lockstep reads up to 1");
+  EXPECT_EQ(parse_inputs("lockstep-inputs 3", "in", shader).error().message,
+            "in:1:17: this is version 3 of the format, and this Lockstep reads up to 2");
   EXPECT_EQ(parse_inputs("a = 1", "in", shader).error().message,
             "in:1:1: an inputs file starts with `lockstep-inputs 1`");
   EXPECT_FALSE(parse_inputs("# nothing\n", "in", shader));

@@ -26,6 +26,7 @@ lockstep_binary(
     )
     for folder, family in [
         ("edges", ""),
+        ("vulkan", ""),
         ("pairs", ""),
         ("peer", ""),
         ("rewrites", "fsat"),

@@ -3,12 +3,9 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
-#include <map>
 
-#include "ir/attributes.h"
+#include "ir/interp/compare/allowed.h"
 #include "ir/interp/machine/run.h"
-#include "ir/sampler.h"
-#include "ir/semantics/float_rules.h"
 #include "support/strings.h"
 
 namespace lockstep {
@@ -30,82 +27,6 @@ Comparison excused(Choice choice, uint32_t line = 0) {
 
 std::string side_text(const Scalar& value, bool present) { return present ? to_string(value) : "not written"; }
 
-std::vector<const Instr*> instructions_of(const Shader& shader) {
-  std::vector<const Instr*> all;
-  for (const auto& function : shader.functions()) all.append_range(function->instructions());
-  return all;
-}
-
-bool needs_quad(const Instr* instr) {
-  return instr->is(OpClass::kDerivative) || instr->info().has(kQuadOp) ||
-         (instr->op == Op::kTexture && info(instr->message).implicit_lod);
-}
-
-// With a texture's size or level of detail at hand, one kind of request can be made of another; and with derivatives,
-// an input can be interpolated by hand. Unknown functions cannot tell whether that was done right.
-bool rewords_requests(std::span<const Instr* const> before, std::span<const Instr* const> after) {
-  const auto kind = [](const Instr* instr) -> std::string {
-    if (instr->op == Op::kCall && instr->callee->name.starts_with("interpolate_at_offset")) return instr->callee->name;
-    if (instr->op != Op::kTexture || info(instr->message).is_query()) return "";
-    const auto is_zero = [&](Slot slot) {
-      const Operand& offset = instr->src(*find_slot(instr->message, slot));
-      return offset.def->is_const() && offset.constant_bits()[0] == 0;
-    };
-    return cat(info(instr->message).name, int{is_zero(Slot::kOffsetU) && is_zero(Slot::kOffsetV)},
-               instr->variable->space());
-  };
-  const bool has_query = std::ranges::any_of(
-      after, [](const Instr* instr) { return instr->op == Op::kTexture && info(instr->message).is_query(); });
-  std::map<std::string, int> lost;
-  for (const Instr* instr : before) lost[kind(instr)] += has_query || instr->op == Op::kCall ? 1 : 0;
-  for (const Instr* instr : after) lost.erase(kind(instr));
-  return std::ranges::any_of(lost, [](const auto& entry) { return !entry.first.empty() && entry.second != 0; });
-}
-
-// What BEFORE interpolates by a function, AFTER may by a decoration, and the other way round.
-bool moves_interpolation(const Shader& before, const Shader& after) {
-  const auto decorated = [](const Shader& shader) {
-    return std::ranges::count_if(shader.variables(), [](const auto& variable) {
-      return has_attribute(variable->attributes, "Centroid") || has_attribute(variable->attributes, "Sample");
-    });
-  };
-  return decorated(before) != decorated(after);
-}
-
-AllowedChoices choices_between(const Shader& before, const Shader& after, const Contract& contract) {
-  const bool is_vulkan = before.vulkan_rules && after.vulkan_rules;
-  const FloatRules rules(before, is_vulkan);
-  const std::vector<const Instr*> own = instructions_of(before);
-  const std::vector<const Instr*> rewritten = instructions_of(after);
-  // A plain derivative is run as the fine one, so the choice shows only if AFTER can have made another.
-  const auto may_be_coarse = [](const Instr* instr) {
-    return instr->op == Op::kDdxCoarse || instr->op == Op::kDdyCoarse || instr->info().has(kShuffleOp);
-  };
-  return {.algebraic = contract.algebraic,
-          .precision = contract.precision,
-          .denormals = contract.as_written ? 0 : rules.open_denormals(),
-          .reduction_order = before.open_reduction_order,
-          .reconvergence = before.open_reconvergence,
-          .conversions = contract.as_written ? 0 : rules.open_rounding(),
-          .unflushed_operands = is_vulkan && !contract.as_written,
-          .rearranges_specials = is_vulkan,
-          .derivatives = std::ranges::any_of(rewritten, may_be_coarse),
-          .requests = is_vulkan && (rewords_requests(own, rewritten) || moves_interpolation(before, after))};
-}
-
-// A function that AFTER evaluates as often as BEFORE has not been replaced by an approximation of its own, so the one
-// implementation may as well be the C library.
-PrimSet untouched_functions(const Operations& before, const Operations& after) {
-  const auto count = [](const Operations& run, Prim prim) {
-    const auto of = [&](Prim each) { return run.counts[static_cast<size_t>(each)]; };
-    return prim == Prim::kFSin || prim == Prim::kFCos ? of(Prim::kFSin) + of(Prim::kFCos) : of(prim);
-  };
-  PrimSet untouched;
-  for (const PrimInfo& each : kPrimTable)
-    untouched[static_cast<size_t>(each.prim)] = count(after, each.prim) >= count(before, each.prim);
-  return untouched;
-}
-
 std::string describe_taken(uint8_t taken) {
   constexpr std::array kWords = {"holds in 16 bits what only it declares RelaxedPrecision",
                                  "fuses or regroups what only BEFORE declares NoContraction",
@@ -119,8 +40,7 @@ std::string describe_taken(uint8_t taken) {
 Comparer::Comparer(const Shader& before, const Shader& after, const CompareOptions& options)
     : before_shader_(before),
       allowed_(choices_between(before, after, options.contract)),
-      needs_quads_(std::ranges::any_of(instructions_of(before), needs_quad) ||
-                   std::ranges::any_of(instructions_of(after), needs_quad)),
+      needs_quads_(needs_quads(before) || needs_quads(after)),
       options_(options),
       interface_(before, &after),
       world_(interface_, options.assumptions, before.vulkan_rules),
@@ -133,34 +53,6 @@ RunSettings Comparer::after_settings() const {
           .choice = choice_,
           .taken = inputs_.taken,
           .narrowing = (inputs_.taken & kTakesNarrowing) != 0 ? &options_.after_narrowing : nullptr};
-}
-
-// A pipeline launches whole quads where they are needed, each with some lane that is no helper.
-Inputs Comparer::possible(Inputs inputs) const {
-  Lanes active = to_lanes(inputs.active) & first_lanes(inputs.subgroup_size);
-  Lanes helpers = before_shader_.stage == Stage::kFragment ? to_lanes(inputs.helpers) & active : 0;
-  for (const int lane : Each(active)) {
-    const Lanes quad = first_lanes(4) << (lane & ~3);
-    if ((needs_quads_ && before_shader_.vulkan_rules) || has(helpers, lane)) active |= quad;
-    if ((helpers & quad) == quad) helpers &= ~only(lane);
-  }
-  inputs.active = to_mask(active);
-  inputs.helpers = to_mask(helpers);
-  // No buffer need be larger than 2 GiB.
-  for (const Space& buffer : interface_.spaces()) {
-    if (!buffer.array || !before_shader_.vulkan_rules) continue;
-    inputs.default_length =
-        std::min<uint64_t>(inputs.default_length, low_bits(31) / std::max<uint64_t>(buffer.array->stride, 1));
-  }
-  // So that either shader alone, run on these inputs, finds the lengths that it finds here.
-  for (uint32_t space = 0; space < interface_.spaces().size(); ++space) {
-    const Space& buffer = interface_.space(space);
-    if (!buffer.has_several_arrays) continue;
-    const Address address{buffer.name};
-    const uint64_t length = inputs.lengths.contains(address) ? inputs.lengths[address] : inputs.default_length;
-    inputs.sizes.try_emplace(address, buffer.array->offset + (length * buffer.array->stride));
-  }
-  return inputs;
 }
 
 Comparison Comparer::compare(const Inputs& inputs, Observer* of_before, Observer* of_after) {
@@ -185,59 +77,6 @@ Comparison Comparer::compare(const Inputs& inputs, Observer* of_before, Observer
   const bool is_open =
       result.outcome == Comparison::Outcome::kDifferent && rests_on_absent_lanes(result.counterexample);
   return is_open ? confirm_in_workgroup(std::move(result)) : result;
-}
-
-// AFTER may share the work out in another way. Where both store to a place and no barrier follows, any other writer
-// would race; but a store that one leaves out, an atomic, or an index out of bounds may be another invocation's there.
-bool Comparer::rests_on_absent_lanes(const Counterexample& found) {
-  if (!before_shader_.vulkan_rules || before_shader_.stage != Stage::kCompute) return false;
-  const bool is_whole = inputs_.whole_workgroup || inputs_.active.count() == invocations_of(before_shader_);
-  const std::optional<uint32_t> count = interface_.find_space("in.NumWorkgroups");
-
-  const bool is_alone = !count || std::ranges::all_of(std::array<uint64_t, 3>{0, 4, 8}, [&](uint64_t offset) {
-    return world_.read({*count, kAllLanes, offset}, kI32) == 1;
-  });
-  if (is_whole && is_alone) return false;
-  // What an atomic returns to the lanes that ran depends on the others.
-  const auto is_atomic = [](const Instr* instr) {
-    return instr->op == Op::kAtomic || instr->op == Op::kAtomicCompare || instr->op == Op::kAtomicLoad;
-  };
-  if (std::ranges::any_of(instructions_of(before_shader_), is_atomic)) return true;
-  if (found.differences.empty()) return found.summary.contains("in an array of");
-  const auto is_settled = [&](const Mismatch& mismatch) {
-    if (mismatch.place.lane != kAllLanes) return true;
-    const auto stored = [&](const Machine& side) {
-      const SharedCell* cell = side.memory().cells().find(mismatch.place);
-      return cell != nullptr && cell->writer != kAllLanes && cell->reduction == Op::kMov;
-    };
-    return stored(before_) && stored(after_) && (is_whole || before_.outcome().barriers.empty());
-  };
-  return std::ranges::none_of(mismatches_, is_settled);
-}
-
-// A dispatch may be of any one workgroup, unless the shaders count them.
-Comparison Comparer::confirm_in_workgroup(Comparison partial) {
-  const Inputs start = inputs_;
-  Inputs whole = inputs_;
-  whole.whole_workgroup = true;
-  std::erase_if(whole.values, [](const auto& entry) { return entry.first.space.contains("Invocation"); });
-  for (uint64_t offset = 0; offset < 12 && interface_.find_space("in.NumWorkgroups"); offset += 4) {
-    whole.values[{"in.NumWorkgroups", offset}] = {kI32, 1};
-    whole.values[{"in.WorkgroupId", offset}] = {kI32, 0};
-  }
-  Comparison confirmed = compare(whole);
-  if (confirmed.before_ending == Ending::kUndefinedBehaviour && confirmed.reason.contains("in an array of")) {
-    whole.default_length = low_bits(31);
-    whole.lengths.clear();
-    confirmed = compare(whole);
-  }
-  // If the workgroup races with itself, the lanes that ran are all that can be judged: see docs/trust.md.
-  if (confirmed.before_ending != Ending::kUndefinedBehaviour || !confirmed.reason.contains("races")) return confirmed;
-  inputs_ = start;
-  world_.reset(inputs_);
-  before_.run({.fuel = options_.fuel});
-  compare_runs(nullptr);
-  return partial;
 }
 
 Comparison Comparer::compare_runs(Observer* of_after) {
@@ -376,6 +215,7 @@ std::optional<Choice> Comparer::excuse(const Mismatch& mismatch) {
 }
 
 Comparison Comparer::judge(const std::string& other) {
+  if (other.empty() && is_reordering()) return excused(Choice::kAtomicOrder);
   operations_ = {};
   const Outcome& before = track_before(nullptr);
   const auto is_rounding = [](const Mismatch& mismatch) {

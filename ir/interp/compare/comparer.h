@@ -28,7 +28,7 @@ class Comparer {
   const Outcome& before_outcome() const { return before_.outcome(); }
   // Instructions times lanes, of all comparisons so far.
   uint64_t effort() const { return before_.effort() + after_.effort(); }
- uint64_t steps() const { return before_.outcome().work + after_.outcome().work; }
+  uint64_t steps() const { return before_.outcome().work + after_.outcome().work; }
   // Where the first of its differences is, if that is a value.
   const std::optional<Place>& first_place() const { return first_place_; }
   // Runs both again as they differed.
@@ -50,10 +50,11 @@ class Comparer {
 
   RunSettings after_settings() const;
   bool rests_on_absent_lanes(const Counterexample& found);
- Comparison confirm_in_workgroup(Comparison partial);
- Inputs possible(Inputs inputs) const;
- Comparison compare_runs(Observer* of_after);
- const Outcome& track_before(const Operations* other);
+  Comparison confirm_in_workgroup(Comparison partial);
+  Inputs possible(Inputs inputs) const;
+  bool is_reordering() const;
+  Comparison compare_runs(Observer* of_after);
+  const Outcome& track_before(const Operations* other);
   void find_mismatches();
   void add_mismatch(const std::optional<Machine::Written>& before, const std::optional<Machine::Written>& after);
   std::string other_difference() const;
@@ -64,9 +65,9 @@ class Comparer {
   Counterexample report(const std::vector<Mismatch>& mismatches) const;
 
   const Shader& before_shader_;
- AllowedChoices allowed_;
- bool needs_quads_;
- Inputs inputs_;
+  AllowedChoices allowed_;
+  bool needs_quads_;
+  Inputs inputs_;
   const CompareOptions& options_;
   Interface interface_;
   World world_;
@@ -74,7 +75,7 @@ class Comparer {
   Machine after_;
 
   std::array<Operations, 2> operations_;  // BEFORE's and AFTER's.
- int choice_ = 0;
+  int choice_ = 0;
   std::optional<bool> tracked_after_;  // With which `half_as_single` AFTER last ran, if it was tracked.
   bool undefined_matters_ = false;     // Another choice of AFTER's undefined values might show a difference.
   std::vector<Machine::Written> writes_;

@@ -1,15 +1,15 @@
 #include "ir/interp/machine/opaque.h"
 
-#include <cmath>
-
-#include "ir/interp/machine/fill.h"
-#include "ir/shader.h"
-#include "support/random.h"
 #include <bit>
 #include <cfloat>
+#include <cmath>
+
 #include "ir/assumptions.h"
+#include "ir/interp/machine/fill.h"
 #include "ir/semantics/formula.h"
 #include "ir/semantics/texels.h"
+#include "ir/shader.h"
+#include "support/random.h"
 
 namespace lockstep::interp {
 namespace {
@@ -76,7 +76,7 @@ class Arguments {
 };
 
 Fill texel_fill(const Inputs& inputs) {
- if (inputs.fill == Fill::kUnit) return Fill::kUnit;
+  if (inputs.fill == Fill::kUnit) return Fill::kUnit;
   const bool is_ordinary = inputs.fill == Fill::kZero || inputs.fill == Fill::kSmall || inputs.fill == Fill::kTypical;
   // Special texels are mixed with others, or most requests would give the same.
   return is_ordinary ? Fill::kTypical : Fill::kMixed;
@@ -88,9 +88,8 @@ uint64_t texel_value(const Instr& tex, Fill fill, uint64_t hash) {
   if (tex.message == Message::kLevels) return 1 + (hash % 8);
   if (tex.message == Message::kSamples) return uint64_t{1} << (hash % 4);
   if (type.is_bool()) return hash % 2;
-  // A 16-bit result is the 32-bit one, narrowed.
   const uint64_t bits = fill_value(fill, type.with_bits(32), hash);
-  return type.is_float() && type.bits != 32 ? from_double(to_double(bits, 32), type.bits) : bits & low_bits(type.bits);
+  return type.is_float() ? bits : bits & low_bits(type.bits);
 }
 
 void set_hashed(LaneDomain& domain, Word word, int lane, LaneValue key, Type type, uint64_t bits) {
@@ -102,7 +101,11 @@ void set_hashed(LaneDomain& domain, Word word, int lane, LaneValue key, Type typ
 class Sampling {
  public:
   Sampling(LaneDomain& domain, const Shader& shader, const Instr& tex, const World& world, const Request& request)
-      : domain_(domain), tex_(tex), world_(world), inputs_(world.inputs()), is_vulkan_(world.interface().is_any_vulkan()),
+      : domain_(domain),
+        tex_(tex),
+        world_(world),
+        inputs_(world.inputs()),
+        is_vulkan_(world.interface().is_any_vulkan()),
         request_(request) {
     const auto binding = [&](const Variable* variable) {
       const Interface& interface = world.interface();
@@ -135,7 +138,8 @@ class Sampling {
     return mix(mix(inputs_.texel_seed, binding_), (static_cast<uint64_t>(family) * 4) + tex_.channel);
   }
 
-  // Beyond the normal form that proofs use: only the direction counts in a cube, and only the nearest layer in an array.
+  // Beyond the normal form that proofs use: only the direction counts in a cube, and only the nearest layer in an
+  // array.
   void normalise_request() {
     using namespace formula;
     const Variable& texture = *tex_.variable;
@@ -194,7 +198,11 @@ class Sampling {
     }
     const uint64_t bits = texel_value(tex_, texel_fill(inputs_), hash);
     const bool is_unsigned = element_of(*tex_.variable).is_unsigned;
-    return !range || is_within(*range, type, is_unsigned, bits) ? bits : value_within(*range, type, is_unsigned, hash);
+    const Type drawn = type.is_float() ? kF32 : type;
+    const uint64_t kept =
+        !range || is_within(*range, drawn, is_unsigned, bits) ? bits : value_within(*range, drawn, is_unsigned, hash);
+    // A 16-bit result is the 32-bit one, narrowed.
+    return drawn == type ? kept : from_double(to_double(kept, 32), type.bits);
   }
 
   // From 0 to 1.
@@ -211,14 +219,16 @@ class Sampling {
   Words shape() {
     const auto of_descriptor = [&](auto value) {
       const Word word = domain_.copy(request_[Slot::kTextureIndex]);
-      for (const int lane : Each(domain_.active)) domain_.bits(word)[lane] = value(mix(seed(Message::kSize), domain_.bits(word)[lane]));
+      for (const int lane : Each(domain_.active))
+        domain_.bits(word)[lane] = value(mix(seed(Message::kSize), domain_.bits(word)[lane]));
       return word;
     };
     const auto extent = [&](uint64_t hash, int c) {
       return 1 + (mix(hash, tex_.variable->dimension == Dimension::kCube && c == 1 ? 0 : c) % 256);
     };
     const Word levels = of_descriptor([&](uint64_t hash) {
-      const bool has_levels = may_have_levels(tex_.variable->dimension) && !tex_.variable->multisampled && hash % 8 != 0;
+      const bool has_levels =
+          may_have_levels(tex_.variable->dimension) && !tex_.variable->multisampled && hash % 8 != 0;
       return has_levels ? std::bit_width(extent(hash, 0)) : 1;
     });
     if (tex_.message == Message::kLevels) return {levels};
@@ -261,7 +271,8 @@ Words call_unknown(LaneDomain& domain, const Instr& call, std::span<const Words>
     }
     const LaneValue key = all.finish(domain.tracker(), true);
     for (int c = 0; c < call.type.components; ++c)
-      set_hashed(domain, result[c], lane, key, call.type, fill_value(texel_fill(inputs), call.type.scalar(), mix(key.bits, c)));
+      set_hashed(domain, result[c], lane, key, call.type,
+                 fill_value(texel_fill(inputs), call.type.scalar(), mix(key.bits, c)));
   }
   return result;
 }

@@ -1,0 +1,10 @@
+filegroup(
+    name = "vulkan",
+    srcs = glob([
+        "*.after.*",
+        "*.before.*",
+    ]),
+    visibility = ["//tests:__subpackages__"],
+)
+
+exports_files(["EXPECTED.tsv"])
