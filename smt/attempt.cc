@@ -1,10 +1,10 @@
 #include "smt/attempt.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "smt/loops/pairing.h"
 #include "support/strings.h"
-#include <utility>
 
 namespace lockstep::smt {
 namespace {
@@ -29,8 +29,9 @@ std::string describe(const Goal& goal, Failure failure) {
 
 class Trial {
  public:
-  Trial(ProofContext& context, Subject& before, Subject& after, const EncodeOptions& options, uint32_t effort, Stuck* stuck)
- : context_(context), before_(before), after_(after), options_(options), effort_(effort), stuck_(stuck) {}
+  Trial(ProofContext& context, Subject& before, Subject& after, const EncodeOptions& options, uint32_t effort,
+        Stuck* stuck)
+      : context_(context), before_(before), after_(after), options_(options), effort_(effort), stuck_(stuck) {}
 
   Attempt run() {
     before_.plans.clear();
@@ -92,8 +93,8 @@ class Trial {
       goals = collect_goals(context_.terms, *before_encoding_, *after_encoding_, pairing, pair_stores);
       if (!goals.mismatch.empty()) {
         result_.obstacle = goals.mismatch;
- if (stuck_ != nullptr) *stuck_ = {goals.mismatch};
- return probe_outside_loops(goals.list);
+        if (stuck_ != nullptr) *stuck_ = {goals.mismatch};
+        return probe_outside_loops(goals.list);
       }
       failed = first_failure(goals.list, context_.terms.negate(cut_short));
       if (failed == nullptr || !failed->is_optional) break;
@@ -152,7 +153,8 @@ class Trial {
 
   void locate(Prover& prover, const Goal& goal) {
     const auto origin = [&](const Encoding& side, Term term) -> const Instr* {
-      for (const Term form : {term, context_.terms.width(term) == 1 ? context_.terms.negate(term) : context_.terms.op(Prim::kFNeg, term)}) {
+      for (const Term form : {term, context_.terms.width(term) == 1 ? context_.terms.negate(term)
+                                                                    : context_.terms.op(Prim::kFNeg, term)}) {
         if (const auto found = side.origins.find(form); found != side.origins.end()) return found->second;
       }
       return nullptr;
@@ -186,11 +188,11 @@ class Trial {
   Subject& after_;
   const EncodeOptions& options_;
   uint32_t effort_;
- Stuck* stuck_;
+  Stuck* stuck_;
   std::optional<Encoding> before_encoding_;
   std::optional<Encoding> after_encoding_;
   std::set<Link> refuted_;
- bool has_probed_ = false;
+  bool has_probed_ = false;
   Attempt result_;
 };
 
@@ -198,7 +200,7 @@ class Trial {
 
 Attempt attempt_proof(ProofContext& context, Subject& before, Subject& after, const EncodeOptions& options,
                       uint32_t effort, Stuck* stuck) {
- return Trial(context, before, after, options, effort, stuck).run();
+  return Trial(context, before, after, options, effort, stuck).run();
 }
 
 }  // namespace lockstep::smt

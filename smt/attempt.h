@@ -4,9 +4,9 @@
 #include <cstdint>
 #include <string>
 
+#include "smt/diagnosis.h"
 #include "smt/encode/encoding.h"
 #include "smt/refine/prover.h"
-#include "smt/diagnosis.h"
 
 namespace lockstep::smt {
 
@@ -16,8 +16,8 @@ struct Attempt {
   bool gave_up = false;    // More effort might do it.
   bool has_loops = false;  // Some loop was summarised.
   bool has_uniform_rewrite = false;
- bool writes_nothing = false;  // BEFORE leaves nothing that others could see.
- bool may_be_undefined = false;  // It has an undefined value, or a condition for undefined behaviour.
+  bool writes_nothing = false;    // BEFORE leaves nothing that others could see.
+  bool may_be_undefined = false;  // It has an undefined value, or a condition for undefined behaviour.
   bool gains_permission = false;  // That is the obstacle.
   std::string obstacle;           // Why it is not proved.
   std::vector<Term> facts;        // Of BEFORE.
@@ -27,6 +27,7 @@ struct Attempt {
 inline constexpr uint32_t kStructureOnly = 1;
 
 // `stuck`, if given, is kept at the goal being worked on, so that it is there too when a limit ends the attempt.
-Attempt attempt_proof(ProofContext& context, Subject& before, Subject& after, const EncodeOptions& options, uint32_t effort, Stuck* stuck = nullptr);
+Attempt attempt_proof(ProofContext& context, Subject& before, Subject& after, const EncodeOptions& options,
+                      uint32_t effort, Stuck* stuck = nullptr);
 
 }  // namespace lockstep::smt

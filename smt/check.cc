@@ -5,17 +5,17 @@
 
 #include <algorithm>
 #include <functional>
-
-#include "smt/attempt.h"
-#include "smt/interface/interface.h"
-#include "smt/precision.h"
-#include "smt/witness.h"
-#include "support/strings.h"
-#include "smt/refuter.h"
-#include "smt/interface/assumed.h"
-#include "ir/access.h"
 #include <map>
 #include <utility>
+
+#include "ir/access.h"
+#include "smt/attempt.h"
+#include "smt/interface/assumed.h"
+#include "smt/interface/interface.h"
+#include "smt/precision.h"
+#include "smt/refuter.h"
+#include "smt/witness.h"
+#include "support/strings.h"
 
 namespace lockstep::smt {
 namespace {
@@ -41,7 +41,8 @@ std::set<std::string> buffers_with_several_arrays(const Shader& before, const Sh
   for (const Shader* shader : {&before, &after}) {
     for (const auto& variable : shader->variables()) {
       const std::optional<RunTimeArray> array = run_time_array(*variable);
-      if (array && first.try_emplace(variable->space(), *array).first->second != *array) several.insert(variable->space());
+      if (array && first.try_emplace(variable->space(), *array).first->second != *array)
+        several.insert(variable->space());
     }
   }
   return several;
@@ -49,7 +50,8 @@ std::set<std::string> buffers_with_several_arrays(const Shader& before, const Sh
 
 class Checker {
  public:
-  Checker(const Shader& before, const Shader& after, const CheckOptions& options, Budget& budget, std::set<uint32_t> free_constants)
+  Checker(const Shader& before, const Shader& after, const CheckOptions& options, Budget& budget,
+          std::set<uint32_t> free_constants)
       : options_(options),
         budget_(budget),
         terms_(budget),
@@ -61,14 +63,18 @@ class Checker {
         before_{before, narrowing(before), {}},
         after_{after, narrowing(after), {}},
         refuter_(before, after,
-                 {.contract = options.contract, .target = options.target, .assumptions = options.assumptions,
-                  .narrowing = before_.narrowing, .min_subgroup_size = sizes_.least, .max_subgroup_size = sizes_.most,
+                 {.contract = options.contract,
+                  .target = options.target,
+                  .assumptions = options.assumptions,
+                  .narrowing = before_.narrowing,
+                  .min_subgroup_size = sizes_.least,
+                  .max_subgroup_size = sizes_.most,
                   .after_narrowing = after_.narrowing},
                  budget),
         free_constants_(std::move(free_constants)) {}
 
   CheckResult run(const InterfaceChanges& changes) {
- bool ran_out = false;
+    bool ran_out = false;
     try {
       if (!changes.fault.empty()) refute_interface(changes.fault);
       if (changes.obstacle.empty() && changes.float_mode.empty()) {
@@ -86,7 +92,7 @@ class Checker {
     } catch (const Exhausted& exhausted) {
       if (exhausted.cause == Exhausted::Cause::kDepth && budget_.depth() == kShallowDepth) throw;
       if (result_.verdict == Verdict::kUnknown) result_.reason = describe(exhausted);
- ran_out = true;
+      ran_out = true;
     }
     budget_.share(0, nullptr);
     if (result_.verdict == Verdict::kUnknown || result_.verdict == Verdict::kBounded) {
@@ -114,10 +120,15 @@ class Checker {
     const auto read = [&](std::string_view name) {
       return reads_builtin(before_.shader, name) || reads_builtin(after_.shader, name);
     };
-    return {options_.contract, options_.target, options_.assumptions, sizes_,
+    return {options_.contract,
+            options_.target,
+            options_.assumptions,
+            sizes_,
             read("LocalInvocationId") || read("LocalInvocationIndex") || read("WorkgroupId") || read("NumWorkgroups"),
- before_.shader.vulkan_rules || after_.shader.vulkan_rules, before_.shader.vulkan_rules && after_.shader.vulkan_rules,
- buffers_with_several_arrays(before_.shader, after_.shader), free_constants_};
+            before_.shader.vulkan_rules || after_.shader.vulkan_rules,
+            before_.shader.vulkan_rules && after_.shader.vulkan_rules,
+            buffers_with_several_arrays(before_.shader, after_.shader),
+            free_constants_};
   }
 
   // The other ways to encode, given what the plain one met.
@@ -147,20 +158,20 @@ class Checker {
       if (attempt(ways[i], kStructureOnly).proved) return;
     }
     test(&Refuter::explore);
- std::vector<EncodeOptions> promising;
+    std::vector<EncodeOptions> promising;
     for (const EncodeOptions& way : ways) {
       const Attempt outcome = attempt(way, kModerateEffort, &way == ways.data() ? &stuck_ : nullptr);
- if (outcome.proved) return;
- if (outcome.gave_up) promising.push_back(way);
+      if (outcome.proved) return;
+      if (outcome.gave_up) promising.push_back(way);
       if (result_.reason.empty()) {
         result_.reason = outcome.obstacle;
         result_.gains_permission = outcome.gains_permission;
       }
       if (&way != ways.data()) continue;
- test(&Refuter::try_more);
- test(&Refuter::explore);
- }
- test(&Refuter::try_long_runs);
+      test(&Refuter::try_more);
+      test(&Refuter::explore);
+    }
+    test(&Refuter::try_long_runs);
     if (first.has_loops && unroll(ways[first.has_uniform_rewrite ? 1 : 0])) return;
     test(&Refuter::explore_fully);
     for (const EncodeOptions& way : promising) {
@@ -206,10 +217,12 @@ class Checker {
 
   // Why the proof says nothing, if it does. Warns if it says little.
   std::string find_vacuity(const Attempt& proof) {
-    const Definedness seen = proof.may_be_undefined ? sample_definedness(before_.shader, refuter_.options()) : Definedness{};
+    const Definedness seen =
+        proof.may_be_undefined ? sample_definedness(before_.shader, refuter_.options()) : Definedness{};
     if (proof.may_be_undefined && seen.defined_results == 0 &&
         solver_.solve({.assertions = proof.facts, .effort = kModerateEffort}) == Answer::kUnsatisfiable) {
-      return cat("on every input ", options_.assumptions.ranges.empty() ? "" : "that the assumptions admit, if there is one, ",
+      return cat("on every input ",
+                 options_.assumptions.ranges.empty() ? "" : "that the assumptions admit, if there is one, ",
                  "BEFORE has undefined behaviour or does not end");
     }
     if (proof.writes_nothing) return "BEFORE writes nothing";
@@ -264,8 +277,8 @@ class Checker {
   Subject before_;
   Subject after_;
   Refuter refuter_;
- Stuck stuck_;
- std::set<uint32_t> free_constants_;
+  Stuck stuck_;
+  std::set<uint32_t> free_constants_;
   CheckResult result_;
 };
 

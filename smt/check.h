@@ -11,8 +11,8 @@
 #include "ir/interp/compare/compare.h"
 #include "ir/shader.h"
 #include "ir/target.h"
-#include "support/result.h"
 #include "smt/where.h"
+#include "support/result.h"
 
 namespace lockstep::smt {
 
@@ -47,7 +47,7 @@ struct CheckResult {
   std::string stage;  // What decided: "terms", "interface", "testing", "abstract", "refined" or "unrolled".
   int queries = 0;
   double seconds = 0;
- std::vector<std::string> warnings = {};  // With proved: why it may cover less than it seems to.
+  std::vector<std::string> warnings = {};  // With proved: why it may cover less than it seems to.
 
   std::optional<Where> where = std::nullopt;  // With unknown and bounded.
 

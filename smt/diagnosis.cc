@@ -17,7 +17,8 @@ Where::Value describe(const Terms& terms, Term term, const Instr* instr, const I
     const Type type = terms.width(term) == 1 ? kBool : (is_float ? kF32 : kI32).with_bits(terms.width(term));
     return {print_scalar(type, terms[term].value), {}};
   }
-  return instr != nullptr ? Where::Value{std::string(trim(print_instruction(*instr))), instr->location} : Where::Value{};
+  return instr != nullptr ? Where::Value{std::string(trim(print_instruction(*instr))), instr->location}
+                          : Where::Value{};
 }
 
 // What the two values are computed from.
@@ -40,9 +41,11 @@ Sources sources_of(const Terms& terms, const Stuck& stuck, const Shader& before)
     const Node address = terms[node.args[0]];
     for (const auto& variable : before.variables()) {
       if (variable->space() != terms.symbol(term).space || !variable->builtin.empty()) continue;
-      const std::optional<interp::Leaf> leaf = address.is_constant() ? interp::leaf_in(*variable, address.value) : std::nullopt;
+      const std::optional<interp::Leaf> leaf =
+          address.is_constant() ? interp::leaf_in(*variable, address.value) : std::nullopt;
       if (leaf || !address.is_constant())
-        (variable->storage == Storage::kSpec ? found.constants : found.inputs).insert(leaf ? leaf->general_path : variable->name);
+        (variable->storage == Storage::kSpec ? found.constants : found.inputs)
+            .insert(leaf ? leaf->general_path : variable->name);
     }
   }
   return found;
@@ -64,18 +67,23 @@ Where diagnose(const Terms& terms, const Stuck& stuck, const Shader& before, con
               describe(terms, stuck.after, stuck.after_instr, stuck.before_instr)};
   const bool differs = runs.excused.contains("rests on");
   if (runs.answered > 0) where.differs_as_written = differs;
-  where.evidence = differs ? "they differ as written, but " + runs.excused : cat("they agree as written on ", runs.answered, " runs");
-  if (runs.answered == 0) where.evidence = runs.unanswered.empty() ? "they were not run" : "no run had an answer, as in " + runs.unanswered;
+  where.evidence = differs ? "they differ as written, but " + runs.excused
+                           : cat("they agree as written on ", runs.answered, " runs");
+  if (runs.answered == 0)
+    where.evidence = runs.unanswered.empty() ? "they were not run" : "no run had an answer, as in " + runs.unanswered;
 
   const Sources sources = sources_of(terms, stuck, before);
   std::vector<std::string>& advice = where.advice;
-  if (differs && !options.contract.as_written) advice.emplace_back("--float=exact, to see an input on which they differ as written");
+  if (differs && !options.contract.as_written)
+    advice.emplace_back("--float=exact, to see an input on which they differ as written");
   if (!differs && runs.answered > 0 && !options.contract.as_written)
     advice.emplace_back("--float=exact, to leave out what the two permit, and compare them as written");
   if (runs.unanswered.contains("in an array of") && runs.answered == 0 && !options.assumptions.robust_buffers)
     advice.emplace_back("--robust-buffers, if the pipeline has robust buffer access");
-  if (!sources.constants.empty()) advice.push_back(flags_for(sources.constants, "--pin", "VALUE") + ", if it need hold for only one value");
-  if (!sources.inputs.empty()) advice.push_back(flags_for(sources.inputs, "--assume", "LOW..HIGH") + ", if it need hold only in a range");
+  if (!sources.constants.empty())
+    advice.push_back(flags_for(sources.constants, "--pin", "VALUE") + ", if it need hold for only one value");
+  if (!sources.inputs.empty())
+    advice.push_back(flags_for(sources.inputs, "--assume", "LOW..HIGH") + ", if it need hold only in a range");
   if (sources.crosses_lanes && options.min_subgroup_size != options.max_subgroup_size)
     advice.emplace_back("--subgroup-size N, if it need hold for only one size");
   if (ran_out) advice.emplace_back("a larger --timeout or --memory");

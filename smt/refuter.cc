@@ -14,7 +14,9 @@ constexpr int kLaterPermissionTrials = 112;
 
 constexpr uint64_t kFullEfforts = 40;
 
-uint64_t brief_effort(const Shader& shader) { return std::min<uint64_t>(25'000 * (shader.instruction_count() + 1), 12'000'000); }
+uint64_t brief_effort(const Shader& shader) {
+  return std::min<uint64_t>(25'000 * (shader.instruction_count() + 1), 12'000'000);
+}
 
 bool has_flag(const Shader& shader, Flag flag) {
   return std::ranges::any_of(shader.functions(), [&](const auto& function) {
@@ -51,17 +53,19 @@ bool Refuter::explore_a_little() {
 }
 
 void Refuter::explore() {
-  for (const uint64_t end = explored_ + brief_effort(before_); explored_ < end && explore_a_little();) budget_.check_time();
+  for (const uint64_t end = explored_ + brief_effort(before_); explored_ < end && explore_a_little();)
+    budget_.check_time();
 }
 
 void Refuter::explore_fully() {
-  for (const double rest = budget_.remaining() / 3; budget_.remaining() > rest && explore_a_little();) budget_.check_time();
+  for (const double rest = budget_.remaining() / 3; budget_.remaining() > rest && explore_a_little();)
+    budget_.check_time();
 }
 
 void Refuter::run_trials(const CompareOptions& options, int first, int count) {
   constexpr int kBatch = 8;
- constexpr uint64_t kMostEffort = 6'000'000;
- uint64_t spent = 0;
+  constexpr uint64_t kMostEffort = 6'000'000;
+  uint64_t spent = 0;
   for (int at = first; at < first + count; at += kBatch) {
     budget_.check_time();
     const Search search = search_difference(before_, after_, options, 0, at, kBatch);
@@ -69,7 +73,7 @@ void Refuter::run_trials(const CompareOptions& options, int first, int count) {
     if (options.taken == 0) add_to(tally_, search);
     // Trials on a large kernel are dear, and guided ones go further.
     spent += search.effort;
- if (spent > kMostEffort) return;
+    if (spent > kMostEffort) return;
   }
 }
 
@@ -77,10 +81,12 @@ void Refuter::run_trials(const CompareOptions& options, int first, int count) {
 void Refuter::take_permissions(int first, int count) {
   if (options_.contract.as_written) return;
   const int kept_denormals = FloatRules(after_, false).open_denormals() & ~FloatRules(before_, false).open_denormals();
-  const std::pair<Taken, bool> kinds[] = {{kTakesNarrowing, options_.contract.precision && !options_.after_narrowing.empty()},
-                                          {kTakesRewrites, options_.contract.algebraic && has_flag(before_, kExact)},
-                                          {kTakesFlushing, kept_denormals != 0},
-                                          {kTakesSpecials, options_.contract.algebraic && (has_flag(before_, kPreserve) || FloatRules(before_, true).has_masks())}};
+  const std::pair<Taken, bool> kinds[] = {
+      {kTakesNarrowing, options_.contract.precision && !options_.after_narrowing.empty()},
+      {kTakesRewrites, options_.contract.algebraic && has_flag(before_, kExact)},
+      {kTakesFlushing, kept_denormals != 0},
+      {kTakesSpecials,
+       options_.contract.algebraic && (has_flag(before_, kPreserve) || FloatRules(before_, true).has_masks())}};
   CompareOptions taking = options_;
   for (const auto& [taken, may_show] : kinds) {
     taking.taken = taken;
@@ -118,7 +124,7 @@ void Refuter::try_long_runs() {
 void Refuter::replay(const Inputs& inputs) {
   const Comparison comparison = compare(before_, after_, inputs, options_);
   if (comparison.outcome == Comparison::Outcome::kDifferent) throw Counterexample(comparison.counterexample);
- guided().suggest(inputs);
+  guided().suggest(inputs);
 }
 
 }  // namespace lockstep::smt

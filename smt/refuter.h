@@ -1,10 +1,11 @@
 // Looks for a counterexample by running the two shaders. What it finds, it throws as a Counterexample.
 #pragma once
 
-#include "ir/interp/compare/compare.h"
-#include "smt/terms/budget.h"
-#include "ir/interp/compare/guided.h"
 #include <optional>
+
+#include "ir/interp/compare/compare.h"
+#include "ir/interp/compare/guided.h"
+#include "smt/terms/budget.h"
 
 namespace lockstep::smt {
 
@@ -19,7 +20,8 @@ class Refuter {
   void try_first();
   void try_more();
   void try_long_runs();
-  // The guided search: briefly; for a moment, saying whether it has more to do; or for all that the shaders' size warrants.
+  // The guided search: briefly; for a moment, saying whether it has more to do; or for all that the shaders' size
+  // warrants.
   void explore();
   bool explore_a_little();
   void explore_fully();
@@ -31,7 +33,7 @@ class Refuter {
  private:
   void run_trials(const CompareOptions& options, int first, int count);
   GuidedSearch& guided();
- void take_permissions(int first, int count);
+  void take_permissions(int first, int count);
 
   const Shader& before_;
   const Shader& after_;

@@ -2,11 +2,11 @@
 #include <algorithm>
 
 #include "ir/semantics/formula.h"
+#include "ir/semantics/texels.h"
 #include "smt/encode/encoder.h"
 #include "smt/encode/ranges.h"
 #include "support/random.h"
 #include "support/strings.h"
-#include "ir/semantics/texels.h"
 
 namespace lockstep::smt {
 namespace {
@@ -103,15 +103,14 @@ Place Encoder::locate(const Instr& instr, const Access& access, Term& in_bounds)
   for (const Access::Step& step : access.steps) {
     if (step.stride == kDescriptorStride && variable.aliased) continue;
     const Term index = read(instr.src(step.source))[0].id;
-    const Term fits =
-        terms_.below(index, step.length != 0 ? terms_.constant(32, step.length) : array_length(instr));
+    const Term fits = terms_.below(index, step.length != 0 ? terms_.constant(32, step.length) : array_length(instr));
     if (step.length == 0 && options_.assumptions.robust_buffers) {
       in_bounds = terms_.both(in_bounds, fits);
     } else if (step.stride != kDescriptorStride) {
- // A helper's stores and atomics never reach a buffer.
+      // A helper's stores and atomics never reach a buffer.
       const bool writes = instr.op != Op::kLoad && variable.storage == Storage::kBuffer;
       add_undefined_behaviour(terms_.negate(writes ? terms_.any(fits, is_helper()) : fits), instr);
- }
+    }
     if (variable.storage == Storage::kPush && subject_.shader.vulkan_rules && picks_element(instr, step.source))
       require_uniform(instr, index, false, true);
     if (terms_[index].is_constant()) {
@@ -185,7 +184,8 @@ void Encoder::run_load(const Instr& instr, const Access& access, const Place& pl
     std::vector<Term> indices;
     for (const Words& index : read_sources(instr)) indices.push_back(index[0].id);
     const Term start = known ? *known : out_.memory.initial(space, cell, instr.type.scalar());
-    const Term assumed = assumed_of(terms_, options_.assumptions.ranges, *instr.variable, indices, c, start, instr.type.scalar(), access.is_unsigned);
+    const Term assumed = assumed_of(terms_, options_.assumptions.ranges, *instr.variable, indices, c, start,
+                                    instr.type.scalar(), access.is_unsigned);
     add_fact(terms_.ite(place.indices.empty() ? kTrue : terms_.both(lanes_.path, in_bounds), assumed, kTrue));
   }
   define(instr, words);

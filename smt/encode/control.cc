@@ -14,7 +14,7 @@ Encoder::Encoder(Terms& terms, Subject& subject, const EncodeOptions& options, c
       options_(options),
       pairing_(pairing),
       before_(before),
- rules_(subject.shader, options.are_both_vulkan),
+      rules_(subject.shader, options.are_both_vulkan),
       out_(terms),
       lanes_(terms, out_.uniformity, options.sizes),
       context_(before == nullptr ? 1 : 2) {
@@ -107,8 +107,8 @@ void Encoder::run_construct(const Instr& construct) {
   if (jumps_.size() == start.jumps) lanes_.path = start.path;
 }
 
-// Where a branch goes by an undefined value itself, which SPIR-V makes undefined behaviour. A comparison of one may still
-// have a single result, so that is left to be merely an undefined choice of arm.
+// Where a branch goes by an undefined value itself, which SPIR-V makes undefined behaviour. A comparison of one may
+// still have a single result, so that is left to be merely an undefined choice of arm.
 Term Encoder::where_undefined(Term selector) {
   if (!terms_[selector].has(kHasChoice)) return kFalse;
   return Rewriter(terms_, [&](Rewriter& self, Term term) {
@@ -124,7 +124,7 @@ Term Encoder::where_undefined(Term selector) {
 void Encoder::run_arms(const Instr& construct) {
   Term selector = construct.num_srcs() == 0 ? kTrue : read(construct.src(0))[0].id;
   if (subject_.shader.vulkan_rules) add_undefined_behaviour(where_undefined(selector), construct);
- if (construct.op == Op::kIf && selector <= kTrue) ++decided_exits_;
+  if (construct.op == Op::kIf && selector <= kTrue) ++decided_exits_;
   Term remaining = lanes_.path;
   std::vector<Region*> arms(construct.regions().begin(), construct.regions().end());
   if (construct.op == Op::kIf && terms_.is_negative(selector)) {
@@ -222,7 +222,8 @@ std::vector<Term> Encoder::incoming(std::span<Instr* const> phis, const Instr* e
 void Encoder::assign(std::span<Instr* const> phis, std::span<const Term> scalars) {
   size_t next = 0;
   for (const Instr* phi : phis) {
-    for (int c = 0; c < phi->type.components; ++c) out_.origins.try_emplace(frame_->values[phi->id()][c] = scalars[next++], phi);
+    for (int c = 0; c < phi->type.components; ++c)
+      out_.origins.try_emplace(frame_->values[phi->id()][c] = scalars[next++], phi);
   }
 }
 

@@ -10,8 +10,8 @@
 
 #include "ir/access.h"
 #include "ir/semantics/evaluate.h"
-#include "smt/encode/encoding.h"
 #include "ir/semantics/float_rules.h"
+#include "smt/encode/encoding.h"
 
 namespace lockstep::smt {
 
@@ -59,7 +59,7 @@ class Encoder {
   std::vector<Term> incoming(std::span<Instr* const> phis, const Instr* edge);
   void assign(std::span<Instr* const> phis, std::span<const Term> scalars);
   Term where_undefined(Term selector);
- void add_undefined_behaviour(Term condition, const Instr& instr);
+  void add_undefined_behaviour(Term condition, const Instr& instr);
   void add_fact(Term fact);
 
   // loops.cc
@@ -86,8 +86,8 @@ class Encoder {
   void define(const Instr& instr, const Words& words);
   void run_alu(const Instr& instr);
   Word as_float_operation(const Instr& instr, Word value);
- Term require_divisor(const Instr& instr, std::span<const Words> sources, Narrowing narrow);
- Words narrow_integer_alu(const Instr& instr, std::vector<Words> sources, const Words& full);
+  Term require_divisor(const Instr& instr, std::span<const Words> sources, Narrowing narrow);
+  Words narrow_integer_alu(const Instr& instr, std::vector<Words> sources, const Words& full);
   void run_across_lanes(const Instr& instr);
   void combine_lanes(const Instr& instr);
   std::optional<Words> uniform_rewrite(const Instr& instr, std::span<const Words> sources);
@@ -108,7 +108,7 @@ class Encoder {
   void run_ordered_access(const Instr& instr, std::vector<Term> args, Term in_bounds);
   void run_signal(const Instr& instr);
   Place locate(const Instr& instr, const Access& access, Term& in_bounds);
-  
+
   Space space_of(const Variable& variable, int width) const;
   Term is_helper();
   Words add_effect(const Instr& instr, std::string name, Term guard, std::vector<Term> args,
@@ -129,8 +129,8 @@ class Encoder {
   void run_texture(const Instr& tex);
   void run_image_access(const Instr& instr);
   Words texture_size(const Instr& tex, Request request);
- Word texel(const Instr& tex, Request request, int component);
- void require_uniform(const Instr& instr, Term index, bool is_marked, bool in_workgroup);
+  Word texel(const Instr& tex, Request request, int component);
+  void require_uniform(const Instr& instr, Term index, bool is_marked, bool in_workgroup);
   void check_descriptor(const Instr& instr, const Variable* variable, Term index, Flag mark);
 
   Terms& terms_;
@@ -140,7 +140,7 @@ class Encoder {
   const Encoding* before_;
 
   FloatRules rules_;
- Encoding out_;
+  Encoding out_;
   LaneDomain lanes_;
   Frame* frame_ = nullptr;
   std::vector<Jump> jumps_;

@@ -6,6 +6,7 @@
 #include <optional>
 #include <set>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "ir/contract.h"
@@ -15,7 +16,6 @@
 #include "smt/encode/lane_domain.h"
 #include "smt/encode/memory.h"
 #include "smt/encode/uniformity.h"
-#include <unordered_map>
 
 namespace lockstep::smt {
 
@@ -88,7 +88,7 @@ struct Encoding {
   // What holds in a run that ends and has no undefined behaviour, in the order in which it comes to hold.
   std::vector<Term> facts;
   std::unordered_map<Term, const Instr*> origins;  // The first instruction that gave each term.
- Term discarded = kFalse;
+  Term discarded = kFalse;
   Term cut_short = kFalse;           // The lane needed more iterations than were unrolled.
   bool has_uniform_rewrite = false;  // EncodeOptions::rewrite_uniform would change it, or did.
 
@@ -109,8 +109,8 @@ struct Relation {
     kZeroExtended
   };
   Kind kind = Kind::kEqual;
-  Permissions permissions = 0;    // Of the saturation.
-  bool gives_before = false;  // BEFORE's slot is this function of AFTER's, instead of the other way round.
+  Permissions permissions = 0;  // Of the saturation.
+  bool gives_before = false;    // BEFORE's slot is this function of AFTER's, instead of the other way round.
 
   bool widens() const { return kind == Kind::kWidened || kind == Kind::kSignExtended || kind == Kind::kZeroExtended; }
   // For kMaybeSaturated, `where` says whether it is.
@@ -156,7 +156,7 @@ struct EncodeOptions {
   SubgroupSizes sizes;
   bool relates_invocation_ids = false;  // Derive the global id and the local index from the other ids.
 
-  bool is_any_vulkan = false;           // Whether the two shaders follow Vulkan's rules.
+  bool is_any_vulkan = false;  // Whether the two shaders follow Vulkan's rules.
   bool are_both_vulkan = false;
   std::set<std::string> sized_in_bytes = {};  // The buffers whose run-time array is declared in several ways.
   std::set<uint32_t> free_constants = {};     // Specialisation constants that stay unknown, though they are pinned.

@@ -1,12 +1,12 @@
 // What the pipeline fixes about a shader's inputs: ids, sizes, lengths and specialisation constants.
 #include <algorithm>
+#include <cmath>
 
 #include "ir/assumptions.h"
 #include "ir/attributes.h"
 #include "ir/semantics/formula.h"
 #include "smt/encode/encoder.h"
 #include "support/strings.h"
-#include <cmath>
 
 namespace lockstep::smt {
 
@@ -17,11 +17,13 @@ Term Encoder::array_length(const Instr& instr) {
   const Term descriptor = variable.is_descriptor_array() ? read(instr.src(0))[0].id : terms_.constant(32, 0);
   const std::optional<RunTimeArray> array = run_time_array(variable);
   const bool in_bytes = array && options_.sized_in_bytes.contains(variable.space());
-  const Symbol size{cat("size.", variable.space()), in_bytes ? Symbol::Role::kBytes : Symbol::Role::kLength, variable.space()};
+  const Symbol size{cat("size.", variable.space()), in_bytes ? Symbol::Role::kBytes : Symbol::Role::kLength,
+                    variable.space()};
   Term length = terms_.call(size, 32, {&descriptor, 1});
   if (in_bytes) {
     const Term start = terms_.constant(32, array->offset);
-    const Term rest = terms_.ite(terms_.below(length, start), terms_.constant(32, 0), terms_.op(Prim::kSub, length, start));
+    const Term rest =
+        terms_.ite(terms_.below(length, start), terms_.constant(32, 0), terms_.op(Prim::kSub, length, start));
     length = terms_.op(Prim::kUDiv, rest, terms_.constant(32, array->stride));
   }
   return terms_.op(Prim::kAnd, length, terms_.constant(32, kLongestArray));
@@ -45,7 +47,8 @@ Term Encoder::workgroup_size(int axis) {
   const Term declared = terms_.constant(32, subject_.shader.workgroup_size[axis]);
   const std::string* formula = find_attribute(subject_.shader.attributes, cat(kSizeAttribute, axis));
   for (const auto& variable : subject_.shader.variables()) {
-    if (formula == nullptr || variable->storage != Storage::kSpec || !options_.free_constants.contains(variable->location))
+    if (formula == nullptr || variable->storage != Storage::kSpec ||
+        !options_.free_constants.contains(variable->location))
       continue;
     const std::string word = cat('s', variable->location);
     if ((*formula != word && !formula->starts_with(word + '.')) || variable->default_value != terms_[declared].value)
@@ -103,7 +106,8 @@ std::optional<Term> Encoder::known_value(const Variable& variable, uint64_t offs
   if (variable.builtin == "HelperInvocation" && subject_.shader.vulkan_rules) {
     // Unless the variable is volatile, its value is undefined once the lane has been demoted.
     const Term demoted = terms_.both(is_helper(), terms_.negate(starts_as_helper()));
-    return demoted == kFalse ? starts_as_helper() : terms_.ite(demoted, lanes_.undefined(kFalse, 0), starts_as_helper());
+    return demoted == kFalse ? starts_as_helper()
+                             : terms_.ite(demoted, lanes_.undefined(kFalse, 0), starts_as_helper());
   }
   if (variable.builtin == "FragCoord" && subject_.shader.vulkan_rules && axis < 2) {
     // It lies in the framebuffer, so its bits are those of a finite float without a sign.
@@ -112,7 +116,8 @@ std::optional<Term> Encoder::known_value(const Variable& variable, uint64_t offs
   }
   if (variable.type.value.scalar() != kI32) return std::nullopt;
   if (variable.builtin == "WorkgroupSize") return workgroup_size(axis);
-  if (variable.builtin == "LocalInvocationId" || variable.builtin == "WorkgroupId") return invocation_id(variable.builtin, axis);
+  if (variable.builtin == "LocalInvocationId" || variable.builtin == "WorkgroupId")
+    return invocation_id(variable.builtin, axis);
   if (variable.builtin == "LocalInvocationIndex") return local_index();
   if (variable.builtin != "GlobalInvocationId" || !options_.relates_invocation_ids) return std::nullopt;
   const Term start = terms_.op(Prim::kMul, invocation_id("WorkgroupId", axis), workgroup_size(axis));

@@ -95,12 +95,12 @@ Word LaneDomain::read_lane(Word value, Word index) {
 
 Word LaneDomain::is_active(Word index) {
   if (is_alone) return eq(index, lane());
- return index.id == terms_.lane() ? word(kTrue) : cross({Kind::kActive}, 1, index.id, kTrue);
+  return index.id == terms_.lane() ? word(kTrue) : cross({Kind::kActive}, 1, index.id, kTrue);
 }
 
 Word LaneDomain::count(Op kind, Word condition) {
   Word total = constant(32, 0);
- if (is_alone) return kind == Op::kExclusiveScan ? total : zext(condition, 32);
+  if (is_alone) return kind == Op::kExclusiveScan ? total : zext(condition, 32);
   for (int index = 0; index < kMaxLanes / 32; ++index) {
     Word bits = ballot(condition, index);
     if (kind != Op::kReduce)

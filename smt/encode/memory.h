@@ -9,8 +9,8 @@
 #include <string>
 #include <vector>
 
-#include "smt/terms/terms.h"
 #include "ir/instr.h"
+#include "smt/terms/terms.h"
 
 namespace lockstep::smt {
 
@@ -65,7 +65,7 @@ class Memory {
     Term value = kNoTerm;  // kNoTerm in a reset.
     Symbol contents;       // Of a reset.
     Footprint footprint;   // Of a reset: elsewhere it leaves what was there.
- const Instr* store = nullptr;
+    const Instr* store = nullptr;
   };
 
   explicit Memory(Terms& terms) : terms_(&terms) {}

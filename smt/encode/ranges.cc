@@ -1,8 +1,8 @@
 #include "smt/encode/ranges.h"
 
 #include <optional>
-#include "ir/assumptions.h"
 
+#include "ir/assumptions.h"
 
 namespace lockstep::smt {
 namespace {
@@ -37,7 +37,8 @@ Term assumed_of(Terms& terms, std::span<const Assumptions::Range> ranges, const 
       const Term index = i < indices.size() ? indices[i] : terms.constant(32, component);
       applies = terms.both(applies, terms.equal(index, terms.constant(32, *part->picks[i])));
     }
-    const Term within = type.is_float() ? float_within(terms, range, value) : integer_within(terms, range, value, type, is_unsigned);
+    const Term within =
+        type.is_float() ? float_within(terms, range, value) : integer_within(terms, range, value, type, is_unsigned);
     assumed = terms.both(assumed, terms.ite(applies, within, kTrue));
   }
   return assumed;

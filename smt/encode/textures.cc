@@ -1,11 +1,12 @@
 // Textures and images: a texel is an unknown function of what was asked for.
-#include "ir/semantics/formula.h"
-#include "smt/encode/encoder.h"
-#include "support/strings.h"
 #include <algorithm>
 #include <utility>
+
+#include "ir/semantics/formula.h"
 #include "ir/semantics/texels.h"
+#include "smt/encode/encoder.h"
 #include "smt/encode/ranges.h"
+#include "support/strings.h"
 
 namespace lockstep::smt {
 namespace {
@@ -69,9 +70,9 @@ Word Encoder::texel(const Instr& tex, Request request, int component) {
   const Word value = unknown_texel(lanes_, terms_, name, tex.type, args);
   if (!message.is_query() && !tex.type.is_bool() && !find_slot(tex.message, Slot::kRef)) {
     const Term descriptor = request[Slot::kTextureIndex].id;
-    add_fact(assumed_of(terms_, options_.assumptions.ranges, texture, {&descriptor, texture.is_descriptor_array() ? 1U : 0U},
-                        message.is_gather ? tex.channel : component, value.id, tex.type.scalar(),
-                        element_of(texture).is_unsigned));
+    add_fact(assumed_of(
+        terms_, options_.assumptions.ranges, texture, {&descriptor, texture.is_descriptor_array() ? 1U : 0U},
+        message.is_gather ? tex.channel : component, value.id, tex.type.scalar(), element_of(texture).is_unsigned));
   }
   return value;
 }
@@ -116,8 +117,9 @@ void Encoder::run_image_access(const Instr& instr) {
   for (int c = 0; c < instr.type.components; ++c) {
     words[c] = unknown_texel(lanes_, terms_, cat(describe(image), '.', c), instr.type, args);
     if (terms_[history].is_constant()) {
-      add_fact(assumed_of(terms_, options_.assumptions.ranges, image, {args.data(), image.is_descriptor_array() ? 1U : 0U},
-                          c, words[c].id, instr.type.scalar(), element_of(image).is_unsigned));
+      add_fact(assumed_of(terms_, options_.assumptions.ranges, image,
+                          {args.data(), image.is_descriptor_array() ? 1U : 0U}, c, words[c].id, instr.type.scalar(),
+                          element_of(image).is_unsigned));
     }
     if (options_.is_any_vulkan) words[c] = TexelFormat(image).convert(c, words[c]);
   }

@@ -19,7 +19,8 @@ Term without_sign_step(Terms& terms, Term term) {
     const Term inner = without_sign_step(terms, node.operand());
     return terms.rebuild(term, {&inner, 1});
   }
-  const bool is_step = node.is(Prim::kFMul) && (node.permissions & kMayRewrite) == kMayFollowFormula && node.right() == terms.real(node.width, 1);
+  const bool is_step = node.is(Prim::kFMul) && (node.permissions & kMayRewrite) == kMayFollowFormula &&
+                       node.right() == terms.real(node.width, 1);
   return is_step ? node.left() : term;
 }
 
@@ -60,7 +61,7 @@ std::vector<Words> Encoder::read_sources(const Instr& instr) {
 void Encoder::define(const Instr& instr, const Words& words) {
   for (int c = 0; c < instr.type.components; ++c) {
     frame_->values[instr.id()][c] = relax(words[c].id, instr.type, narrowing(instr));
- out_.origins.try_emplace(frame_->values[instr.id()][c], &instr);
+    out_.origins.try_emplace(frame_->values[instr.id()][c], &instr);
   }
   lanes_.permissions = 0;
 }
@@ -98,7 +99,8 @@ void Encoder::run_alu(const Instr& instr) {
     data.flags &= ~kFlush;
     const Word flushes = lanes_.word(terms_.call({"comparisons_flush"}, 1));
     for (Words& source : sources) {
-      for (int c = 0; c < instr.type.components; ++c) source[c] = formula::ite(flushes, formula::flush(source[c]), source[c]);
+      for (int c = 0; c < instr.type.components; ++c)
+        source[c] = formula::ite(flushes, formula::flush(source[c]), source[c]);
     }
   }
   const Term path = lanes_.path;
@@ -118,16 +120,19 @@ void Encoder::run_alu(const Instr& instr) {
   lanes_.path = path;
 }
 
-// OpFNegate and FAbs are not among Vulkan's bit-preserving operations: they may flush, and need not keep a NaN. A product
-// with 1 stands for that, until some arithmetic takes the value and has the same freedom itself.
+// OpFNegate and FAbs are not among Vulkan's bit-preserving operations: they may flush, and need not keep a NaN. A
+// product with 1 stands for that, until some arithmetic takes the value and has the same freedom itself.
 Word Encoder::as_float_operation(const Instr& instr, Word value) {
   const Permissions ignored = permissions(instr) & kMayIgnoreSpecials;
-  if (!options_.are_both_vulkan || options_.contract.as_written || (ignored == 0 && (rules_.open_denormals() & value.width) == 0))
+  if (!options_.are_both_vulkan || options_.contract.as_written ||
+      (ignored == 0 && (rules_.open_denormals() & value.width) == 0))
     return value;
   Node top = terms_[value.id];
-  while (top.is(Prim::kFNeg) || top.is(Prim::kFAbs) || top.is(Prim::kFFlush) || top.form == Form::kRelax) top = terms_[top.operand()];
+  while (top.is(Prim::kFNeg) || top.is(Prim::kFAbs) || top.is(Prim::kFFlush) || top.form == Form::kRelax)
+    top = terms_[top.operand()];
   if (top.is_constant() || (top.form == Form::kPrim && is_float_arithmetic(top.prim))) return value;
-  return lanes_.word(terms_.apply(Prim::kFMul, value.width, value.id, terms_.real(value.width, 1), kNoTerm, ignored | kMayFollowFormula));
+  return lanes_.word(terms_.apply(Prim::kFMul, value.width, value.id, terms_.real(value.width, 1), kNoTerm,
+                                  ignored | kMayFollowFormula));
 }
 
 // Gives what holds once the division has been made. A relaxed one may be made in 16 bits, and fail there.
@@ -135,7 +140,8 @@ Term Encoder::require_divisor(const Instr& instr, std::span<const Words> sources
   Term all = kTrue;
   for (int c = 0; c < instr.type.components; ++c) {
     for (const int width : {int{instr.type.bits}, narrow != Narrowing::kNone ? 16 : instr.type.bits}) {
-      const Term can = can_divide(instr.op, formula::zext(sources[0][c], width), formula::zext(sources[1][c], width)).id;
+      const Term can =
+          can_divide(instr.op, formula::zext(sources[0][c], width), formula::zext(sources[1][c], width)).id;
       if (!terms_.implies(all, can)) add_undefined_behaviour(terms_.negate(can), instr);
       all = terms_.both(all, can);
     }
@@ -172,7 +178,7 @@ void Encoder::combine_lanes(const Instr& instr) {
   lanes_.permissions = permissions(instr);
   if (const std::optional<Word> count = count_with_own_lane(instr, sources)) return define(instr, {*count});
   if (instr.is(OpClass::kSubgroup)) bound_voters(instr.op == Op::kBallot ? sources[0][0] : lanes_.word(kTrue));
- const Words plain = evaluate_across_lanes(lanes_, instr, sources);
+  const Words plain = evaluate_across_lanes(lanes_, instr, sources);
   const std::optional<Words> rewritten = uniform_rewrite(instr, sources);
   out_.has_uniform_rewrite = out_.has_uniform_rewrite || rewritten.has_value();
   const auto is_kept = [&](Word word) {
@@ -227,7 +233,7 @@ std::optional<Words> Encoder::uniform_rewrite(const Instr& instr, std::span<cons
 Word Encoder::sum_of_uniform(const Instr& instr, Word condition, Word value) {
   using namespace formula;
   bound_voters(condition);
- const Word count = lanes_.count(instr.op, condition);
+  const Word count = lanes_.count(instr.op, condition);
   if (instr.reduction != Op::kFadd) return repeated(instr.reduction, count, value);
   const auto flushed = [&](Word x) { return instr.has(kFlush) ? flush(x) : x; };
   const Word sum = flushed(fmul(flushed(convert(Prim::kFFromUnsigned, count, value.width)), flushed(value)));

@@ -49,7 +49,9 @@ Side::Side(const Shader& of) : shader(of) {
   for (const auto& function : of.functions()) instructions.append_range(function->instructions());
 }
 
-std::string at_line(const Instr& instr) { return instr.location.line == 0 ? "" : cat(" (line ", instr.location.line, ')'); }
+std::string at_line(const Instr& instr) {
+  return instr.location.line == 0 ? "" : cat(" (line ", instr.location.line, ')');
+}
 
 Result<InterfaceChanges> compare_interfaces(const Shader& before, const Shader& after, const Contract& contract) {
   if (before.stage != after.stage) return fail("the interfaces do not match: the shaders are for different stages");

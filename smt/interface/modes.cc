@@ -12,7 +12,8 @@ using spirv::Treatment;
 
 bool has_floats(const Instr* instr, int width) {
   const auto is_one = [&](Type type) { return type.is_float() && type.bits == width; };
-  return is_one(instr->type) || std::ranges::any_of(instr->srcs(), [&](const Operand& source) { return is_one(source.type()); });
+  return is_one(instr->type) ||
+         std::ranges::any_of(instr->srcs(), [&](const Operand& source) { return is_one(source.type()); });
 }
 
 bool computes(const Side& side, int width) {
@@ -39,22 +40,28 @@ bool bears_on(std::string_view mode, const Side& side) {
   if (mode == "DepthReplacing") return writes(side, "FragDepth");
   if (mode == "StencilRefReplacingEXT") return writes(side, "FragStencilRefEXT");
   if (mode == "SubgroupUniformControlFlowKHR") return side.has(crosses_lanes) && side.shader.open_reconvergence;
-  if (mode.contains("Quad")) return side.has([](const Instr* instr) { return instr->info().has(kConvergent) && instr->op != Op::kBarrier; });
+  if (mode.contains("Quad"))
+    return side.has([](const Instr* instr) { return instr->info().has(kConvergent) && instr->op != Op::kBarrier; });
   return true;
 }
 
-void note_mode(const Attribute& attribute, bool is_lost, const Side& after, const Contract& contract, InterfaceChanges& changes) {
+void note_mode(const Attribute& attribute, bool is_lost, const Side& after, const Contract& contract,
+               InterfaceChanges& changes) {
   const std::string_view name = attribute.name;
-  if (name.starts_with("spirv.") || name.starts_with(kPreserveAttribute) || name.starts_with(kDefaultMaskAttribute)) return;
+  if (name.starts_with("spirv.") || name.starts_with(kPreserveAttribute) || name.starts_with(kDefaultMaskAttribute))
+    return;
   if (name.starts_with(kDenormalsAttribute) && contract.as_written) return;
-  const Treatment treatment =
-      name == kAssertionAttribute ? Treatment::kPromise : treatment_of(spirv::WordKind::kMode, name.substr(0, name.find('.')));
+  const Treatment treatment = name == kAssertionAttribute
+                                  ? Treatment::kPromise
+                                  : treatment_of(spirv::WordKind::kMode, name.substr(0, name.find('.')));
   if (treatment == (is_lost ? Treatment::kPromise : Treatment::kGuarantee)) return;
 
-  std::string text = cat("the shader ", is_lost ? "loses " : "gains ", name, attribute.value.empty() ? "" : " ", attribute.value);
+  std::string text =
+      cat("the shader ", is_lost ? "loses " : "gains ", name, attribute.value.empty() ? "" : " ", attribute.value);
   // A promise that is gained may well be kept, and what is not in the table is only known to differ.
   const bool is_fault = (treatment == Treatment::kEqual || treatment == Treatment::kGuarantee) && bears_on(name, after);
-  if (is_fault && name.starts_with(kDenormalsAttribute)) return InterfaceChanges::keep(changes.float_mode, std::move(text));
+  if (is_fault && name.starts_with(kDenormalsAttribute))
+    return InterfaceChanges::keep(changes.float_mode, std::move(text));
   changes.add(is_fault, std::move(text));
 }
 
@@ -66,8 +73,9 @@ void compare_moves(const Side& before, const Side& after, InterfaceChanges& chan
     if ((new_rules.of_moves(width) & ~old_rules.of_moves(width)) == 0) continue;
     if (!after.has([&](const Instr* instr) { return has_floats(instr, width); })) continue;
     InterfaceChanges::keep(changes.float_mode,
-                           old_rules.has_masks() ? cat("the shader's FPFastMathDefault for ", width, " bits lets it ignore more")
-                                                 : cat("the shader loses SignedZeroInfNanPreserve for ", width, " bits"));
+                           old_rules.has_masks()
+                               ? cat("the shader's FPFastMathDefault for ", width, " bits lets it ignore more")
+                               : cat("the shader loses SignedZeroInfNanPreserve for ", width, " bits"));
   }
 }
 
@@ -92,7 +100,8 @@ void compare_modes(const Side& before, const Side& after, const Contract& contra
     changes.add(branches && old.vulkan_rules, "the shader loses MaximallyReconvergesKHR");
   }
   const auto is_ordered_sum = [](const Instr* instr) {
-    return crosses_lanes(instr) && instr->has(kExact) && (instr->reduction == Op::kFadd || instr->reduction == Op::kFmul);
+    return crosses_lanes(instr) && instr->has(kExact) &&
+           (instr->reduction == Op::kFadd || instr->reduction == Op::kFmul);
   };
   if (now.open_reduction_order && !old.open_reduction_order && before.has(is_ordered_sum))
     changes.add(false, "BEFORE fixes the order of a float reduction, and AFTER does not");

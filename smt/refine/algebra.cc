@@ -5,8 +5,8 @@
 #include <unordered_set>
 
 #include "smt/refine/choices.h"
-#include "smt/refine/matcher.h"
 #include "smt/refine/direction.h"
+#include "smt/refine/matcher.h"
 
 namespace lockstep::smt {
 namespace {
@@ -95,9 +95,11 @@ bool Matcher::by_real_identity(Term before, Term after, bool cut) {
   std::unordered_set<Term> guarded;
   walk(terms_, before, [&](Term term) {
     const Node node = terms_[term];
-    const bool guards = node.form == Form::kPrim && (picks(node.prim) || is_float_comparison(node.prim) || node.is(Prim::kFAbs));
+    const bool guards =
+        node.form == Form::kPrim && (picks(node.prim) || is_float_comparison(node.prim) || node.is(Prim::kFAbs));
     for (const Term arg : guards ? node.args : std::span<const Term>()) {
-      if (is_float_comparison(node.prim) ? is_nonlinear(terms_, arg) : may_round_out_of_range(terms_, arg)) guarded.insert(arg);
+      if (is_float_comparison(node.prim) ? is_nonlinear(terms_, arg) : may_round_out_of_range(terms_, arg))
+        guarded.insert(arg);
     }
     return is_transparent(terms_, term) || is_fast(node) || node.form == Form::kRelax;
   });
@@ -109,8 +111,9 @@ bool Matcher::by_real_identity(Term before, Term after, bool cut) {
   bool was_cut = false;
   const bool small = walk(terms_, before, [&](Term term) {
     const Node node = terms_[term];
-    const bool opens = (is_transparent(terms_, term) || is_fast(node) || node.form == Form::kRelax) && !guarded.contains(term);
- const Term twin = term == before || node.is_constant() || (opens && !cut) ? kNoTerm : partner(term);
+    const bool opens =
+        (is_transparent(terms_, term) || is_fast(node) || node.form == Form::kRelax) && !guarded.contains(term);
+    const Term twin = term == before || node.is_constant() || (opens && !cut) ? kNoTerm : partner(term);
     const bool keeps = twin != kNoTerm && within_after.contains(twin) && (is_fast(node) || node.is(Prim::kIte));
     if ((opens && !keeps) || (node.form == Form::kChoice && twin == kNoTerm)) {
       if (is_fast(node)) {
@@ -142,7 +145,9 @@ bool Matcher::by_real_identity(Term before, Term after, bool cut) {
               ((node.permissions & kMayNarrow) == 0 || may_narrow) && !(rounds && only_selects);
     }
     if (node.width == 1 && is_real_operation(node)) {
-      const auto is_new_product = [&](Term arg) { return is_nonlinear(terms_, arg) && !shared.contains(without_widening(terms_, arg)); };
+      const auto is_new_product = [&](Term arg) {
+        return is_nonlinear(terms_, arg) && !shared.contains(without_widening(terms_, arg));
+      };
       opens = opens && std::ranges::none_of(node.args, is_new_product);
     }
     if (opens && !shared.contains(term)) return true;

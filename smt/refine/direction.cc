@@ -26,7 +26,7 @@ class Evaluation {
     double magnitude;
   };
   double doubt = 1;  // Of its comparisons, the largest magnitude over the difference that is tested.
- double largest = 1;
+  double largest = 1;
   double smallest = 1;
 
   Evaluation(const Terms& terms, const RealExpression& expression, int point)
@@ -49,14 +49,17 @@ class Evaluation {
     Random random(mix(name, point_));
     if (width == 1) return exactly(random.below(2));
     const int spread = point_ % 4 * 8;
-    const double size = std::ldexp(1 + (random.below(1024) / 1024.0), static_cast<int>(random.below((2 * spread) + 1)) - spread);
+    const double size =
+        std::ldexp(1 + (random.below(1024) / 1024.0), static_cast<int>(random.below((2 * spread) + 1)) - spread);
     return exactly(random.chance(40) ? -size : size);
   }
 
   Value evaluate(Term term) {
     const Node node = terms_[term];
-    if (const auto found = expression_.atoms.find(term); found != expression_.atoms.end()) return atom(found->second, node.width);
-    if (node.is_constant()) return exactly(node.width == 1 ? static_cast<double>(node.value) : to_double(node.value, node.width));
+    if (const auto found = expression_.atoms.find(term); found != expression_.atoms.end())
+      return atom(found->second, node.width);
+    if (node.is_constant())
+      return exactly(node.width == 1 ? static_cast<double>(node.value) : to_double(node.value, node.width));
     if (node.form == Form::kRelax || node.form == Form::kChoice) return (*this)(node.plain());
     if (node.branches()) return (*this)(node.arm((*this)(node.condition()).value != 0));
 
@@ -113,12 +116,14 @@ struct Shape {
 
 void survey(const Terms& terms, Term term, int depth, Shape& shape) {
   const Node node = terms[term];
-  const bool passes_on = node.is(Prim::kFNeg) || node.is(Prim::kFConvert) || node.form == Form::kRelax || node.is_selection() || node.is(Prim::kFAbs) || (node.form == Form::kPrim && picks(node.prim));
+  const bool passes_on = node.is(Prim::kFNeg) || node.is(Prim::kFConvert) || node.form == Form::kRelax ||
+                         node.is_selection() || node.is(Prim::kFAbs) || (node.form == Form::kPrim && picks(node.prim));
   if (!passes_on && (node.form != Form::kPrim || !is_field_operation(node.prim))) return;
   if (depth == 0) shape = {true, true, true};
   const auto is_unknown = [&](Term arg) { return terms[arg].has(kHasSymbol); };
   shape.sums |= node.is(Prim::kFAdd) || node.is(Prim::kFFma);
-  shape.multiplies |= (node.is(Prim::kFMul) || node.is(Prim::kFFma)) && is_unknown(node.left()) && is_unknown(node.right());
+  shape.multiplies |=
+      (node.is(Prim::kFMul) || node.is(Prim::kFFma)) && is_unknown(node.left()) && is_unknown(node.right());
   shape.divides |= node.is(Prim::kFDiv) && is_unknown(node.right());
   for (const Term arg : node.args) {
     if (!shape.divides && terms.width(arg) != 1) survey(terms, arg, depth - 1, shape);
@@ -134,7 +139,8 @@ bool adds_no_cancellation(const Terms& terms, const RealExpression& before, cons
     Evaluation right(terms, after, point);
     const Evaluation::Value old_value = left(before.root);
     const Evaluation::Value new_value = right(after.root);
-    if (point % 4 == 0 && (right.largest > kMostScaling * left.largest || right.smallest * kMostScaling < left.smallest))
+    if (point % 4 == 0 &&
+        (right.largest > kMostScaling * left.largest || right.smallest * kMostScaling < left.smallest))
       return false;
     if (compares ? right.doubt > kMostGrowth * left.doubt : new_value.magnitude > kMostGrowth * old_value.magnitude)
       return false;

@@ -1,9 +1,9 @@
 // The matcher's rules for steps that one bit of a fast-math mask permits, or Vulkan's table of accuracies.
 // Each rewrites BEFORE's last operation into something that it may be, and goes on from there.
+#include <cmath>
 #include <numbers>
 
 #include "smt/refine/matcher.h"
-#include <cmath>
 
 namespace lockstep::smt {
 namespace {
@@ -26,10 +26,12 @@ bool Matcher::by_fusion(const Claim& claim) {
   const Node after = terms_[claim.after];
   if (before.is(Prim::kFFma) && after.is(Prim::kFAdd) && permits(before.permissions, kMayFollowFormula)) {
     const Term product = operation(terms_, Prim::kFMul, before.permissions, before.left(), before.right());
-    return by_same_operation(claim.of(operation(terms_, Prim::kFAdd, before.permissions, product, before.addend()), claim.after));
+    return by_same_operation(
+        claim.of(operation(terms_, Prim::kFAdd, before.permissions, product, before.addend()), claim.after));
   }
   if (!before.is(Prim::kFAdd) || !after.is(Prim::kFFma)) return false;
-  for (const auto [term, addend] : {std::array{before.left(), before.right()}, std::array{before.right(), before.left()}}) {
+  for (const auto [term, addend] :
+       {std::array{before.left(), before.right()}, std::array{before.right(), before.left()}}) {
     const bool negated = terms_[term].is(Prim::kFNeg);
     const Node product = terms_[negated ? terms_[term].operand() : term];
     const Permissions common = before.permissions & product.permissions;
@@ -44,12 +46,14 @@ bool Matcher::by_fusion(const Claim& claim) {
 // Reciprocal: x / y may be x * (1 / y), which is what AllowRecip says.
 bool Matcher::by_reciprocal(const Claim& claim) {
   const Node before = terms_[claim.before];
-  if (!before.is(Prim::kFDiv) || !terms_[claim.after].is(Prim::kFMul) || !permits(before.permissions, kMayUseReciprocal))
+  if (!before.is(Prim::kFDiv) || !terms_[claim.after].is(Prim::kFMul) ||
+      !permits(before.permissions, kMayUseReciprocal))
     return false;
   const Term inverse = operation(terms_, Prim::kFDiv, before.permissions, terms_.real(before.width, 1), before.right());
   const Node folded = terms_[inverse];
   if (folded.is_constant() && !std::isnormal(to_double(folded.value, folded.width))) return false;
-  return by_same_operation(claim.of(operation(terms_, Prim::kFMul, before.permissions, before.left(), inverse), claim.after));
+  return by_same_operation(
+      claim.of(operation(terms_, Prim::kFMul, before.permissions, before.left(), inverse), claim.after));
 }
 
 // Formula: "Precision of GLSL.std.450 Instructions" derives sqrt() from 1 / inversesqrt(), normalize() from
@@ -58,7 +62,8 @@ bool Matcher::by_reciprocal(const Claim& claim) {
 bool Matcher::by_formula(const Claim& claim) {
   const Node before = terms_[claim.before];
   const Permissions permitted = before.permissions;
-  if (!permits(permitted, kMayFollowFormula) || (terms_[claim.after].is(before.prim) && !before.is(Prim::kFDiv))) return false;
+  if (!permits(permitted, kMayFollowFormula) || (terms_[claim.after].is(before.prim) && !before.is(Prim::kFDiv)))
+    return false;
   const auto make = [&](Prim prim, Term a, Term b = kNoTerm) { return operation(terms_, prim, permitted, a, b); };
   const auto number = [&](double value) { return terms_.real(before.width, value); };
   const Term x = before.source();
@@ -67,8 +72,10 @@ bool Matcher::by_formula(const Claim& claim) {
   Term formula = kNoTerm;
   if (before.is(Prim::kFSqrt)) formula = make(Prim::kFDiv, number(1), make(Prim::kFRsq, x));
   if (before.is(Prim::kFPow)) formula = make(Prim::kFExp2, make(Prim::kFMul, before.right(), make(Prim::kFLog2, x)));
-  if (before.is(Prim::kFExp) && may_scale) formula = make(Prim::kFExp2, make(Prim::kFMul, x, number(std::numbers::log2e)));
-  if (before.is(Prim::kFLog) && may_scale) formula = make(Prim::kFMul, make(Prim::kFLog2, x), number(std::numbers::ln2));
+  if (before.is(Prim::kFExp) && may_scale)
+    formula = make(Prim::kFExp2, make(Prim::kFMul, x, number(std::numbers::log2e)));
+  if (before.is(Prim::kFLog) && may_scale)
+    formula = make(Prim::kFMul, make(Prim::kFLog2, x), number(std::numbers::ln2));
   if (before.is(Prim::kFDiv)) {
     const Node root = terms_[before.right()];
     if (root.is(Prim::kFSqrt) && (permitted & ~root.permissions) == 0)

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "ir/variable.h"
 #include "smt/refine/choices.h"
 #include "support/strings.h"
-#include "ir/variable.h"
 
 namespace lockstep::smt {
 namespace {
@@ -21,9 +21,9 @@ class Collector {
   Goals run(const Pairing& pairing) {
     for (const LoopSummary& loop : after_.loops) compare_loop(loop, pairing);
     if (!goals_.mismatch.empty()) {
- compare_ends();
- return std::move(goals_);
- }
+      compare_ends();
+      return std::move(goals_);
+    }
     std::set<std::pair<Term, uint64_t>> known;
     for (const UndefinedBehaviour& undefined : before_.undefined_behaviour)
       known.emplace(undefined.condition, undefined.loop);
@@ -132,12 +132,16 @@ class Collector {
 
   void compare_ends() {
     const Moment end{kTrue, kTrue, before_.memory.now(), after_.memory.now(), before_.facts.size()};
-    
+
     const auto survives = [&](const Encoding& side) {
       return terms_.negate(terms_.any(side.discarded, side.memory.read(helper_space(), {}, kTrue, side.memory.now())));
     };
-    // What a demoted lane still does for its neighbours is in the masks of their terms, so at the end it counts as gone.
-    add({.before = survives(before_), .after = survives(after_), .facts = end.facts, .subject = "that the same lanes are discarded"});
+    // What a demoted lane still does for its neighbours is in the masks of their terms, so at the end it counts as
+    // gone.
+    add({.before = survives(before_),
+         .after = survives(after_),
+         .facts = end.facts,
+         .subject = "that the same lanes are discarded"});
     std::set<Space> spaces;
     for (const Encoding* side : {&before_, &after_}) {
       for (const Space& space : side->memory.touched_since(0)) spaces.insert(space);
@@ -145,7 +149,7 @@ class Collector {
     for (const Space& space : spaces) {
       Moment moment = end;
       if (space.name == helper_space().name) continue;
- if (space.audience == Space::Audience::kNextStage) {
+      if (space.audience == Space::Audience::kNextStage) {
         moment.guard = survives(before_);
         moment.given = survives(after_);
       }
@@ -160,7 +164,10 @@ class Collector {
     const Instr* store = nullptr;
     const auto goal = [&](Term guard, Term given, Term before, Term after, bool is_optional = false) {
       if (before == after) return;
-      const std::string name = store != nullptr ? cat(store->variable->name, store->location.line != 0 ? " as stored" : "", at_line(store->location)) : space.name;
+      const std::string name =
+          store != nullptr
+              ? cat(store->variable->name, store->location.line != 0 ? " as stored" : "", at_line(store->location))
+              : space.name;
       add({terms_.both(at.guard, guard), terms_.both(at.given, given), before, after, at.facts,
            "the contents of " + name, std::nullopt, false, is_optional});
     };
@@ -185,7 +192,7 @@ class Collector {
           const Memory::Entry& b = *before_log[i];
           const Memory::Entry& a = *after_log[i];
           store = b.store;
- goal(kTrue, kTrue, b.guard, a.guard, true);
+          goal(kTrue, kTrue, b.guard, a.guard, true);
           if (b.value == kNoTerm) continue;
           compare_places(b, a, [&](Term x, Term y) { goal(b.guard, a.guard, x, y, true); });
           if (compare_contents) goal(b.guard, a.guard, b.value, a.value, true);
@@ -198,7 +205,7 @@ class Collector {
     for (const Memory::Entry* entry : before_log) {
       if (entry->value == kNoTerm || !seen.insert(address_of(terms_, entry->place)).second) continue;
       const Place& place = entry->place;
- store = entry->store;
+      store = entry->store;
       const Term wrote = before_.memory.written(space, place, at.guard, at.before);
       if (space.is_shared()) goal(kTrue, after_.memory.written(space, place, at.given, at.after), wrote, kTrue);
       if (!compare_contents) continue;

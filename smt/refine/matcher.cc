@@ -102,7 +102,8 @@ bool Matcher::compare(Claim claim) {
   // Relaxed value: it is its operand, rounded or not, and that is what the tolerance says.
   if (before.form == Form::kRelax) return holds({before.operand(), claim.after, claim.path, Tolerance::kRounded});
   if (may_be_rounded(terms_, before)) claim.tolerance = Tolerance::kRounded;
-  return by_saturating_again(claim) || by_precision(claim) || by_same_operation(claim) || by_identity(claim) || by_single_step(claim) || by_algebra(claim);
+  return by_saturating_again(claim) || by_precision(claim) || by_same_operation(claim) || by_identity(claim) ||
+         by_single_step(claim) || by_algebra(claim);
 }
 
 // Same condition: once BEFORE's atoms are resolved, the two are one boolean function on the path. Failing that, two

@@ -84,7 +84,8 @@ bool Prover::may_excuse(Term fact) {
     if (!after_.contains(term)) tests.push_back(term);
     if (!takes_float(node.prim)) continue;
     for (Term operand : node.args) {
-      while (terms_[operand].is(Prim::kFNeg) || terms_[operand].is(Prim::kFAbs)) operand = terms_[operand].operand();
+      while (terms_[operand].is(Prim::kFNeg) || terms_[operand].is(Prim::kFAbs) || terms_[operand].is(Prim::kFTrunc))
+        operand = terms_[operand].operand();
       if (terms_[operand].has(kHasPermission)) values.insert(operand);
     }
   }

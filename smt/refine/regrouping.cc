@@ -45,11 +45,13 @@ class Flattener {
     const bool may_invert = permits(permissions_, kMayIgnoreSpecials);
     // The accuracy of an fma or a quotient adds nothing to what regrouping permits.
     const int surplus = is_before_ ? permissions_ & ~node.permissions : node.permissions & ~permissions_;
-    const bool usable = chain_.operands.size() + chain_.constants.size() < kMaxOperands && (surplus & ~kMayFollowFormula) == 0;
+    const bool usable =
+        chain_.operands.size() + chain_.constants.size() < kMaxOperands && (surplus & ~kMayFollowFormula) == 0;
     if (node.is(Prim::kFNeg) && (may_invert || !sums)) {
       chain_.negative = chain_.negative != !sums;
       add(node.operand(), inverted != sums);
-    } else if (usable && (node.is(prim_) || (!sums && may_invert && permits(permissions_, kMayUseReciprocal) && node.is(Prim::kFDiv)))) {
+    } else if (usable && (node.is(prim_) ||
+                          (!sums && may_invert && permits(permissions_, kMayUseReciprocal) && node.is(Prim::kFDiv)))) {
       add(node.left(), inverted);
       add(node.right(), inverted != node.is(Prim::kFDiv));
     } else if (usable && sums && permits(permissions_, kMayContract) && node.is(Prim::kFFma)) {
@@ -131,7 +133,8 @@ bool constants_agree(const Terms& terms, Prim prim, int width, Chain& before_cha
 // For an infinite x one may be a NaN and the other not, so special values must not count.
 bool Matcher::by_common_factor(Term before, Term after) {
   const Node top = terms_[before];
-  if (!top.is(Prim::kFAdd) || !permits(top.permissions, kMayRewrite | kMayIgnoreSpecials) || top.width != terms_.width(after))
+  if (!top.is(Prim::kFAdd) || !permits(top.permissions, kMayRewrite | kMayIgnoreSpecials) ||
+      top.width != terms_.width(after))
     return false;
   std::array<Chain, 2> sides;
   Term factor = terms_.real(top.width, 0);

@@ -31,7 +31,9 @@ bool Matcher::by_constant(const Claim& claim) {
   };
   const bool may_round = contract_.precision && claim.tolerance == Tolerance::kRounded && width == 32;
   const Node top = terms_[claim.before];
-  const bool ignores_sign = contract_.algebraic && permits((top.is(Prim::kFNeg) ? terms_[top.operand()] : top).permissions, kMayIgnoreZeroSign);
+  const bool ignores_sign =
+      contract_.algebraic &&
+      permits((top.is(Prim::kFNeg) ? terms_[top.operand()] : top).permissions, kMayIgnoreZeroSign);
   const int wide = std::max<int>(width, after.width);
   const uint64_t wanted = convert(after.value, after.width, wide);
   for (const bool narrowed : {false, true}) {
@@ -41,7 +43,8 @@ bool Matcher::by_constant(const Claim& claim) {
         std::isnan(to_double(*value, width))) {
       return std::isnan(to_double(after.value, width));
     }
-    if (width >= 16 && to_double(*value, width) == 0 && to_double(after.value, after.width) == 0 && ignores_sign) return true;
+    if (width >= 16 && to_double(*value, width) == 0 && to_double(after.value, after.width) == 0 && ignores_sign)
+      return true;
     if (convert(*value, width, wide) == wanted || (may_round && convert(round_to_half(*value), 32, wide) == wanted))
       return true;
   }

@@ -17,8 +17,9 @@ Z3_ast RealTranslator::is_defined(Term term) {
   if (const auto atom = expression_.atoms.find(term); atom != expression_.atoms.end()) {
     // What a condition guards may be no number elsewhere: a quotient, a root, or memory that holds anything.
     const Node node = terms_[atom->second];
-    const bool is_number = node.width == 1 || (node.form == Form::kPrim && !takes_float(node.prim) && gives_float(node.prim));
- return !is_number ? function(cat("defined.", atom->second), sort(1)) : always;
+    const bool is_number =
+        node.width == 1 || (node.form == Form::kPrim && !takes_float(node.prim) && gives_float(node.prim));
+    return !is_number ? function(cat("defined.", atom->second), sort(1)) : always;
   }
   if (const auto found = defined_.find(term); found != defined_.end()) return found->second;
   const Node node = terms_[term];

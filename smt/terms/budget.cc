@@ -1,7 +1,8 @@
 #include "smt/terms/budget.h"
 
-#include "support/clock.h"
 #include <utility>
+
+#include "support/clock.h"
 
 namespace lockstep::smt {
 

@@ -113,7 +113,7 @@ Term fold_constants(Terms& terms, const Node& node) {
   if (is_float_arithmetic(node.prim) && gives_float(node.prim)) {
     if (std::isnan(to_double(result, node.width))) return kNoTerm;
     if (result == sign_bit(node.width) && permits(node.permissions, kMayIgnoreZeroSign)) return kNoTerm;
- if (may_narrow(node) && node.width == 32 && round_to_half(result) != result) return kNoTerm;
+    if (may_narrow(node) && node.width == 32 && round_to_half(result) != result) return kNoTerm;
   }
   return terms.constant(node.width, result);
 }

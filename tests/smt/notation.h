@@ -13,7 +13,8 @@
 
 namespace lockstep::smt {
 
-inline constexpr std::array kPermissions = {kMayRewrite, kMayIgnoreSpecials, kMayNarrow, kMayPickEither, kMayContract, kMayReassociate, kMayUseReciprocal, kMayFollowFormula};
+inline constexpr std::array kPermissions = {kMayRewrite,  kMayIgnoreSpecials, kMayNarrow,        kMayPickEither,
+                                            kMayContract, kMayReassociate,    kMayUseReciprocal, kMayFollowFormula};
 
 class Notation {
  public:
@@ -31,7 +32,8 @@ class Notation {
     for (Term arg = read(); arg != kNoTerm; arg = read()) args.push_back(arg);
     const size_t colon = std::min(word.find(':'), word.size());
     Permissions permissions = 0;
-    for (size_t i = colon + 1; i < word.size(); ++i) permissions |= kPermissions[std::string_view("rsnpcaqf").find(word[i])];
+    for (size_t i = colon + 1; i < word.size(); ++i)
+      permissions |= kPermissions[std::string_view("rsnpcaqf").find(word[i])];
     args.resize(3, kNoTerm);
     return apply(word.substr(0, colon), args, permissions);
   }

@@ -64,8 +64,12 @@ TEST_F(Choices, ArithmeticResult) {
 TEST_F(Choices, Settling) {
   Cone kept(terms);
   kept.add(term("(relax y)"));
-  EXPECT_EQ(make_settler(terms, kept, false)(term("(fadd:r (relax x) (relax y))")), term("(fadd x (relax y))"));
-  EXPECT_EQ(make_settler(terms, kept, true)(term("(fadd:r (undef x) z)")), term("(fadd:r x z)"));
+  EXPECT_EQ(make_settler(terms, kept, Settling::kAsWritten)(term("(fadd:r (relax x) (relax y))")),
+            term("(fadd x (relax y))"));
+  EXPECT_EQ(make_settler(terms, kept, Settling::kOpen)(term("(fadd:r (undef x) z)")), term("(fadd:r x z)"));
+  EXPECT_EQ(make_settler(terms, kept, Settling::kPassingZeros)(term("(fsat:s x)")),
+            term("(ite (feq x 0.0) x (fsat x))"));
+  EXPECT_EQ(make_settler(terms, kept, Settling::kPassingZeros)(term("(fsat x)")), term("(fsat x)"));
 }
 
 TEST_F(ProverTest, MergesFromTheLeaves) {

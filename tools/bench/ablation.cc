@@ -51,7 +51,7 @@ class DirectChecker {
     for (const Goal& goal : goals.list) {
       for (const Term term : {goal.given, goal.after}) kept.add(term);
     }
-    Rewriter settler = make_settler(terms_, kept, false);
+    Rewriter settler = make_settler(terms_, kept, Settling::kAsWritten);
     Rewriter taint = make_taint(terms_);
     for (const Goal& goal : goals.list) {
       std::vector<Term> assertions = lane_facts(terms_, sizes_);

@@ -2,27 +2,27 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <string>
 #include <vector>
 
 #include "app/report/table.h"
-#include "support/result.h"
-#include <cstdint>
 #include "ir/contract.h"
+#include "support/result.h"
 
 namespace lockstep::bench {
 
 struct Request {
-  std::string tool;     // The `lockstep` program.
-  std::string shaders;  // For the audit and the mutants.
-  std::string passes;   // With commas, or empty for all.
-  std::string keep;     // A directory for the pairs that are not proved.
-  size_t count = 1000;  // Changed shaders to prove for each pass; mutants.
- size_t largest = 40;  // How many shaders get mutants.
- uint64_t seed = 0;  // Picks the mutants.
+  std::string tool;                         // The `lockstep` program.
+  std::string shaders;                      // For the audit and the mutants.
+  std::string passes;                       // With commas, or empty for all.
+  std::string keep;                         // A directory for the pairs that are not proved.
+  size_t count = 1000;                      // Changed shaders to prove for each pass; mutants.
+  size_t largest = 40;                      // How many shaders get mutants.
+  uint64_t seed = 0;                        // Picks the mutants.
   std::vector<Assumptions::Pin> pins = {};  // For the shaders that get mutants.
-  double timeout = 10;  // For each proof.
-  double seconds = 60;  // For each fuzzing engine.
+  double timeout = 10;                      // For each proof.
+  double seconds = 60;                      // For each fuzzing engine.
 };
 
 Result<report::Table> throughput(const Request& request);

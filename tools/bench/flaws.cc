@@ -29,10 +29,11 @@ bool change_constant(Instr& instr, Random& random) {
 bool change_opcode(Instr& instr, Random& /*random*/) {
   using enum Op;
   constexpr std::pair<Op, Op> kOthers[] = {
-      {kFadd, kFsub}, {kFsub, kFadd}, {kFmul, kFadd}, {kFdiv, kFmul}, {kFmin, kFmax},   {kFmax, kFmin},   {kIadd, kIsub},
-      {kIsub, kIadd}, {kImul, kIadd}, {kUdiv, kUmod}, {kUmod, kUdiv}, {kIand, kIor},    {kIor, kIand},    {kIshl, kUshr},
-      {kUshr, kIshl}, {kFsin, kFcos}, {kFcos, kFsin}, {kFabs, kFneg}, {kFfloor, kFceil}, {kFexp, kFexp2}, {kFsqrt, kFrsq},
-      {kUmin, kUmax}, {kUmax, kUmin}, {kImin, kImax}, {kImax, kImin}};
+      {kFadd, kFsub},  {kFsub, kFadd}, {kFmul, kFadd}, {kFdiv, kFmul},    {kFmin, kFmax},
+      {kFmax, kFmin},  {kIadd, kIsub}, {kIsub, kIadd}, {kImul, kIadd},    {kUdiv, kUmod},
+      {kUmod, kUdiv},  {kIand, kIor},  {kIor, kIand},  {kIshl, kUshr},    {kUshr, kIshl},
+      {kFsin, kFcos},  {kFcos, kFsin}, {kFabs, kFneg}, {kFfloor, kFceil}, {kFexp, kFexp2},
+      {kFsqrt, kFrsq}, {kUmin, kUmax}, {kUmax, kUmin}, {kImin, kImax},    {kImax, kImin}};
   const auto* other = std::ranges::find(kOthers, instr.op, [](const auto& pair) { return pair.first; });
   if (other != std::end(kOthers)) instr.op = other->second;
   return other != std::end(kOthers);
@@ -82,8 +83,12 @@ bool drop_store(Instr& instr, Random& /*random*/) {
 
 std::optional<Flaw> add_flaw(const Shader& shader, Random& random) {
   using Change = std::pair<std::string_view, bool (*)(Instr&, Random&)>;
-  constexpr auto kChanges = std::to_array<Change>({{"constant", change_constant}, {"opcode", change_opcode}, {"comparison", change_comparison},
-                                                   {"operands", change_operands}, {"phi", change_phi}, {"store", drop_store}});
+  constexpr auto kChanges = std::to_array<Change>({{"constant", change_constant},
+                                                   {"opcode", change_opcode},
+                                                   {"comparison", change_comparison},
+                                                   {"operands", change_operands},
+                                                   {"phi", change_phi},
+                                                   {"store", drop_store}});
   constexpr int kKindsTried = 24;
   for (int round = 0; round < kKindsTried; ++round) {
     const auto& [kind, change] = random.pick(kChanges);
@@ -93,7 +98,8 @@ std::optional<Flaw> add_flaw(const Shader& shader, Random& random) {
     for (size_t tries = 0; tries < 2 * all.size(); ++tries) {
       const size_t at = random.below(all.size());
       if (!change(*all[at], random)) continue;
-      if (!find_violation(mutant)) return Flaw{kind, std::move(mutant), std::string(trim(print_instruction(*originals[at])))};
+      if (!find_violation(mutant))
+        return Flaw{kind, std::move(mutant), std::string(trim(print_instruction(*originals[at])))};
       mutant = shader.clone();
       all = mutant.entry().instructions();
     }

@@ -2,10 +2,10 @@
 #include <array>
 #include <cstdio>
 
+#include "app/cli/check_flags.h"
 #include "app/cli/parser.h"
 #include "support/strings.h"
 #include "tools/bench/bench.h"
-#include "app/cli/check_flags.h"
 
 namespace lockstep::bench {
 namespace {
@@ -20,7 +20,8 @@ constexpr auto kSections = std::to_array<Section>({{"throughput", throughput},
                                                    {"peer", peer},
                                                    {"stages", stages},
                                                    {"audit", audit},
-                                                   {"scaling", scaling}, {"mutants", mutants}});
+                                                   {"scaling", scaling},
+                                                   {"mutants", mutants}});
 
 Result<> run(std::span<const std::string> arguments) {
   Request request{.shaders = "corpus/shaders"};
@@ -30,8 +31,8 @@ Result<> run(std::span<const std::string> arguments) {
   options.text("--shaders", "DIR", request.shaders, "The SPIR-V or GLSL shaders of the audit and of the mutants");
   options.text("--pass", "PASS,...", request.passes, "The passes to prove and to scale");
   options.integer("--count", request.count, "How many changed shaders to prove for each pass, or how many mutants");
- options.integer("--largest", request.largest, "How many of the shaders get mutants");
- options.integer("--seed", request.seed, "Picks the mutants");
+  options.integer("--largest", request.largest, "How many of the shaders get mutants");
+  options.integer("--seed", request.seed, "Picks the mutants");
   cli::declare_pins(options, request.pins);
   options.duration("--timeout", request.timeout, "The limit for each proof");
   options.text("--keep", "DIR", request.keep, "Write here the pairs that are not proved, and those that are scaled");

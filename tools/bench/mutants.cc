@@ -33,7 +33,8 @@ bool is_defined_somewhere(const Shader& shader) {
 
 // The largest of a folder's shaders that import, by the size of their modules.
 Result<std::vector<Sample>> largest_shaders(const Request& request) {
-  const Result<Compiler> compiler = Compiler::parse("spirv-opt -O {in} -o {out}", Compiler::Syntax::kWords, Compiler::kDefaultSeconds);
+  const Result<Compiler> compiler =
+      Compiler::parse("spirv-opt -O {in} -o {out}", Compiler::Syntax::kWords, Compiler::kDefaultSeconds);
   const auto files = compiler.and_then([&](const Compiler&) { return audit::find_shaders({&request.shaders, 1}, {}); });
   if (!files) return std::unexpected(files.error());
   std::vector<std::pair<std::string, spirv::Words>> modules;
@@ -51,8 +52,11 @@ Result<std::vector<Sample>> largest_shaders(const Request& request) {
     if (original) options.specialisation = specialise(*original, pins);
     if (!options.specialisation.empty()) original = spirv::import_module(words, options);
     Result<Shader> optimised = original.and_then([&](const Shader&) { return compiler->compile(words); })
-                                   .and_then([&](const Compilation& done) { return done.output.empty() ? fail("") : spirv::import_module(done.output, options); });
-    if (optimised && is_defined_somewhere(*original)) samples.emplace_back(name, std::move(*original), std::move(*optimised));
+                                   .and_then([&](const Compilation& done) {
+                                     return done.output.empty() ? fail("") : spirv::import_module(done.output, options);
+                                   });
+    if (optimised && is_defined_somewhere(*original))
+      samples.emplace_back(name, std::move(*original), std::move(*optimised));
   }
   if (samples.empty()) return fail(request.shaders + ": no shader there can be imported");
   return samples;
@@ -98,19 +102,23 @@ Result<report::Table> mutants(const Request& request) {
     if (is_refuted || request.keep.empty()) continue;
 
     const std::string stem = cat(request.keep, '/', to_string(result->verdict), '_', request.seed, '_', i);
-    const std::string note = cat("; ", sample.name, ": ", flaw->kind, " of `", flaw->place, "`\n; ", result->reason, "\n; ",
-                                 result->where ? result->where->evidence : "", '\n');
-    const Result<> kept = make_directories(request.keep)
-                              .and_then([&] { return write_file_atomically(stem + ".before.ssa", print_shader(sample.original)); })
-                              .and_then([&] { return write_file_atomically(stem + ".after.ssa", note + print_shader(flaw->shader)); });
+    const std::string note = cat("; ", sample.name, ": ", flaw->kind, " of `", flaw->place, "`\n; ", result->reason,
+                                 "\n; ", result->where ? result->where->evidence : "", '\n');
+    const Result<> kept =
+        make_directories(request.keep)
+            .and_then([&] { return write_file_atomically(stem + ".before.ssa", print_shader(sample.original)); })
+            .and_then([&] { return write_file_atomically(stem + ".after.ssa", note + print_shader(flaw->shader)); });
     if (!kept) return std::unexpected(kept.error());
   }
 
-  report::Table table = {{"flaw", "mutants", "refuted", "proved", "of those, told apart", "decided", "median refutation"}};
+  report::Table table = {
+      {"flaw", "mutants", "refuted", "proved", "of those, told apart", "decided", "median refutation"}};
   for (const auto& [kind, row] : rows) {
-    const double decided = 100.0 * static_cast<double>(row.refutations.size() + row.proved) / static_cast<double>(row.mutants);
-    table.push_back({std::string(kind), cat(row.mutants), cat(row.refutations.size()), cat(row.proved), cat(row.disputed),
-                     fixed(decided, 1) + "%", row.refutations.empty() ? "" : duration(percentile(row.refutations, 50))});
+    const double decided =
+        100.0 * static_cast<double>(row.refutations.size() + row.proved) / static_cast<double>(row.mutants);
+    table.push_back({std::string(kind), cat(row.mutants), cat(row.refutations.size()), cat(row.proved),
+                     cat(row.disputed), fixed(decided, 1) + "%",
+                     row.refutations.empty() ? "" : duration(percentile(row.refutations, 50))});
   }
   return table;
 }
