@@ -39,10 +39,11 @@ enum class Mode : uint8_t {
   kRules,      // Rule files.
   kInputs,     // Inputs files.
   kOptions,    // Lists of passes, targets, commands and known findings.
-  kMutants,  // The checker, on a SPIR-V module and a mutant of its words.
+  kMutants,    // The checker, on a SPIR-V module and a mutant of its words.
 };
-inline constexpr auto kModeNames = std::to_array<std::string_view>(
-    {"passes", "pipelines", "prover", "checker", "export", "compiler", "text", "import", "rules", "inputs", "options", "mutants"});
+inline constexpr auto kModeNames =
+    std::to_array<std::string_view>({"passes", "pipelines", "prover", "checker", "export", "compiler", "text", "import",
+                                     "rules", "inputs", "options", "mutants"});
 
 inline std::string_view to_string(Mode mode) { return kModeNames[static_cast<size_t>(mode)]; }
 Result<Mode> parse_mode(std::string_view name);

@@ -1,7 +1,8 @@
 #include "ir/access.h"
 
-#include "support/strings.h"
 #include <algorithm>
+
+#include "support/strings.h"
 
 namespace lockstep {
 namespace {

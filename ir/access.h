@@ -7,12 +7,12 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "ir/instr.h"
 #include "ir/variable.h"
 #include "support/result.h"
-#include <optional>
 
 namespace lockstep {
 

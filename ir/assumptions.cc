@@ -40,7 +40,8 @@ std::optional<uint32_t> eat_index(std::string_view& path) {
 }  // namespace
 
 bool pins(const Assumptions::Pin& pin, const Variable& variable) {
-  return variable.storage == Storage::kSpec && (pin.constant == variable.name || pin.constant == cat(variable.location));
+  return variable.storage == Storage::kSpec &&
+         (pin.constant == variable.name || pin.constant == cat(variable.location));
 }
 
 std::optional<uint64_t> bits_of(const Assumptions::Pin& pin, Type type) {
@@ -60,7 +61,8 @@ std::optional<uint64_t> bits_of(const Assumptions::Pin& pin, Type type) {
 WholeRange whole_range(const Assumptions::Range& range, Type type, bool is_unsigned) {
   const Whole least = is_unsigned || type.is_bool() ? 0 : -Whole{sign_bit(type.bits)};
   const Whole most = least + low_bits(type.bits);
-  return {std::max(low_of(range), least), std::min(high_of(range), most), low_of(range) <= least, high_of(range) >= most};
+  return {std::max(low_of(range), least), std::min(high_of(range), most), low_of(range) <= least,
+          high_of(range) >= most};
 }
 
 bool is_within(const Assumptions::Range& range, Type type, bool is_unsigned, uint64_t bits) {
@@ -113,22 +115,27 @@ std::optional<Selection> select_part(std::string_view path, const Variable& vari
 namespace {
 
 bool can_be_assumed(const Variable& variable) {
-  return variable.storage != Storage::kOutput && variable.storage != Storage::kLocal && variable.storage != Storage::kShared &&
-         variable.storage != Storage::kSampler;
+  return variable.storage != Storage::kOutput && variable.storage != Storage::kLocal &&
+         variable.storage != Storage::kShared && variable.storage != Storage::kSampler;
 }
 
 // Whether every scalar of the type can lie in the range.
 bool fits(const Assumptions::Range& range, const DataType& type) {
-  if (type.shape != Shape::kValue) return std::ranges::all_of(type.parts, [&](const DataType& part) { return fits(range, part); });
+  if (type.shape != Shape::kValue)
+    return std::ranges::all_of(type.parts, [&](const DataType& part) { return fits(range, part); });
   if (!type.value.is_float()) {
     const WholeRange whole = whole_range(range, type.value.scalar(), type.is_unsigned);
     return whole.low <= whole.high;
   }
-  const auto overflows = [&](double end) { return std::isfinite(end) && std::isinf(to_double(from_double(end, type.value.bits), type.value.bits)); };
-  return range.low <= range.high && !(range.low > 0 && overflows(range.low)) && !(range.high < 0 && overflows(range.high));
+  const auto overflows = [&](double end) {
+    return std::isfinite(end) && std::isinf(to_double(from_double(end, type.value.bits), type.value.bits));
+  };
+  return range.low <= range.high && !(range.low > 0 && overflows(range.low)) &&
+         !(range.high < 0 && overflows(range.high));
 }
 
-Result<> check_range(const Assumptions::Range& range, const Variable& variable, std::span<const Assumptions::Range> all) {
+Result<> check_range(const Assumptions::Range& range, const Variable& variable,
+                     std::span<const Assumptions::Range> all) {
   const std::optional<Selection> part = select_part(range.path, variable);
   if (!part) return {};
   if (!fits(range, *part->type)) return fail(cat("no value of '", range.path, "' lies in ", to_string(range)));
@@ -138,7 +145,8 @@ Result<> check_range(const Assumptions::Range& range, const Variable& variable, 
     const auto meet = [](std::optional<uint32_t> a, std::optional<uint32_t> b) { return !a || !b || a == b; };
     const bool overlap = std::ranges::equal(outer->picks, std::span(part->picks).first(outer->picks.size()), meet);
     if (overlap && !fits(intersect(range, other), *part->type)) {
-      return fail(cat("the range ", to_string(range), " on '", range.path, "' contradicts ", to_string(other), " on '", other.path, '\''));
+      return fail(cat("the range ", to_string(range), " on '", range.path, "' contradicts ", to_string(other), " on '",
+                      other.path, '\''));
     }
   }
   return {};
@@ -149,7 +157,8 @@ Result<> check_pin(const Assumptions::Pin& pin, const Variable& constant, const 
   const std::optional<uint64_t> bits = bits_of(pin, type);
   const std::string start = cat('\'', pin.constant, "' cannot be pinned to ", to_string(pin), ": ");
   if (!bits) return fail(cat(start, "that does not fit its type, ", to_string(type)));
-  if (constant.pinned && bits != constant.default_value) return fail(start + "a size depends on it, and was fixed when the shader was read");
+  if (constant.pinned && bits != constant.default_value)
+    return fail(start + "a size depends on it, and was fixed when the shader was read");
   for (const Assumptions::Pin& other : assumptions.pins) {
     if (pins(other, constant) && bits_of(other, type).value_or(*bits) != bits)
       return fail(cat(start, "it is also pinned to ", to_string(other)));
@@ -185,7 +194,8 @@ Result<> check_assumptions(const Shader& shader, const Assumptions& assumptions)
   }
   for (const Assumptions::Pin& pin : assumptions.pins) {
     if (!applies_to(pin, shader))
-      return fail(cat('\'', pin.constant, "' is no specialisation constant of the shader", suggestion(pin.constant, names)));
+      return fail(
+          cat('\'', pin.constant, "' is no specialisation constant of the shader", suggestion(pin.constant, names)));
     for (const auto& variable : shader.variables()) {
       if (Result<> fit = pins(pin, *variable) ? check_pin(pin, *variable, assumptions) : Result<>(); !fit) return fit;
     }

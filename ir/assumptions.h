@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "ir/contract.h"
-#include "ir/variable.h"
 #include "ir/shader.h"
+#include "ir/variable.h"
 #include "support/result.h"
 
 namespace lockstep {

@@ -83,7 +83,8 @@ Result<> write_file_atomically(const std::string& path, std::string_view bytes) 
   const bool exists = stat(path.c_str(), &old) == 0;
   int code = 0;
   // /dev/stdout may be a log that is being appended to.
-  if (exists && (!S_ISREG(old.st_mode) || path.starts_with("/dev/std") || path.starts_with("/dev/fd/") || path.starts_with("/proc/self/fd/"))) {
+  if (exists && (!S_ISREG(old.st_mode) || path.starts_with("/dev/std") || path.starts_with("/dev/fd/") ||
+                 path.starts_with("/proc/self/fd/"))) {
     const int file = open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC);
     code = file < 0 ? errno : write_and_close(file, bytes);
   } else if (exists && access(path.c_str(), W_OK) != 0) {

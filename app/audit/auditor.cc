@@ -6,17 +6,17 @@
 
 #include "app/prove/verifier.h"
 #include "app/report/verdict.h"
+#include "app/report/where.h"
+#include "ir/assumptions.h"
 #include "ir/spirv/export.h"
 #include "ir/spirv/import.h"
 #include "ir/text/text.h"
 #include "ir/validate/validate.h"
 #include "support/clock.h"
-#include "support/shell.h"
-#include "support/strings.h"
-#include "ir/assumptions.h"
-#include "app/report/where.h"
 #include "support/directories.h"
 #include "support/files.h"
+#include "support/shell.h"
+#include "support/strings.h"
 
 namespace lockstep::audit {
 namespace {
@@ -39,10 +39,11 @@ Record not_checked(const Error& error, std::string verdict) {
 }
 
 // A shader gets the verdict of its worst entry point.
-int severity(const Record& record) { 
+int severity(const Record& record) {
   if (record.is_proved()) return record.vacuous ? 1 : 0;
   if (record.verdict == "error") return 4;
-  return record.is_finding() ? 3 : 2; }
+  return record.is_finding() ? 3 : 2;
+}
 
 class Watchdog {
  public:
@@ -113,7 +114,7 @@ class Examination {
       if (!worst || severity(record) > severity(*worst)) worst = std::move(record);
     }
     worst->changed = changed;
- worst->assumed = std::move(assumed);
+    worst->assumed = std::move(assumed);
     worst->check_seconds = monotonic_seconds() - start;
     return *worst;
   }
@@ -124,18 +125,17 @@ class Examination {
     options.assumptions.pins = pins_;
     std::erase_if(options.assumptions.ranges, [&](const auto& range) { return !applies_to(range, shader); });
     std::erase_if(options.assumptions.pins, [&](const auto& pin) { return !applies_to(pin, shader); });
-    if (!options.dump_directory.empty())
-      options.dump_directory += '/' + own_name();
+    if (!options.dump_directory.empty()) options.dump_directory += '/' + own_name();
     return options;
   }
 
   Record to_record(const smt::CheckResult& result, const Shader& before, const Shader& after) const {
     Record record{std::string(to_string(result.verdict)), result.reason};
     record.vacuous = result.vacuous;
- for (const std::string& warning : result.warnings) record.details += cat("warning: ", warning, '\n');
- if (result.where) record.details = report::to_text(*result.where, {before.source_name, after.source_name});
- if (!result.counterexample) return record;
- record.kind = to_string(result.counterexample->kind);
+    for (const std::string& warning : result.warnings) record.details += cat("warning: ", warning, '\n');
+    if (result.where) record.details = report::to_text(*result.where, {before.source_name, after.source_name});
+    if (!result.counterexample) return record;
+    record.kind = to_string(result.counterexample->kind);
     if (const auto& parting = result.counterexample->parting; parting && parting->value.contains(" = "))
       record.parting = split(std::string_view(parting->value).substr(parting->value.find(" = ") + 3), ' ')[0];
     record.details = report::to_text(*result.counterexample, {before.source_name, after.source_name});
@@ -168,7 +168,7 @@ class Examination {
 
   // The same content may come under another name, which such a message would get wrong.
   void keep(const std::string& key, Record record) const {
- record.kept.clear();
+    record.kept.clear();
     if (record.verdict != "unreadable" && record.verdict != "error") cache_.keep(key, record);
   }
 
@@ -183,11 +183,13 @@ class Examination {
   void leave_step(Record& record, std::string_view extension, std::string_view before, std::string_view after) const {
     if (settings_.keep_directory.empty() || illustration_ != nullptr) return;
     const std::string folder = cat(settings_.keep_directory, '/', own_name());
-    const std::string text = cat(path_, ": ", record.verdict, ": ", record.reason, '\n',
-                                 record.culprit.empty() ? "" : cat("first guilty: ", record.culprit, '\n'), record.details);
+    const std::string text =
+        cat(path_, ": ", record.verdict, ": ", record.reason, '\n',
+            record.culprit.empty() ? "" : cat("first guilty: ", record.culprit, '\n'), record.details);
     Result<> done = make_directories(folder);
-    for (const auto& [name, bytes] : {std::pair(cat("before", extension), before), std::pair(cat("after", extension), after),
-                                      std::pair(cat("report.txt"), std::string_view(text))}) {
+    for (const auto& [name, bytes] :
+         {std::pair(cat("before", extension), before), std::pair(cat("after", extension), after),
+          std::pair(cat("report.txt"), std::string_view(text))}) {
       if (done && !bytes.empty()) done = write_file_atomically(cat(folder, '/', name), bytes);
     }
     record.kept = done ? folder : "nothing: " + done.error().message;
@@ -206,7 +208,8 @@ class Examination {
     if (record.cached || illustration_ != nullptr) return;
     if (record.is_finding()) {
       const auto is_wrong = [&](const Compilation& partial) { return judge(partial).verdict == record.verdict; };
-      const Compiler::Step step = settings_.compiler->find_guilty_step(input_, is_wrong).value_or(Compiler::Step{"", input_, compilation->output});
+      const Compiler::Step step = settings_.compiler->find_guilty_step(input_, is_wrong)
+                                      .value_or(Compiler::Step{"", input_, compilation->output});
       record.culprit = step.flag;
       leave_step(record, ".spv", spirv::to_bytes(step.before), spirv::to_bytes(step.after));
       report(record);
@@ -227,7 +230,7 @@ class Examination {
       finding = goes_on ? to_record(verifier.steps().back().result, step.before, step.after)
                         : not_checked(goes_on.error(), "invalid");
       finding->culprit = step.step.pass->name;
- leave_step(*finding, ".ssa", print_shader(step.before), print_shader(step.after));
+      leave_step(*finding, ".ssa", print_shader(step.before), print_shader(step.after));
       return false;
     });
     if (!finding) {
@@ -249,11 +252,11 @@ class Examination {
     const Result<Shader> again = spirv::import_module(*words, {"its export"});
     if (!again) return not_checked(again.error(), "invalid");
     const smt::CheckOptions options = options_for(original);
-    const Record forward = check(original, *again, options);
+    Record forward = check(original, *again, options);
     if (!forward.is_proved()) return forward;
- Record back = check(*again, spirv::as_exported(original), options);
- back.changed = *words != input_;
- return back;
+    Record back = check(*again, spirv::as_exported(original), options);
+    back.changed = *words != input_;
+    return back;
   }
 
   void run_own(const Auditor::Report& report) {
@@ -263,7 +266,8 @@ class Examination {
       if (!settings_.round_trip) return verify_pipeline(*entry.shader);
       Record trip = verify_round_trip(*entry.shader);
       if (trip.is_finding())
-        leave_step(trip, ".spv", spirv::to_bytes(input_), spirv::to_bytes(spirv::export_module(*entry.shader).value_or(spirv::Words())));
+        leave_step(trip, ".spv", spirv::to_bytes(input_),
+                   spirv::to_bytes(spirv::export_module(*entry.shader).value_or(spirv::Words())));
       return trip;
     });
     report(record);

@@ -22,7 +22,7 @@ struct Settings {
   smt::CheckOptions check;
   LoadOptions loading;
   std::string cache_directory;  // Empty: no cache.
-  std::string keep_directory;  // If given, each finding leaves the two sides of its guilty step in a folder there.
+  std::string keep_directory;   // If given, each finding leaves the two sides of its guilty step in a folder there.
 };
 
 // The verdict of a record that ends the audit: the compiler cannot be started.

@@ -26,9 +26,10 @@ bool Record::is_finding() const {
 
 std::string encode(const Record& record) {
   std::string bytes;
-  for (std::string field : {std::string(kTag), record.verdict, record.reason, record.culprit, record.details,
-                            fixed(record.check_seconds, 6), fixed(record.compiler_seconds, 6), cat(int{record.changed}),
-                            cat(int{record.cached}), record.kind, cat(int{record.vacuous}), record.assumed, record.parting, record.kept}) {
+  for (std::string field :
+       {std::string(kTag), record.verdict, record.reason, record.culprit, record.details,
+        fixed(record.check_seconds, 6), fixed(record.compiler_seconds, 6), cat(int{record.changed}),
+        cat(int{record.cached}), record.kind, cat(int{record.vacuous}), record.assumed, record.parting, record.kept}) {
     std::ranges::replace(field, '\0', ' ');
     bytes += field + '\0';
   }
@@ -43,8 +44,10 @@ std::optional<Record> decode(std::string_view bytes) {
     bytes.remove_prefix(end + 1);
     if (fields[0] != kTag) break;
     if (fields.size() < kFields) continue;
-    last = {fields[1],        fields[2],       fields[3], fields[4], to_number(fields[5]), to_number(fields[6]),
-            fields[7] == "1", fields[8] == "1", fields[9], fields[10] == "1", fields[11], fields[12], fields[13]};
+    last = {
+        fields[1],        fields[2],        fields[3], fields[4],         to_number(fields[5]), to_number(fields[6]),
+        fields[7] == "1", fields[8] == "1", fields[9], fields[10] == "1", fields[11],           fields[12],
+        fields[13]};
     fields.clear();
   }
   return last;

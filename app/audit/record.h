@@ -22,7 +22,7 @@ struct Record {
   bool vacuous = false;
   std::string assumed = {};  // The names of the assumptions that applied to it, each followed by a newline.
   std::string parting = {};  // The opcode at which the runs of a refutation part.
-  std::string kept = {};  // The folder with the two sides of the guilty step.
+  std::string kept = {};     // The folder with the two sides of the guilty step.
 
   // Whether the compiler is at fault.
   bool is_finding() const;

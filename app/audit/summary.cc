@@ -12,8 +12,8 @@ namespace {
 
 using report::Json;
 
-constexpr std::string_view kVerdicts[] = {"proved", "refuted", "bounded", "unknown", "unsupported",
-                                          "crash",  "hang",    "failed",  "invalid", "unreadable", "error"};
+constexpr std::string_view kVerdicts[] = {"proved", "refuted", "bounded", "unknown",    "unsupported", "crash",
+                                          "hang",   "failed",  "invalid", "unreadable", "error"};
 
 // The shaders that got one verdict for one reason.
 struct Group {
@@ -32,7 +32,9 @@ size_t count_verdict(const Summary& summary, std::string_view verdict) {
 // How many proofs are vacuous, and how many of the others are of a shader against itself.
 std::pair<size_t, size_t> idle_proofs(const Summary& summary) {
   return {count_of(summary, [](const Audited& each) { return each.record.is_proved() && each.record.vacuous; }),
-          count_of(summary, [](const Audited& each) { return each.record.is_proved() && !each.record.vacuous && !each.record.changed; })};
+          count_of(summary, [](const Audited& each) {
+            return each.record.is_proved() && !each.record.vacuous && !each.record.changed;
+          })};
 }
 
 // Its first line, without what only tells where in this shader it arose.
@@ -65,14 +67,16 @@ std::string known_line(const Audited& shader) {
 std::string describe(const Audited& shader) {
   const Record& record = shader.record;
   if (record.verdict == "unreadable") return cat(report::paint(record.verdict), ": ", record.reason, '\n');
-  std::string text = cat(report::paint(record.verdict), shader.is_known ? " (known): " : ": ", shader.file.path, ": ", record.reason, record.kind.empty() ? "" : cat(" [kind: ", record.kind, ']'), '\n');
- if (shader.is_known || !record.is_finding()) return text;
+  std::string text = cat(report::paint(record.verdict), shader.is_known ? " (known): " : ": ", shader.file.path, ": ",
+                         record.reason, record.kind.empty() ? "" : cat(" [kind: ", record.kind, ']'), '\n');
+  if (shader.is_known || !record.is_finding()) return text;
   if (!record.culprit.empty()) text += cat("  first guilty: ", record.culprit, '\n');
   if (!record.kept.empty()) text += cat("  kept: ", record.kept, '\n');
   return cat(text, record.details, "  as a known finding: ", known_line(shader), "\n\n");
 }
 
-// What findings with one cause have in common: the step, and the kind of harm with the opcode or decoration that shows it.
+// What findings with one cause have in common: the step, and the kind of harm with the opcode or decoration that shows
+// it.
 std::string cause_of(const Record& record) {
   std::string harm = record.verdict == "refuted" ? record.parting : general_reason(record.reason);
   if (record.kind == "interface" || record.kind == "undefined") {
@@ -81,11 +85,12 @@ std::string cause_of(const Record& record) {
     for (const char letter : general_reason(record.reason)) {
       const bool toggles = letter == '\'' || letter == '(' || letter == ')';
       is_aside = is_aside != toggles;
-      if (!is_aside && !toggles && (letter < '0' || letter > '9') && !(letter == ' ' && harm.ends_with(' '))) harm += letter;
+      if (!is_aside && !toggles && (letter < '0' || letter > '9') && !(letter == ' ' && harm.ends_with(' ')))
+        harm += letter;
     }
   }
-  return cat(record.verdict, record.kind.empty() ? "" : cat(" [", record.kind, ']'), record.culprit.empty() ? "" : " at ", record.culprit,
-             harm.empty() ? "" : ": ", trim(harm));
+  return cat(record.verdict, record.kind.empty() ? "" : cat(" [", record.kind, ']'),
+             record.culprit.empty() ? "" : " at ", record.culprit, harm.empty() ? "" : ": ", trim(harm));
 }
 
 // The new findings by cause, in the order of each one's first.
@@ -109,7 +114,8 @@ std::string describe_causes(const Summary& summary) {
     if (shaders.size() == 1) continue;
     text.pop_back();
     append(text, "  ", shaders.size(), " shaders have this cause (", cause, "); --json lists all:\n");
-    for (const Audited* each : std::span(shaders).subspan(1, std::min(shaders.size() - 1, kNamed))) append(text, "    ", each->file.path, '\n');
+    for (const Audited* each : std::span(shaders).subspan(1, std::min(shaders.size() - 1, kNamed)))
+      append(text, "    ", each->file.path, '\n');
     text += '\n';
   }
   return text;
@@ -148,8 +154,8 @@ void Summary::apply(KnownFindings known, bool is_whole) {
 
 std::string to_text(const Summary& summary) {
   std::string text = describe_causes(summary);
- for (const Audited& each : summary.shaders) {
- if (each.is_known || each.record.verdict == "unreadable" || each.record.verdict == "error") text += describe(each);
+  for (const Audited& each : summary.shaders) {
+    if (each.is_known || each.record.verdict == "unreadable" || each.record.verdict == "error") text += describe(each);
   }
   for (const KnownFindings::Entry& entry : summary.stale) {
     text += cat("stale: ", summary.known_path, ':', entry.line, ": nothing was found for '", entry.text(), "'\n");
@@ -163,7 +169,8 @@ std::string to_text(const Summary& summary) {
   const auto [vacuous, unchanged] = idle_proofs(summary);
   text += cat(describe_reasons(summary), "audited: ", summary.subject, '\n');
   if (vacuous + unchanged != 0)
-    text += cat("of the proofs, ", vacuous, " are vacuous, and ", unchanged, " others are of shaders that it left unchanged\n");
+    text += cat("of the proofs, ", vacuous, " are vacuous, and ", unchanged,
+                " others are of shaders that it left unchanged\n");
   return cat(text, counted(summary.shaders.size(), "shader"), ": ", join(counts, ", "),
              known != 0 ? cat("; ", counted(known, "known finding")) : "", " (",
              count_of(summary, [](const Audited& each) { return each.record.changed; }), " changed, ",
@@ -189,8 +196,9 @@ void add_to_json(Json& json, const Summary& summary) {
                                {"reason", record.reason},
                                {"culprit", record.culprit.empty() ? Json() : Json(record.culprit)},
                                {"details", record.details},
- {"kind", record.kind.empty() ? Json() : Json(record.kind)}, {"vacuous", record.vacuous},
- {"kept", record.kept.empty() ? Json() : Json(record.kept)},
+                               {"kind", record.kind.empty() ? Json() : Json(record.kind)},
+                               {"vacuous", record.vacuous},
+                               {"kept", record.kept.empty() ? Json() : Json(record.kept)},
                                {"known", is_known},
                                {"changed", record.changed},
                                {"cached", record.cached},
@@ -201,14 +209,14 @@ void add_to_json(Json& json, const Summary& summary) {
       .set("findings", count_of(summary, &Audited::is_new_finding))
       .set("seconds", summary.seconds);
   const auto [vacuous, unchanged] = idle_proofs(summary);
- Json causes = Json::array();
+  Json causes = Json::array();
   for (const auto& [cause, members] : group_causes(summary)) {
     Json names = Json::array();
     for (const Audited* each : members) names.push(each->file.name);
     causes.push(Json::object({{"cause", cause}, {"count", members.size()}, {"shaders", names}}));
   }
   json.set("causes", causes).set("audited", summary.subject).set("vacuous", vacuous).set("unchanged", unchanged);
- json.set("reasons", reasons).set("stale", stale).set("shaders", std::move(shaders));
+  json.set("reasons", reasons).set("stale", stale).set("shaders", std::move(shaders));
 }
 
 std::string progress_line(size_t done, size_t total, size_t findings) {

@@ -19,7 +19,7 @@ struct Audited {
 
   bool is_new_finding() const { return record.is_finding() && !is_known; }
   bool fails_strict() const { return is_inconclusive() || record.vacuous; }
- bool is_inconclusive() const { return !record.is_finding() && !record.is_proved(); }
+  bool is_inconclusive() const { return !record.is_finding() && !record.is_proved(); }
 };
 
 struct Summary {
@@ -27,7 +27,7 @@ struct Summary {
   std::vector<KnownFindings::Entry> stale;
   std::string known_path;
   std::string subject;  // What was run on each shader.
- double seconds = 0;
+  double seconds = 0;
 
   // Marks the known findings. An entry is stale if it names an audited shader that has no such finding, or, where
   // `is_whole` says that nothing was left out, a shader that is gone. Any other entry is a campaign's.

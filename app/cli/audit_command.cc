@@ -11,8 +11,8 @@
 #include "app/cli/command.h"
 #include "app/cli/report_files.h"
 #include "support/clock.h"
-#include "support/strings.h"
 #include "support/directories.h"
+#include "support/strings.h"
 
 namespace lockstep::cli {
 namespace {
@@ -39,8 +39,9 @@ class AuditCommand : public Command {
     options.flag("--round-trip", settings_.round_trip, "Audit Lockstep's own SPIR-V export instead");
     options.texts("--match", "PATTERN", patterns_, "Only shaders whose path fits, as in '*.frag.spv'");
     options.text("--known", "FILE", summary_.known_path, "Findings that do not fail the audit");
-    options.text("--keep", "DIR", settings_.keep_directory, "Leave here, for each finding, the module before and after the guilty step");
- options.flag("--strict", strict_,
+    options.text("--keep", "DIR", settings_.keep_directory,
+                 "Leave here, for each finding, the module before and after the guilty step");
+    options.flag("--strict", strict_,
                  "Also fail, with exit code 3, on an inconclusive shader, a vacuous proof or a stale known finding");
     options.integer("-j,--jobs", jobs_, 1, 1024, "Shaders to work on at once");
     options.custom(
@@ -61,17 +62,22 @@ class AuditCommand : public Command {
     if (!known) return std::unexpected(known.error());
     if (Result<> ready = choose_compiler().and_then([&] { return choose_shaders(); }); !ready)
       return std::unexpected(ready.error());
-    if (Result<> made = settings_.keep_directory.empty() ? Result<>() : make_directories(settings_.keep_directory); !made) return std::unexpected(made.error());
- if (!no_cache_) settings_.cache_directory = cache_.empty() ? audit::Cache::default_directory() : cache_;
+    if (Result<> made = settings_.keep_directory.empty() ? Result<>() : make_directories(settings_.keep_directory);
+        !made)
+      return std::unexpected(made.error());
+    if (!no_cache_) settings_.cache_directory = cache_.empty() ? audit::Cache::default_directory() : cache_;
     const audit::Auditor auditor(settings_);
     if (Result<> done = audit_all(auditor); !done) return std::unexpected(done.error());
 
     summary_.apply(*known, shards_ == 1 && patterns_.empty());
     summary_.seconds = monotonic_seconds() - start;
-    summary_.subject = command_.value_or(settings_.round_trip ? "Lockstep's own SPIR-V export" : "Lockstep's own passes, since no --compiler was given");
+    summary_.subject = command_.value_or(settings_.round_trip ? "Lockstep's own SPIR-V export"
+                                                              : "Lockstep's own passes, since no --compiler was given");
     print(to_text(summary_));
     add_to_json(json, summary_);
-    return write_reports(auditor).and_then([&] { return require_all_assumed(); }).transform([&] { return exit_code(); });
+    return write_reports(auditor).and_then([&] { return require_all_assumed(); }).transform([&] {
+      return exit_code();
+    });
   }
 
  private:
@@ -129,11 +135,12 @@ class AuditCommand : public Command {
     report::Report report = {cat("lockstep audit ", join(paths_, " "), command_ ? cat(": ", *command_) : "")};
     for (const audit::Audited& each : summary_.shaders) {
       const audit::Record& record = each.record;
-      report::Case entry = {.name = each.file.name,
-                            .verdict = record.verdict,
-                            .reason = cat(each.is_known ? "known: " : "", record.reason),
-                            .failed = each.is_new_finding() || record.verdict == "error" || (strict_ && each.fails_strict()),
-                            .seconds = record.check_seconds + record.compiler_seconds};
+      report::Case entry = {
+          .name = each.file.name,
+          .verdict = record.verdict,
+          .reason = cat(each.is_known ? "known: " : "", record.reason),
+          .failed = each.is_new_finding() || record.verdict == "error" || (strict_ && each.fails_strict()),
+          .seconds = record.check_seconds + record.compiler_seconds};
       if (record.verdict == "refuted" && !reports_.html.empty()) auditor.illustrate(each.file.path, entry);
       if (!record.culprit.empty()) entry.details = cat("first guilty: ", record.culprit, '\n');
       if (!entry.counterexample) entry.details += record.details;
@@ -145,10 +152,13 @@ class AuditCommand : public Command {
   // A misspelt name would otherwise pass for one that no shader happens to have. Another shard may have it, though.
   Result<> require_all_assumed() const {
     std::vector<std::pair<std::string, std::string_view>> names;
-    for (const Assumptions::Range& range : settings_.check.assumptions.ranges) names.emplace_back("--assume", range.path);
+    for (const Assumptions::Range& range : settings_.check.assumptions.ranges)
+      names.emplace_back("--assume", range.path);
     for (const Assumptions::Pin& pin : settings_.check.assumptions.pins) names.emplace_back("--pin", pin.constant);
     for (const auto& [flag, name] : names) {
-      const auto has_it = [&](const audit::Audited& each) { return std::ranges::contains(split(each.record.assumed, '\n'), name); };
+      const auto has_it = [&](const audit::Audited& each) {
+        return std::ranges::contains(split(each.record.assumed, '\n'), name);
+      };
       if (shards_ == 1 && std::ranges::none_of(summary_.shaders, has_it))
         return fail(cat(flag, ": '", name, "' names nothing in any shader that was audited"));
     }
@@ -160,7 +170,9 @@ class AuditCommand : public Command {
     if (std::ranges::any_of(shaders, &audit::Audited::is_new_finding)) return kExitFinding;
     // One stray file in a directory is not bad input. One asked for by name is, and so is nothing but such files.
     const auto is_unreadable = [](const audit::Audited& each) { return each.record.verdict == "unreadable"; };
-    const auto is_bad_input = [&](const audit::Audited& each) { return (each.file.was_named && is_unreadable(each)) || each.record.verdict == "error"; };
+    const auto is_bad_input = [&](const audit::Audited& each) {
+      return (each.file.was_named && is_unreadable(each)) || each.record.verdict == "error";
+    };
     if (std::ranges::any_of(shaders, is_bad_input)) return kExitBadInput;
     if (shards_ == 1 && std::ranges::all_of(shaders, is_unreadable)) return kExitBadInput;
     const bool is_open = !summary_.stale.empty() || std::ranges::any_of(shaders, &audit::Audited::fails_strict);

@@ -29,8 +29,10 @@ Result<Assumptions::Range> parse_range(std::string_view text) {
   const Result<Assumptions::Pin> low = parse_number(bounds.substr(0, dots));
   const Result<Assumptions::Pin> high = dots == std::string_view::npos ? low : parse_number(bounds.substr(dots + 2));
   if (!low || !high) return std::unexpected(low ? high.error() : low.error());
-  if (low->whole && high->whole ? low->whole > high->whole : low->value > high->value) return fail(cat("the range '", bounds, "' is empty"));
-  return Assumptions::Range{std::string(trim(text.substr(0, equals))), low->value, high->value, low->whole, high->whole};
+  if (low->whole && high->whole ? low->whole > high->whole : low->value > high->value)
+    return fail(cat("the range '", bounds, "' is empty"));
+  return Assumptions::Range{std::string(trim(text.substr(0, equals))), low->value, high->value, low->whole,
+                            high->whole};
 }
 
 Result<Assumptions::Pin> parse_pin(std::string_view text) {

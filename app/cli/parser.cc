@@ -36,7 +36,8 @@ Result<> check_names(const Options& options, std::span<const std::string> argume
     }
     const bool takes_next = std::ranges::contains(with_value, arguments[i]);
     // An unset variable in a script would otherwise turn the option off.
-    if (takes_next ? i + 1 < arguments.size() && trim(arguments[i + 1]).empty() : arguments[i] == cat(name, '=') && name.starts_with("--"))
+    if (takes_next ? i + 1 < arguments.size() && trim(arguments[i + 1]).empty()
+                   : arguments[i] == cat(name, '=') && name.starts_with("--"))
       return fail(cat(name, ": the value is empty"));
     if (takes_next) ++i;
   }

@@ -1,9 +1,12 @@
 // `lockstep reduce`: shrinks a shader that fails an oracle, or that the user's own command finds interesting;
 // or a pair that the checker does not prove.
 
+#include "app/cli/check_flags.h"
 #include "app/cli/fuzz_flags.h"
+#include "app/report/verdict.h"
 #include "fuzz/campaign/engine.h"
 #include "fuzz/reduce/reduce.h"
+#include "fuzz/reduce/reduce_pair.h"
 #include "ir/io/io.h"
 #include "ir/text/text.h"
 #include "passes/registry.h"
@@ -13,9 +16,6 @@
 #include "support/program.h"
 #include "support/shell.h"
 #include "support/strings.h"
-#include "app/cli/check_flags.h"
-#include "app/report/verdict.h"
-#include "fuzz/reduce/reduce_pair.h"
 
 namespace lockstep::cli {
 namespace {
@@ -24,7 +24,8 @@ class ReduceCommand : public Command {
  public:
   void declare(Options& options) override {
     options.positional("IN", input_, "A finding, a case, or a shader in any form");
-    options.positional("AFTER", after_, "With IN as BEFORE: shrink the two while `check` says the same of them").required = false;
+    options.positional("AFTER", after_, "With IN as BEFORE: shrink the two while `check` says the same of them")
+        .required = false;
     options.text("--output-after", "OUT", after_output_, "Of a pair, where AFTER goes; -o is for BEFORE");
     declare_contract(options, check_.contract);
     declare_limits(options, check_);
@@ -40,8 +41,8 @@ class ReduceCommand : public Command {
   }
 
   Result<int> run() override {
- if (!after_.empty()) return run_on_pair();
- if (!after_output_.empty()) return fail("--output-after needs a pair of shaders");
+    if (!after_.empty()) return run_on_pair();
+    if (!after_output_.empty()) return fail("--output-after needs a pair of shaders");
     if (!test_.empty() && (!flags_.mode.empty() || !flags_.passes.empty() || !flags_.compiler.empty())) {
       return fail("--test does not go with --mode, --pass or --compiler");
     }
@@ -73,7 +74,8 @@ class ReduceCommand : public Command {
       return fail("a pair of shaders does not go with --test, --mode, --pass or --compiler");
     if (output_.empty() != after_output_.empty()) return fail("a pair needs both -o and --output-after, or neither");
     const Result<Target> target = target_.empty() ? Target() : parse_target(target_);
-    const Result<Shader> before = target.and_then([&](const Target&) { return load_specialised(input_, after_, loading_, check_.assumptions.pins); });
+    const Result<Shader> before = target.and_then(
+        [&](const Target&) { return load_specialised(input_, after_, loading_, check_.assumptions.pins); });
     const Result<Shader> after = before.and_then([&](const Shader&) { return load_shader(after_, loading_); });
     if (!after) return std::unexpected(after.error());
     check_.target = *target;
@@ -83,7 +85,8 @@ class ReduceCommand : public Command {
 
     const size_t was = fuzz::written_instructions(*before) + fuzz::written_instructions(*after);
     const size_t is = fuzz::written_instructions(pair->before) + fuzz::written_instructions(pair->after);
-    note(cat("reduced from ", was, " to ", is, " instructions; still ", to_string(pair->result.verdict), ": ", pair->result.reason, '\n'));
+    note(cat("reduced from ", was, " to ", is, " instructions; still ", to_string(pair->result.verdict), ": ",
+             pair->result.reason, '\n'));
     report::add_verdict(json, pair->result);
     json.set("instructions_before", was).set("instructions", is);
     json.set("reduced", print_shader(pair->before)).set("reduced_after", print_shader(pair->after));
@@ -91,7 +94,9 @@ class ReduceCommand : public Command {
       print(cat("// before\n", print_shader(pair->before), "\n// after\n", print_shader(pair->after)));
       return kExitOk;
     }
-    return save_shader(pair->before, output_).and_then([&] { return save_shader(pair->after, after_output_); }).transform([] { return kExitOk; });
+    return save_shader(pair->before, output_)
+        .and_then([&] { return save_shader(pair->after, after_output_); })
+        .transform([] { return kExitOk; });
   }
 
   // Here --pass gives the steps to run, options and all, in place of the case's own.
@@ -160,10 +165,10 @@ class ReduceCommand : public Command {
   double test_seconds_ = 30;
   double seconds_ = 600;
   std::string output_;
- std::string after_;
- std::string after_output_;
- smt::CheckOptions check_;
- LoadOptions loading_;
+  std::string after_;
+  std::string after_output_;
+  smt::CheckOptions check_;
+  LoadOptions loading_;
 };
 
 }  // namespace

@@ -4,12 +4,12 @@
 #include "app/cli/command.h"
 #include "app/cli/device_report.h"
 #include "app/report/counterexample.h"
+#include "ir/assumptions.h"
 #include "ir/interp/machine/inputs_file.h"
 #include "ir/interp/machine/run.h"
+#include "smt/precision.h"
 #include "support/files.h"
 #include "support/strings.h"
-#include "smt/precision.h"
-#include "ir/assumptions.h"
 
 namespace lockstep::cli {
 namespace {
@@ -37,7 +37,7 @@ class RunCommand : public Command {
     options.text("--inputs", "FILE", inputs_path_, "Its inputs and active lanes; without this, all inputs are 0");
     declare_subgroup_size(options, subgroup_size_, "Lanes in the subgroup (default: as in the inputs file, or 8)");
     options.flag("--workgroup", whole_workgroup_, "Run every invocation of a compute shader's workgroup");
- options.integer("--fuel", run_.fuel, cat("Instructions that it may run (default: ", run_.fuel, ")"));
+    options.integer("--fuel", run_.fuel, cat("Instructions that it may run (default: ", run_.fuel, ")"));
     options.flag("--device", on_device_,
                  "Run a compute shader on a Vulkan driver, and compare it with the interpreter");
     declare_target(options, run_.target);
@@ -53,14 +53,15 @@ class RunCommand : public Command {
     inputs->whole_workgroup |= whole_workgroup_;
 
     run_.narrowing = smt::permitted_narrowing(*shader);
- const Result<DeviceReport> device = on_device_ ? report_device_run(*shader, *inputs, run_) : DeviceReport{};
+    const Result<DeviceReport> device = on_device_ ? report_device_run(*shader, *inputs, run_) : DeviceReport{};
     if (!device) return std::unexpected(device.error());
     const RunResult result = on_device_ ? device->result : lockstep::run(*shader, *inputs, run_);
     print(to_string(result) + device->text);
     if (on_device_) json.set("device", device->json);
     json.set("ending", to_string(result.ending)).set("reason", result.reason).set("steps", result.steps);
     json.set("subgroup_size", inputs->subgroup_size).set("active_lanes", report::lanes_to_json(inputs->active));
-    json.set("whole_workgroup", inputs->whole_workgroup).set("discarded_lanes", report::lanes_to_json(result.discarded));
+    json.set("whole_workgroup", inputs->whole_workgroup)
+        .set("discarded_lanes", report::lanes_to_json(result.discarded));
     json.set("reads", report::to_json(result.reads)).set("writes", report::to_json(result.writes));
     return device->disagrees ? kExitFinding : exit_code(result.ending);
   }
@@ -85,7 +86,7 @@ class RunCommand : public Command {
   std::string inputs_path_;
   int subgroup_size_ = 0;
   bool on_device_ = false;
- bool whole_workgroup_ = false;
+  bool whole_workgroup_ = false;
   RunOptions run_;
   LoadOptions loading_;
 };

@@ -5,10 +5,10 @@
 #include <map>
 
 #include "app/device/harness.h"
+#include "fuzz/driver/buffers.h"
 #include "ir/interp/machine/machine.h"
 #include "ir/spirv/export.h"
 #include "support/strings.h"
-#include "fuzz/driver/buffers.h"
 
 namespace lockstep::device {
 namespace {
@@ -17,9 +17,6 @@ using interp::Each;
 using interp::Machine;
 using interp::Place;
 using interp::World;
-
-
-
 
 using Values = std::map<Place, Scalar>;
 
@@ -68,7 +65,7 @@ class Launch {
   Result<> fill_buffer(const Variable& variable) {
     const uint32_t space = world_.backing(space_of(variable.id));
     const uint32_t length = world_.length(space_of(variable.id), variable, 0);
- const uint64_t size = size_of(variable.type, length);
+    const uint64_t size = size_of(variable.type, length);
     if (size > kMaxBufferBytes)
       return unsupported(cat("the buffer '", variable.name, "' of ", size, " bytes on a device"));
     const auto [entry, added] = buffer_of_space_.try_emplace(space, buffers_.size());
@@ -169,8 +166,10 @@ Result<DeviceRun> run_on_device(Device& device, const Shader& shader, const Inpu
   world.reset(inputs);
   Machine reference(written, world, options.target);
   reference.run({.fuel = options.fuel});
-  const interp::AllowedChoices allowed{
-      .denormals = 16 | 32 | 64, .reduction_order = true, .reconvergence = written.open_reconvergence, .vulkan_accuracy = true};
+  const interp::AllowedChoices allowed{.denormals = 16 | 32 | 64,
+                                       .reduction_order = true,
+                                       .reconvergence = written.open_reconvergence,
+                                       .vulkan_accuracy = true};
   reference.run({.fuel = options.fuel, .allowed = allowed});
   return Launch(written, *harness, world).run(device).transform([&](const Values& values) {
     judge(reference, world, values, result);

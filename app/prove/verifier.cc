@@ -49,7 +49,7 @@ Result<smt::CheckResult> Verifier::conclude(const Shader& original, const Shader
   smt::CheckResult whole = {.verdict = smt::Verdict::kProved};
   for (const Step& step : steps_) {
     whole.vacuous |= step.result.vacuous;
- if (whole.warnings.empty()) whole.warnings = step.result.warnings;
+    if (whole.warnings.empty()) whole.warnings = step.result.warnings;
     whole.queries += step.result.queries;
     whole.seconds += step.result.seconds;
     for (const std::string& assumption : step.result.assumptions) {

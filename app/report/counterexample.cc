@@ -105,7 +105,9 @@ std::string describe_side(const Observation& observation, const Scalar& side) {
 std::string to_text(const Counterexample& counterexample, const Sources& sources) {
   const Inputs& inputs = counterexample.inputs;
   if (counterexample.kind == Counterexample::Kind::kInterface) return "";
-  std::string text = cat("subgroup size ", inputs.subgroup_size, "; active lanes: ", inputs.whole_workgroup ? "the whole workgroup" : lanes_to_string(inputs.active), "\n");
+  std::string text =
+      cat("subgroup size ", inputs.subgroup_size,
+          "; active lanes: ", inputs.whole_workgroup ? "the whole workgroup" : lanes_to_string(inputs.active), "\n");
   if (inputs.helpers.any()) text += cat("helper lanes: ", lanes_to_string(inputs.helpers), "\n");
   if (inputs.buffers_overlap) text += "the aliased buffers are one buffer\n";
   text += describe_inputs(counterexample);
@@ -158,8 +160,9 @@ Json to_json(const Counterexample& counterexample) {
                             {"active_lanes", lanes_to_json(counterexample.inputs.active)},
                             {"inputs", pairs_to_json(counterexample.given, true)},
                             {"differences", pairs_to_json(counterexample.differences)}});
-  json.set("whole_workgroup", counterexample.inputs.whole_workgroup).set("helper_lanes", lanes_to_json(counterexample.inputs.helpers));
- if (const auto& parting = counterexample.parting) {
+  json.set("whole_workgroup", counterexample.inputs.whole_workgroup)
+      .set("helper_lanes", lanes_to_json(counterexample.inputs.helpers));
+  if (const auto& parting = counterexample.parting) {
     json.set("parting", Json::object({{"value", parting->value},
                                       {"before_line", parting->before.line},
                                       {"after_line", parting->after.line},

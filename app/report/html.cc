@@ -2,13 +2,13 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "app/report/counterexample.h"
 #include "app/report/markup.h"
 #include "app/report/report.h"
 #include "ir/interp/machine/run.h"
 #include "support/strings.h"
-#include <set>
 
 namespace lockstep::report {
 namespace {
@@ -57,7 +57,8 @@ class LaneGrid {
 
   std::string html() const {
     std::string html = "<div class=grid><table><tr><th>lane";
-    for (const int lane : lanes_) html += cat(inputs_.whole_workgroup || inputs_.active[lane] ? "<th>" : "<th class=idle title=inactive>", lane);
+    for (const int lane : lanes_)
+      html += cat(inputs_.whole_workgroup || inputs_.active[lane] ? "<th>" : "<th class=idle title=inactive>", lane);
     for (const auto& [name, cells] : rows_) {
       html += cat("<tr><th>", escape(name));
       const auto shared = cells.find(kAllLanes);
@@ -103,8 +104,10 @@ std::string counterexample_html(const Counterexample& counterexample) {
     for (const Observation& pair : counterexample.parting->lanes) grid.add_pair("marked value", pair);
   }
   for (const Observation& pair : counterexample.differences) grid.add_pair(pair.name, pair);
-  return cat("<h2>Counterexample: subgroup size ", counterexample.inputs.subgroup_size, ", active lanes ",
-             counterexample.inputs.whole_workgroup ? "the whole workgroup" : lanes_to_string(counterexample.inputs.active), "</h2>", grid.html());
+  return cat(
+      "<h2>Counterexample: subgroup size ", counterexample.inputs.subgroup_size, ", active lanes ",
+      counterexample.inputs.whole_workgroup ? "the whole workgroup" : lanes_to_string(counterexample.inputs.active),
+      "</h2>", grid.html());
 }
 
 std::string case_html(const Case& entry, bool open) {
@@ -114,8 +117,8 @@ std::string case_html(const Case& entry, bool open) {
                          " <small>", escape(entry.reason), time, "</small></summary>");
   std::vector<std::string> parting_in_after;
   if (entry.where && !entry.where->after.text.empty()) parting_in_after.push_back(entry.where->after.text);
- if (entry.counterexample && entry.counterexample->kind != Counterexample::Kind::kInterface) {
- html += counterexample_html(*entry.counterexample);
+  if (entry.counterexample && entry.counterexample->kind != Counterexample::Kind::kInterface) {
+    html += counterexample_html(*entry.counterexample);
     if (entry.counterexample->parting) parting_in_after.push_back(entry.counterexample->parting->value);
   }
   html += "<div class=pair>";

@@ -28,7 +28,7 @@ void attach_shaders(Case& entry, const Shader& before, const Shader& after) {
   entry.before = print_shader(before);
   entry.after = print_shader(after);
   if (entry.where && !entry.where->before.text.empty()) entry.parting_in_before.push_back(entry.where->before.text);
- if (!entry.counterexample || !entry.counterexample->parting) return;
+  if (!entry.counterexample || !entry.counterexample->parting) return;
   const Location place = entry.counterexample->parting->before;
   if (place.line == 0) return;
   for (const auto& function : before.functions()) {

@@ -26,7 +26,7 @@ struct Case {
 
   std::optional<smt::Where> where = std::nullopt;
 
- bool is_good() const { return verdict == "proved" || verdict == "passed"; }
+  bool is_good() const { return verdict == "proved" || verdict == "passed"; }
 };
 
 // A quantity of a campaign over time, such as coverage or speed.

@@ -4,18 +4,19 @@
 #include <array>
 
 #include "app/report/terminal.h"
-#include "support/strings.h"
 #include "app/report/where.h"
+#include "support/strings.h"
 
 namespace lockstep::report {
 
 std::string describe(const smt::CheckResult& result, const Sources& sources, bool for_stderr) {
   const std::string kind = result.counterexample ? cat(" [kind: ", to_string(result.counterexample->kind), "]") : "";
- std::string text = cat(paint(to_string(result.verdict), for_stderr), ": ", result.reason, kind, "\n");
+  std::string text = cat(paint(to_string(result.verdict), for_stderr), ": ", result.reason, kind, "\n");
   for (const std::string& assumption : result.assumptions) text += cat("  assuming ", assumption, "\n");
   if (result.where) text += to_text(*result.where, sources);
- for (const std::string& warning : result.warnings) text += cat("  warning: ", warning, "\n");
-  if (const std::string run = result.counterexample ? to_text(*result.counterexample, sources) : ""; !run.empty()) text += "\n" + run;
+  for (const std::string& warning : result.warnings) text += cat("  warning: ", warning, "\n");
+  if (const std::string run = result.counterexample ? to_text(*result.counterexample, sources) : ""; !run.empty())
+    text += "\n" + run;
   return text;
 }
 
@@ -24,7 +25,7 @@ void add_verdict(Json& json, const smt::CheckResult& result) {
   json.set("assumptions", Json::array(result.assumptions)).set("vacuous", result.vacuous);
   json.set("stage", result.stage).set("queries", result.queries).set("seconds", result.seconds);
   if (result.where) json.set("where", to_json(*result.where));
- json.set("warnings", Json::array(result.warnings));
+  json.set("warnings", Json::array(result.warnings));
   if (result.counterexample)
     json.set("kind", to_string(result.counterexample->kind)).set("counterexample", to_json(*result.counterexample));
 }
@@ -42,11 +43,11 @@ Case to_case(std::string name, const smt::CheckResult& result) {
                 .failed = result.verdict == smt::Verdict::kRefuted,
                 .seconds = result.seconds,
                 .counterexample = result.counterexample};
- entry.where = result.where;
- if (result.where) entry.details = to_text(*result.where, {});
+  entry.where = result.where;
+  if (result.where) entry.details = to_text(*result.where, {});
   for (const std::string& assumption : result.assumptions) entry.details += cat("assuming ", assumption, "\n");
   for (const std::string& warning : result.warnings) entry.details += cat("warning: ", warning, "\n");
- return entry;
+  return entry;
 }
 
 }  // namespace lockstep::report

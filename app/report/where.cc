@@ -10,7 +10,8 @@ std::string describe(std::string_view side, const smt::Where::Value& value, cons
   const uint32_t line = value.location.line;
   if (line == 0) return cat("    ", side, value.text, '\n');
   const std::string source = path.empty() ? "" : source_line(path, line);
-  return cat("    ", side, value.text, "    at ", path.empty() ? "line " : path + ':', line, source.empty() ? "" : ": ", source, '\n');
+  return cat("    ", side, value.text, "    at ", path.empty() ? "line " : path + ':', line, source.empty() ? "" : ": ",
+             source, '\n');
 }
 
 Json to_json(const smt::Where::Value& value) {

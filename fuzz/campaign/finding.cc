@@ -85,12 +85,16 @@ std::string guilty_flag(const Case& input, const Settings& settings) {
       words.and_then([](const spirv::Words& module) { return spirv::import_module(module, {.is_validated = true}); });
   if (!before) return "";
   return Compiler::in_shell(settings.compiler, settings.compiler_seconds)
-      .find_guilty_step(*words, [&](const Compilation& partial) {
-        if (partial.outcome != Compilation::Outcome::kCompiled) return true;
-        const Result<Shader> after = spirv::import_module(partial.output, {.is_validated = true});
-        return after &&
-               search_difference(*before, *after, {.contract = Contract::float_shader()}, input.seed, 0, kTrials).found;
- }).value_or(Compiler::Step()).flag;
+      .find_guilty_step(*words,
+                        [&](const Compilation& partial) {
+                          if (partial.outcome != Compilation::Outcome::kCompiled) return true;
+                          const Result<Shader> after = spirv::import_module(partial.output, {.is_validated = true});
+                          return after && search_difference(*before, *after, {.contract = Contract::float_shader()},
+                                                            input.seed, 0, kTrials)
+                                              .found;
+                        })
+      .value_or(Compiler::Step())
+      .flag;
 }
 
 // Adds the culprit and the opcodes to the name, as in "compiler-wrong-result-ccp-idiv-ineg".

@@ -159,8 +159,8 @@ std::vector<std::string> Compiler::passes_of(const std::string& flag) const {
   return passes.empty() ? std::vector{flag} : passes;
 }
 
-std::optional<Compiler::Step> Compiler::find_guilty_step(std::span<const uint32_t> input,
-                                                         const std::function<bool(const Compilation&)>& is_wrong) const {
+std::optional<Compiler::Step> Compiler::find_guilty_step(
+    std::span<const uint32_t> input, const std::function<bool(const Compilation&)>& is_wrong) const {
   if (!shell_command_.empty()) {
     if (shell_command_.find_first_of("|;&<>$`") != std::string::npos) return std::nullopt;
     const Result<Compiler> plain = parse(shell_command_, Syntax::kWords, timeout_seconds_);
@@ -178,7 +178,8 @@ std::optional<Compiler::Step> Compiler::find_guilty_step(std::span<const uint32_
     if (is_setting(argument) || names_file || !argument.starts_with('-')) {
       words.emplace_back(argument, is_setting(argument) || names_file ? 0 : words.back().second);
     } else {
-      for (const std::string& pass : is_spirv_opt ? passes_of(argument) : std::vector{argument}) words.emplace_back(pass, ++steps);
+      for (const std::string& pass : is_spirv_opt ? passes_of(argument) : std::vector{argument})
+        words.emplace_back(pass, ++steps);
     }
   }
 
@@ -194,7 +195,8 @@ std::optional<Compiler::Step> Compiler::find_guilty_step(std::span<const uint32_
     if (!result) break;
     if (result->output != previous && is_wrong(*result)) {
       if (step == 0) break;
-      return Step{std::ranges::find(words, step, [](const auto& each) { return each.second; })->first, previous, result->output};
+      return Step{std::ranges::find(words, step, [](const auto& each) { return each.second; })->first, previous,
+                  result->output};
     }
     if (result->outcome == Compilation::Outcome::kCompiled) previous = std::move(result->output);
   }

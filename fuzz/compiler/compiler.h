@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -10,7 +11,6 @@
 
 #include "ir/spirv/binary.h"
 #include "support/result.h"
-#include <optional>
 
 namespace lockstep {
 
@@ -56,7 +56,7 @@ class Compiler {
   // Gives the command its flags one more at a time, and finds the first after which the result is wrong. spirv-opt's -O
   // and -Os count as the passes that they stand for. Nothing if no flag is to blame.
   std::optional<Step> find_guilty_step(std::span<const uint32_t> input,
-                               const std::function<bool(const Compilation&)>& is_wrong) const;
+                                       const std::function<bool(const Compilation&)>& is_wrong) const;
 
   // The program, as a path, and its arguments.
   const std::vector<std::string>& arguments() const { return arguments_; }

@@ -24,18 +24,23 @@ bool can_be_bound(const Variable& variable) {
            variable.storage == Storage::kSpec || !variable.builtin.empty();
   }
   return variable.set == 0 && variable.binding < kBindings && !variable.is_descriptor_array() &&
-         !has_attribute(variable.attributes, kUniformBlockAttribute) && size_of(variable.type, kLength) <= kMaxBufferBytes;
+         !has_attribute(variable.attributes, kUniformBlockAttribute) &&
+         size_of(variable.type, kLength) <= kMaxBufferBytes;
 }
 
 Inputs first_workgroup(const Shader& shader, int subgroup_size, uint64_t seed) {
-  Inputs inputs{.subgroup_size = subgroup_size, .default_length = kLength, .fill = seed % 2 == 0 ? Fill::kSmall : Fill::kTypical,
-                .seed = seed, .whole_workgroup = true};
+  Inputs inputs{.subgroup_size = subgroup_size,
+                .default_length = kLength,
+                .fill = seed % 2 == 0 ? Fill::kSmall : Fill::kTypical,
+                .seed = seed,
+                .whole_workgroup = true};
   for (uint64_t offset = 0; offset < 12; offset += 4) {
     inputs.values[{"in.WorkgroupId", offset}] = {kI32, 0};
     inputs.values[{"in.NumWorkgroups", offset}] = {kI32, 1};
   }
   for (const auto& variable : shader.variables()) {
-    if (variable->storage == Storage::kSpec) inputs.values[{variable->space()}] = {variable->type.value, variable->default_value};
+    if (variable->storage == Storage::kSpec)
+      inputs.values[{variable->space()}] = {variable->type.value, variable->default_value};
   }
   return inputs;
 }
@@ -43,7 +48,8 @@ Inputs first_workgroup(const Shader& shader, int subgroup_size, uint64_t seed) {
 }  // namespace
 
 Result<std::string> difference_on_device(Device& device, const Shader& imported, std::span<const uint32_t> before,
-                                         std::span<const uint32_t> after, const NarrowingMap& narrowing, uint64_t seed) {
+                                         std::span<const uint32_t> after, const NarrowingMap& narrowing,
+                                         uint64_t seed) {
   const int size = device.properties().max_subgroup_size;
   if (imported.stage != Stage::kCompute || imported.workgroup_size[0] % size != 0 ||
       !std::ranges::all_of(imported.variables(), [](const auto& variable) { return can_be_bound(*variable); }))
@@ -58,8 +64,12 @@ Result<std::string> difference_on_device(Device& device, const Shader& imported,
   interp::Machine reference(imported, world, target);
   constexpr uint64_t kFuel = 20000;
   if (reference.run({.fuel = kFuel}).stop.ending != Ending::kFinished) return unsupported("a run that is not defined");
-  const interp::AllowedChoices all{.algebraic = true, .precision = true, .denormals = 16 | 32 | 64, .reduction_order = true,
-                                   .reconvergence = true, .vulkan_accuracy = true};
+  const interp::AllowedChoices all{.algebraic = true,
+                                   .precision = true,
+                                   .denormals = 16 | 32 | 64,
+                                   .reduction_order = true,
+                                   .reconvergence = true,
+                                   .vulkan_accuracy = true};
   if (reference.run({.fuel = kFuel, .allowed = all, .narrowing = &narrowing}).control.is_anything())
     return unsupported("a run that may go either way");
 
@@ -91,10 +101,11 @@ Result<std::string> difference_on_device(Device& device, const Shader& imported,
     const Scalar second = get(buffers[1][variable.binding], place.offset, type);
     if (first == second || !difference.empty()) return;
     const std::optional<interp::Written> written = reference.written_at(place);
-    if (written && (written->value.undefined || written->value.bound.level != interp::Level::kFirm || written->value.bound.any_nan))
+    if (written && (written->value.undefined || written->value.bound.level != interp::Level::kFirm ||
+                    written->value.bound.any_nan))
       return;
-    difference = cat(interface.name_of(place), " is ", to_string(first), " before, and ", to_string(second), " after, on ",
-                     device.properties().name);
+    difference = cat(interface.name_of(place), " is ", to_string(first), " before, and ", to_string(second),
+                     " after, on ", device.properties().name);
   });
   return difference;
 }

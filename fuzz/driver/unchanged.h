@@ -5,8 +5,8 @@
 #include <string>
 
 #include "fuzz/driver/device.h"
-#include "ir/shader.h"
 #include "ir/narrowing.h"
+#include "ir/shader.h"
 
 namespace lockstep::device {
 

@@ -27,7 +27,8 @@ uint32_t word(auto enumerant) { return static_cast<uint32_t>(enumerant); }
 
 Words text_words(std::string_view text) {
   Words words((text.size() / 4) + 1);
-  for (size_t i = 0; i < text.size(); ++i) words[i / 4] |= uint32_t{static_cast<unsigned char>(text[i])} << (8 * (i % 4));
+  for (size_t i = 0; i < text.size(); ++i)
+    words[i / 4] |= uint32_t{static_cast<unsigned char>(text[i])} << (8 * (i % 4));
   return words;
 }
 
@@ -60,7 +61,8 @@ struct Change {
 
 class Mutator {
  public:
-  Mutator(const Words& module, Random& random) : header_(module.begin(), module.begin() + kHeaderWords), random_(random) {
+  Mutator(const Words& module, Random& random)
+      : header_(module.begin(), module.begin() + kHeaderWords), random_(random) {
     for (size_t at = kHeaderWords; at < module.size(); at += module[at] >> 16) {
       const auto args = std::span(module).subspan(at + 1, (module[at] >> 16) - 1);
       lines_.push_back({static_cast<Code>(module[at] & 0xffff), {args.begin(), args.end()}});
@@ -70,8 +72,8 @@ class Mutator {
   // So that the validator lets more of the changes through.
   void enable_features() {
     using enum spirv::Capability;
-    for (const auto capability : {SampleRateShading, ShaderNonUniform, DenormPreserve, DenormFlushToZero, SignedZeroInfNanPreserve,
-                                  RoundingModeRTE, StorageImageExtendedFormats, MinLod,
+    for (const auto capability : {SampleRateShading, ShaderNonUniform, DenormPreserve, DenormFlushToZero,
+                                  SignedZeroInfNanPreserve, RoundingModeRTE, StorageImageExtendedFormats, MinLod,
                                   ImageGatherExtended, SampleMaskPostDepthCoverage, FloatControls2, SampledCubeArray})
       lines_.insert(lines_.begin(), {Code::OpCapability, {word(capability)}});
     for (const char* name : {"SPV_EXT_descriptor_indexing", "SPV_KHR_float_controls", "SPV_KHR_float_controls2",
@@ -113,14 +115,18 @@ class Mutator {
     return all.empty() ? nullptr : random_.pick(all);
   }
 
-  Line* pick(Code code) { return pick([&](const Line& line) { return line.code == code; }); }
+  Line* pick(Code code) {
+    return pick([&](const Line& line) { return line.code == code; });
+  }
 
   void insert_after(Code code, Line line) {
     lines_.insert(std::ranges::find(lines_.rbegin(), lines_.rend(), code, &Line::code).base(), std::move(line));
   }
 
   void annotate(Line line) {
-    const auto is_type = [](const Line& each) { return std::string_view(spv::OpToString(each.code)).starts_with("OpType"); };
+    const auto is_type = [](const Line& each) {
+      return std::string_view(spv::OpToString(each.code)).starts_with("OpType");
+    };
     lines_.insert(std::ranges::find_if(lines_, is_type), std::move(line));
   }
 
@@ -135,8 +141,8 @@ class Mutator {
   const Line& innermost(uint32_t type) const {
     const Line& line = *definition(type);
     if (line.code == Code::OpTypePointer) return innermost(line.args[2]);
-    constexpr std::array kWrappers = {Code::OpTypeArray, Code::OpTypeRuntimeArray, Code::OpTypeVector, Code::OpTypeMatrix,
-                                      Code::OpTypeSampledImage};
+    constexpr std::array kWrappers = {Code::OpTypeArray, Code::OpTypeRuntimeArray, Code::OpTypeVector,
+                                      Code::OpTypeMatrix, Code::OpTypeSampledImage};
     return std::ranges::contains(kWrappers, line.code) ? innermost(line.args[1]) : line;
   }
 
@@ -162,7 +168,8 @@ class Mutator {
     while (true) {
       const auto value = static_cast<Enum>(random_.below(random_.chance(90) ? 64 : spirv::kEnumerantsEnd));
       const std::string_view name = to_text(value);
-      if (name != "Unknown" && (treatment_of(kind, name) != Treatment::kUnsupported || random_.chance(25))) return value;
+      if (name != "Unknown" && (treatment_of(kind, name) != Treatment::kUnsupported || random_.chance(25)))
+        return value;
     }
   }
 
@@ -190,11 +197,13 @@ class Mutator {
     const Line type = innermost(variable.args[0]);
     const bool may_interpolate = type.code == Code::OpTypeFloat && type.args[1] != 64;
     const bool is_coherent_anyway = has_member_with(type.args[0], Decoration::Coherent);
-    std::optional<Change> change = decorate({Code::OpDecorate, {variable.args[1]}}, decoration, name_of(variable.args[1]));
+    std::optional<Change> change =
+        decorate({Code::OpDecorate, {variable.args[1]}}, decoration, name_of(variable.args[1]));
     if (!change || change->matters) return change;
 
     const Treatment treatment = treatment_of(WordKind::kDecoration, spv::DecorationToString(decoration));
-    const bool is_varying = (storage == Input || storage == Output) && (may_interpolate || decoration != Decoration::Flat);
+    const bool is_varying =
+        (storage == Input || storage == Output) && (may_interpolate || decoration != Decoration::Flat);
     change->matters = treatment == Treatment::kEqual && is_varying;
     change->undoing_matters = change->matters || (decoration == Decoration::Invariant && storage == Output) ||
                               (decoration == Decoration::Coherent && storage == StorageBuffer && !is_coherent_anyway);
@@ -212,14 +221,16 @@ class Mutator {
     const Line* type = pick([](const Line& line) { return line.code == Code::OpTypeStruct && line.args.size() > 1; });
     if (type == nullptr) return std::nullopt;
     const uint32_t member = random_.below(type->args.size() - 1);
-    return decorate({Code::OpMemberDecorate, {type->args[0], member}}, any_of(WordKind::kDecoration, spv::DecorationToString),
+    return decorate({Code::OpMemberDecorate, {type->args[0], member}},
+                    any_of(WordKind::kDecoration, spv::DecorationToString),
                     cat("member ", member, " of ", name_of(type->args[0])));
   }
 
   std::optional<Change> decorate_result() {
     using enum Decoration;
-    constexpr std::array kOfResults = {RelaxedPrecision, RelaxedPrecision, NoContraction, NoContraction, FPFastMathMode,
-                                       NonUniform, NoSignedWrap, NoUnsignedWrap, FPRoundingMode, Uniform};
+    constexpr std::array kOfResults = {RelaxedPrecision, RelaxedPrecision, NoContraction, NoContraction,
+                                       FPFastMathMode,   NonUniform,       NoSignedWrap,  NoUnsignedWrap,
+                                       FPRoundingMode,   Uniform};
     bool in_function = false;
     const Line* line = pick([&](const Line& each) {
       bool has_result = false;
@@ -233,10 +244,12 @@ class Mutator {
   }
 
   std::optional<Change> alter_decoration() {
-    Line* line = pick([](const Line& each) { return each.code == Code::OpDecorate || each.code == Code::OpMemberDecorate; });
+    Line* line =
+        pick([](const Line& each) { return each.code == Code::OpDecorate || each.code == Code::OpMemberDecorate; });
     if (line == nullptr) return std::nullopt;
     const size_t at = line->code == Code::OpDecorate ? 1 : 2;
-    const std::string text = cat(spv::DecorationToString(static_cast<Decoration>(line->args[at])), " of ", name_of(line->args[0]));
+    const std::string text =
+        cat(spv::DecorationToString(static_cast<Decoration>(line->args[at])), " of ", name_of(line->args[0]));
     if (line->args.size() == at + 1) {
       lines_.erase(lines_.begin() + (line - lines_.data()));
       return Change{"no " + text};
@@ -248,7 +261,8 @@ class Mutator {
 
   std::optional<Change> add_mode() {
     using enum spirv::ExecutionMode;
-    constexpr std::array kWithWidth = {DenormPreserve, DenormFlushToZero, SignedZeroInfNanPreserve, RoundingModeRTE, RoundingModeRTZ};
+    constexpr std::array kWithWidth = {DenormPreserve, DenormFlushToZero, SignedZeroInfNanPreserve, RoundingModeRTE,
+                                       RoundingModeRTZ};
     constexpr std::array kOfLanes = {SubgroupUniformControlFlowKHR, MaximallyReconvergesKHR, PostDepthCoverage};
     auto mode = any_of(WordKind::kMode, spv::ExecutionModeToString);
     if (random_.chance(50)) mode = random_.chance(75) ? random_.pick(kWithWidth) : random_.pick(kOfLanes);
@@ -256,27 +270,33 @@ class Mutator {
     if (std::ranges::contains(kWithWidth, mode)) line.args.push_back(random_.chance(75) ? 32 : 16);
     if (has(line, line.args.size())) return std::nullopt;
     insert_after(Code::OpEntryPoint, std::move(line));
-    if (mode == RoundingModeRTZ) lines_.insert(lines_.begin(), {Code::OpCapability, {word(spirv::Capability::RoundingModeRTZ)}});
+    if (mode == RoundingModeRTZ)
+      lines_.insert(lines_.begin(), {Code::OpCapability, {word(spirv::Capability::RoundingModeRTZ)}});
 
     const std::string name = spv::ExecutionModeToString(mode);
     const Treatment treatment = treatment_of(WordKind::kMode, name);
     const bool is_fixed = treatment == Treatment::kEqual || treatment == Treatment::kUnsupported;
-    return Change{"the mode " + name, is_fixed || treatment == Treatment::kPromise, is_fixed || treatment == Treatment::kGuarantee};
+    return Change{"the mode " + name, is_fixed || treatment == Treatment::kPromise,
+                  is_fixed || treatment == Treatment::kGuarantee};
   }
 
   // A bit that takes an operand gets some constant, which the validator then judges.
   std::optional<Change> alter_mask() {
     const bool of_image = random_.chance(50);
-    Line* line = pick([&](const Line& each) { return mask_of(each.code) && (mask_of(each.code)->first == WordKind::kImageOperand) == of_image; });
+    Line* line = pick([&](const Line& each) {
+      return mask_of(each.code) && (mask_of(each.code)->first == WordKind::kImageOperand) == of_image;
+    });
     if (line == nullptr) return std::nullopt;
     const auto [kind, at] = *mask_of(line->code);
     line->args.resize(std::max(line->args.size(), at + 1));
     const uint32_t bit = 1U << random_.below(of_image ? 15 : (kind == WordKind::kLoopControl ? 9 : 6));
     if (bit <= line->args[at]) return std::nullopt;
     line->args[at] |= bit;
-    const Line* constant = pick([](const Line& each) { return each.code == Code::OpConstant || each.code == Code::OpConstantComposite; });
+    const Line* constant =
+        pick([](const Line& each) { return each.code == Code::OpConstant || each.code == Code::OpConstantComposite; });
     if (of_image && bit <= 0x80 && constant != nullptr) line->args.push_back(constant->args[1]);
-    if ((kind == WordKind::kLoopControl && bit >= 8) || (kind == WordKind::kMemoryOperand && bit == 2)) line->args.push_back(4);
+    if ((kind == WordKind::kLoopControl && bit >= 8) || (kind == WordKind::kMemoryOperand && bit == 2))
+      line->args.push_back(4);
     // Import never looks at code that nothing reaches, and a hint means nothing, so only a promise is sure to count.
     const bool is_entry = line->code == Code::OpFunction && line->args[1] == pick(Code::OpEntryPoint)->args[1];
     return Change{cat(to_string(kind), ' ', hex(bit), " on ", spv::OpToString(line->code)),
@@ -287,7 +307,8 @@ class Mutator {
     Line* image = pick(Code::OpTypeImage);
     Change change{"the other sign for integers", true, true};
     if (image != nullptr && random_.chance(70)) {
-      constexpr std::array<std::pair<size_t, uint32_t>, 3> kFields = {{{2, 4}, {4, 2}, {7, 40}}};  // Dim, Arrayed, Format.
+      constexpr std::array<std::pair<size_t, uint32_t>, 3> kFields = {
+          {{2, 4}, {4, 2}, {7, 40}}};  // Dim, Arrayed, Format.
       const auto [at, count] = random_.pick(kFields);
       image->args[at] = (image->args[at] + 1 + random_.below(count - 1)) % count;
       change.text = "another image type";
@@ -313,7 +334,8 @@ class Mutator {
   std::optional<Change> alter_opcode() {
     Line* line = pick([](const Line& each) {
       return (each.code >= Code::OpConvertFToU && each.code <= Code::OpAtomicXor) ||
-             (each.code >= Code::OpGroupNonUniformElect && each.code <= Code::OpGroupNonUniformQuadSwap) || each.code == Code::OpExtInst;
+             (each.code >= Code::OpGroupNonUniformElect && each.code <= Code::OpGroupNonUniformQuadSwap) ||
+             each.code == Code::OpExtInst;
     });
     if (line == nullptr) return std::nullopt;
     const std::string name = spv::OpToString(line->code);

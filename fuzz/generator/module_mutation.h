@@ -1,4 +1,5 @@
-// Changes a SPIR-V module in its own words, past all that the IR can say: decorations, modes, masks and interface types.
+// Changes a SPIR-V module in its own words, past all that the IR can say: decorations, modes, masks and interface
+// types.
 #pragma once
 
 #include <optional>

@@ -91,7 +91,8 @@ Case fresh_case(const Settings& settings, Random& random) {
   Case input{.mode = settings.mode, .seed = random.below(1'000'000)};
   const bool has_passes = takes_passes(settings.mode);
   const std::string_view aim = has_passes ? choose_steps(input, settings, nullptr, random) : "";
-  const bool portable = is_portable(settings) || (settings.mode == Mode::kExport && random.chance(30)) || (settings.mode == Mode::kMutants && random.chance(45));
+  const bool portable = is_portable(settings) || (settings.mode == Mode::kExport && random.chance(30)) ||
+                        (settings.mode == Mode::kMutants && random.chance(45));
   input.shader = generate(random.next(), {.pass = aim, .portable = portable});
   return input;
 }

@@ -49,7 +49,8 @@ CompareOptions Pair::compare_options() const {
           .target = target,
           .narrowing = contract.precision ? smt::permitted_narrowing(before) : NarrowingMap(),
           .max_subgroup_size = target.max_subgroup_size,
-          .fuel = kFuel, .after_narrowing = contract.precision ? smt::permitted_narrowing(after) : NarrowingMap()};
+          .fuel = kFuel,
+          .after_narrowing = contract.precision ? smt::permitted_narrowing(after) : NarrowingMap()};
 }
 
 void Judge::begin(std::string_view next_subject) {
@@ -71,7 +72,7 @@ Failure Judge::blamed(Failure found) const {
 
 Failure Judge::difference(std::string cause, std::string oracle, const Pair& pair, Counterexample found) const {
   if (found.kind == Counterexample::Kind::kInterface) return failure("interface", std::move(oracle), found.summary);
- if (settings.thorough && settings.explains && found.given.empty())
+  if (settings.thorough && settings.explains && found.given.empty())
     found = explain(pair.before, pair.after, found, pair.compare_options());
   Failure result = failure(std::move(cause), std::move(oracle),
                            cat(describe(found), "\nunder the contract: ", pair.contract.name()));

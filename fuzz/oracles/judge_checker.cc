@@ -30,8 +30,9 @@ Verdict on_twins(Judge& judge, const Case& input) {
   if (result->verdict != smt::Verdict::kRefuted) return std::nullopt;
   CompareOptions options = pair.compare_options();
   options.fuel = 10'000'000;
-  const bool replays = !result->has_run() || compare(pair.before, pair.after, result->counterexample->inputs, options).outcome ==
-                       Comparison::Outcome::kDifferent;
+  const bool replays =
+      !result->has_run() || compare(pair.before, pair.after, result->counterexample->inputs, options).outcome ==
+                                Comparison::Outcome::kDifferent;
   if (replays && print_shader(pair.before) != print_shader(pair.after)) return std::nullopt;
   return judge.difference("false-refutation", "interpreter", pair, *result->counterexample);
 }

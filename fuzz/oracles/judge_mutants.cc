@@ -12,12 +12,14 @@ namespace {
 
 bool uses_any(const Shader& shader, std::span<const std::string> names) {
   return std::ranges::any_of(shader.entry().instructions(), [&](const Instr* instr) {
-    return instr->variable != nullptr && instr->op != Op::kArrayLength && std::ranges::contains(names, instr->variable->name);
+    return instr->variable != nullptr && instr->op != Op::kArrayLength &&
+           std::ranges::contains(names, instr->variable->name);
   });
 }
 
 // Why the proof of this pair is false, and what says so.
-std::optional<std::pair<std::string, std::string>> disprove(const Judge& judge, const ModulePair& modules, const Pair& pair) {
+std::optional<std::pair<std::string, std::string>> disprove(const Judge& judge, const ModulePair& modules,
+                                                            const Pair& pair) {
   if (modules.is_significant || uses_any(pair.after, modules.significant_if_used))
     return std::pair("grammar", "the grammar's table calls that significant");
 
@@ -31,10 +33,12 @@ std::optional<std::pair<std::string, std::string>> disprove(const Judge& judge, 
 
   if (pair.before.stage != Stage::kCompute || !judge.one_in(2, 9)) return std::nullopt;
   const Result<std::string> difference = device::Device::open(8).and_then([&](const auto& opened) {
-    return device::difference_on_device(*opened, pair.before, modules.before, modules.after, options.narrowing, judge.seed);
+    return device::difference_on_device(*opened, pair.before, modules.before, modules.after, options.narrowing,
+                                        judge.seed);
   });
   if (difference) judge.count(Count::kCompared);
-  return difference.value_or("").empty() ? std::nullopt : std::optional(std::pair<std::string, std::string>("device", *difference));
+  return difference.value_or("").empty() ? std::nullopt
+                                         : std::optional(std::pair<std::string, std::string>("device", *difference));
 }
 
 }  // namespace
@@ -42,7 +46,9 @@ std::optional<std::pair<std::string, std::string>> disprove(const Judge& judge, 
 Verdict on_mutants(Judge& judge, const Case& input) {
   Random random(input.seed);
   const std::optional<ModulePair> modules =
-      module_of(input).transform([&](const spirv::Words& words) { return mutate_module(words, random); }).value_or(std::nullopt);
+      module_of(input)
+          .transform([&](const spirv::Words& words) { return mutate_module(words, random); })
+          .value_or(std::nullopt);
   if (!modules) return std::nullopt;
   judge.count(Count::kChanged);
   const Result<Shader> before = spirv::import_module(modules->before);
@@ -57,7 +63,8 @@ Verdict on_mutants(Judge& judge, const Case& input) {
   if (!result || result->verdict != smt::Verdict::kProved) return std::nullopt;
   const auto reason = disprove(judge, *modules, pair);
   if (!reason) return std::nullopt;
-  Failure failure = judge.failure("false-proof", reason->first, cat(modules->change, ", and that is proved; but ", reason->second));
+  Failure failure =
+      judge.failure("false-proof", reason->first, cat(modules->change, ", and that is proved; but ", reason->second));
   failure.before = spirv::disassemble(modules->before).value_or("");
   failure.after = spirv::disassemble(modules->after).value_or("");
   return failure;

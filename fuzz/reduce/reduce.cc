@@ -7,12 +7,12 @@
 
 #include "fuzz/generator/mutate.h"
 #include "fuzz/reduce/reduce_edits.h"
+#include "ir/access.h"
 #include "ir/interp/machine/run.h"
 #include "ir/validate/validate.h"
 #include "passes/registry.h"
 #include "support/clock.h"
 #include "support/strings.h"
-#include "ir/access.h"
 
 namespace lockstep::fuzz {
 namespace {
@@ -38,7 +38,8 @@ void sweep(Function& function) {
 // What the two shaders of a case call an instruction. Those without a name go by what they act on.
 std::string key_of(const Instr& instr) {
   if (!instr.name.empty()) return instr.name;
-  if (instr.op == Op::kStore) return cat("store ", instr.variable->space(), ' ', resolve_access(instr).value_or(Access{}).offset);
+  if (instr.op == Op::kStore)
+    return cat("store ", instr.variable->space(), ' ', resolve_access(instr).value_or(Access{}).offset);
   return cat(instr.info().name, ' ',
              instr.variable != nullptr ? instr.variable->name
              : instr.num_srcs() != 0   ? instr.src(0).def->name

@@ -18,11 +18,13 @@ class Traces final : public interp::Observer {
  public:
   std::map<const Instr*, uint64_t> hashes;
 
-  void on_value(interp::LaneDomain& domain, const Instr& instr, std::span<const Operand> /*sources*/, const Words& value) override {
+  void on_value(interp::LaneDomain& domain, const Instr& instr, std::span<const Operand> /*sources*/,
+                const Words& value) override {
     uint64_t& hash = hashes.try_emplace(&instr, static_cast<uint64_t>(instr.op)).first->second;
     for (int c = 0; c < instr.type.components; ++c) {
       // The low bits of a float may have been rounded otherwise.
-      for (const int lane : interp::Each(domain.active)) hash = mix(hash, domain.bits(value[c])[lane] >> (instr.type.is_float() ? instr.type.bits / 3 : 0));
+      for (const int lane : interp::Each(domain.active))
+        hash = mix(hash, domain.bits(value[c])[lane] >> (instr.type.is_float() ? instr.type.bits / 3 : 0));
     }
   }
   void on_access(const Instr& /*instr*/, const interp::Place& /*place*/, int /*lane*/, int /*component*/) override {}
@@ -44,7 +46,8 @@ void name_alike(Shader& before, Shader& after, const smt::CheckResult& result) {
     for (Instr* instr : shader->entry().instructions()) {
       if (instr->type.is_void()) continue;
       const auto trace = traces.hashes.find(instr);
-      const uint64_t key = trace != traces.hashes.end() ? trace->second : mix(static_cast<uint64_t>(instr->op), hash_text(instr->name));
+      const uint64_t key =
+          trace != traces.hashes.end() ? trace->second : mix(static_cast<uint64_t>(instr->op), hash_text(instr->name));
       instr->name = cat('v', numbers.try_emplace({key, repeats[key]++}, numbers.size()).first->second);
     }
   }
@@ -65,8 +68,10 @@ std::string signature_of(const smt::CheckResult& result) {
   if (!result.counterexample) return text;
   const Counterexample& found = *result.counterexample;
   append(text, ' ', to_string(found.kind), ' ', found.kind == Counterexample::Kind::kInterface ? found.summary : "");
-  if (!found.differences.empty()) append(text, split(split(found.differences[0].name, '[')[0], '.')[0], found.differences[0].note);
-  if (found.parting) append(text, opcode_of(found.parting->value), found.parting->before.line, ' ', found.parting->after.line);
+  if (!found.differences.empty())
+    append(text, split(split(found.differences[0].name, '[')[0], '.')[0], found.differences[0].note);
+  if (found.parting)
+    append(text, opcode_of(found.parting->value), found.parting->before.line, ' ', found.parting->after.line);
   return text;
 }
 
@@ -81,7 +86,8 @@ Result<ReducedPair> reduce_pair(const Shader& before, const Shader& after, smt::
     return fail(cat("the pair is ", to_string(first->verdict), ", so there is nothing to reduce"));
   const std::string signature = signature_of(*first);
   // Most candidates are not refuted, and would each take the whole time limit.
-  if (first->verdict == smt::Verdict::kRefuted) options.timeout_seconds = std::min(options.timeout_seconds, 0.2 + (3 * first->seconds));
+  if (first->verdict == smt::Verdict::kRefuted)
+    options.timeout_seconds = std::min(options.timeout_seconds, 0.2 + (3 * first->seconds));
 
   ReducedPair best{before.clone(), after.clone(), std::move(*first)};
   name_alike(best.before, best.after, best.result);
@@ -95,7 +101,8 @@ Result<ReducedPair> reduce_pair(const Shader& before, const Shader& after, smt::
     };
     Shader& lead = is_swapped ? best.after : best.before;
     Shader& other = is_swapped ? best.before : best.after;
-    Case reduced = reduce({.shader = lead.clone(), .twin = other.clone()}, keeps, deadline - monotonic_seconds(), cancelled);
+    Case reduced =
+        reduce({.shader = lead.clone(), .twin = other.clone()}, keeps, deadline - monotonic_seconds(), cancelled);
     lead = std::move(reduced.shader);
     other = std::move(*reduced.twin);
   }

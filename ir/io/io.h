@@ -6,15 +6,15 @@
 #include <string_view>
 
 #include "ir/shader.h"
+#include "ir/specialisation.h"
 #include "ir/spirv/binary.h"
 #include "support/result.h"
-#include "ir/specialisation.h"
 
 namespace lockstep {
 
 struct LoadOptions {
-  std::string entry;           // The SPIR-V entry point. May be empty if there is only one.
-  std::optional<Stage> stage;  // For a .glsl file; also picks among entry points of one name.
+  std::string entry;                   // The SPIR-V entry point. May be empty if there is only one.
+  std::optional<Stage> stage;          // For a .glsl file; also picks among entry points of one name.
   Specialisation specialisation = {};  // For SPIR-V and GLSL.
 };
 

@@ -3,8 +3,8 @@
 
 #include <cstdint>
 
-#include "ir/semantics/primitive.h"
 #include "ir/instr.h"
+#include "ir/semantics/primitive.h"
 
 namespace lockstep {
 

@@ -23,7 +23,8 @@ Request normalise(SubgroupDomain& domain, const Instr& tex, Request request) {
     request[Slot::kSamplerIndex] = request[Slot::kSamplerIndex] ^ request[Slot::kTextureIndex];
   if (message.implicit_lod && !message.is_gather && !message.is_query())
     request.family = find_slot(tex.message, Slot::kRef) ? Message::kSampleDC : Message::kSampleD;
-  if (message.is_gather && !message.implicit_lod && request.family == Message::kGather4L) request.family = Message::kGather4;
+  if (message.is_gather && !message.implicit_lod && request.family == Message::kGather4L)
+    request.family = Message::kGather4;
   for (int axis = 0; axis < axis_count(*tex.variable); ++axis) {
     Word& coordinate = request[kAxes[axis]];
     if (message.integer_payload)

@@ -41,7 +41,16 @@ uint32_t treated_bits(WordKind kind, Treatment treatment) {
 }
 
 std::string_view to_string(WordKind kind) {
-  constexpr std::array kWords = {"opcode", "instruction of GLSL.std.450", "execution model", "addressing model", "memory model", "execution mode", "capability", "storage class", "image dimension", "image format", "decoration", "built-in", "group operation", "packed vector format", "image operand", "memory operand", "fast-math mode", "selection control", "loop control", "function control"};
+  constexpr std::array kWords = {"opcode",          "instruction of GLSL.std.450",
+                                 "execution model", "addressing model",
+                                 "memory model",    "execution mode",
+                                 "capability",      "storage class",
+                                 "image dimension", "image format",
+                                 "decoration",      "built-in",
+                                 "group operation", "packed vector format",
+                                 "image operand",   "memory operand",
+                                 "fast-math mode",  "selection control",
+                                 "loop control",    "function control"};
   return kWords[static_cast<size_t>(kind)];
 }
 

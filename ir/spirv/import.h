@@ -8,16 +8,16 @@
 #include <vector>
 
 #include "ir/shader.h"
-#include "support/result.h"
 #include "ir/specialisation.h"
+#include "support/result.h"
 
 namespace lockstep::spirv {
 
 struct ImportOptions {
-  std::string name = "module";  // The file that messages blame.
-  std::string entry;            // May be empty if there is only one entry point.
-  std::optional<Stage> stage;   // Picks among entry points too.
-  bool is_validated = false;    // The caller has done that already.
+  std::string name = "module";       // The file that messages blame.
+  std::string entry;                 // May be empty if there is only one entry point.
+  std::optional<Stage> stage;        // Picks among entry points too.
+  bool is_validated = false;         // The caller has done that already.
   std::vector<uint32_t> lines = {};  // Of each instruction in the assembly text, for a module without lines of its own.
   Specialisation specialisation = {};
 };

@@ -184,7 +184,8 @@ std::span<const Carried> carried_decorations() {
     std::vector<Carried> all;
     for (uint32_t value = 0; value < kEnumerantsEnd; ++value) {
       const std::string_view name = spv::DecorationToString(static_cast<Decoration>(value));
-      const Treatment treatment = name == "Unknown" ? Treatment::kUnsupported : treatment_of(WordKind::kDecoration, name);
+      const Treatment treatment =
+          name == "Unknown" ? Treatment::kUnsupported : treatment_of(WordKind::kDecoration, name);
       if (is_carried(treatment))
         all.push_back({static_cast<Decoration>(value), cat(treatment == Treatment::kPromise ? "spirv." : "", name)});
     }

@@ -13,11 +13,11 @@
 #include <string_view>
 #include <vector>
 
+#include "ir/access.h"
 #include "ir/attributes.h"
 #include "ir/instr.h"
-#include "ir/variable.h"
-#include "ir/access.h"
 #include "ir/spirv/grammar.h"
+#include "ir/variable.h"
 
 namespace lockstep::spirv {
 
@@ -102,7 +102,7 @@ inline constexpr std::string_view kMemoryModelAttribute = "VulkanMemoryModel";
 inline constexpr std::string_view kFastMathAttribute = "FPFastMathMode.";
 
 // Of a variable.
-inline constexpr std::string_view kBlockAttribute = "spirv.block";                 // An input or output block.
+inline constexpr std::string_view kBlockAttribute = "spirv.block";  // An input or output block.
 inline constexpr std::string_view kDepthAttribute = "spirv.depth";
 
 // Whether float controls apply to it.

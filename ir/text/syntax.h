@@ -20,10 +20,12 @@ inline constexpr auto kPrecisionWords = std::to_array<std::string_view>({"", "lo
 inline constexpr auto kClampWords = std::to_array<std::string_view>({"", "sat", "clamp_positive", "clamp_signed"});
 inline constexpr auto kDimensionWords =
     std::to_array<std::string_view>({"1d", "2d", "3d", "cube", "rect", "buffer", "subpass"});
-inline constexpr auto kFlagWords =
-    std::to_array<std::string_view>({"exact", "preserve", "flush", "open_nan", "unsigned", "fetch_inactive",
-                                     "nonuniform", "packed_layer", "mlod_in_ai", "residency", "nonuniform_index", "nonuniform_sampler_index"});
-inline constexpr auto kFastMathWords = std::to_array<std::string_view>({"allow_contract", "allow_reassociate", "allow_reciprocal", "allow_transform", "allow_formula", "no_nan", "no_inf", "no_signed_zero"});
+inline constexpr auto kFlagWords = std::to_array<std::string_view>(
+    {"exact", "preserve", "flush", "open_nan", "unsigned", "fetch_inactive", "nonuniform", "packed_layer", "mlod_in_ai",
+     "residency", "nonuniform_index", "nonuniform_sampler_index"});
+inline constexpr auto kFastMathWords =
+    std::to_array<std::string_view>({"allow_contract", "allow_reassociate", "allow_reciprocal", "allow_transform",
+                                     "allow_formula", "no_nan", "no_inf", "no_signed_zero"});
 inline constexpr auto kSlotWords = std::to_array<std::string_view>(
     {"u",    "v",    "r",    "ai",   "lod",  "bias",     "ref",      "mlod",     "sample_index",  "dudx",
      "dvdx", "drdx", "dudy", "dvdy", "drdy", "offset_u", "offset_v", "offset_r", "texture_index", "sampler_index"});
@@ -38,7 +40,8 @@ struct Field {
 inline constexpr auto kShaderSwitches =
     std::to_array<Field<ShaderInfo, bool>>({{"open_denormals", &ShaderInfo::open_denormals},
                                             {"open_reconvergence", &ShaderInfo::open_reconvergence},
-                                            {"open_reduction_order", &ShaderInfo::open_reduction_order}, {"vulkan_rules", &ShaderInfo::vulkan_rules}});
+                                            {"open_reduction_order", &ShaderInfo::open_reduction_order},
+                                            {"vulkan_rules", &ShaderInfo::vulkan_rules}});
 inline constexpr auto kVariableSwitches =
     std::to_array<Field<Variable, bool>>({{"arrayed", &Variable::arrayed},
                                           {"multisampled", &Variable::multisampled},

@@ -154,8 +154,13 @@ bool Matcher::by_same_across_lanes(const Node& before, const Node& after) {
 
 // Identity: BEFORE's last step leaves every number as it is, and may give any NaN for a NaN, the operand's included.
 // So the operand is one of the things that BEFORE may be. The converse does not hold: AFTER may not add such a step.
+// x + 0 changes only the sign of a zero, so it is such a step where that sign is free.
 bool Matcher::by_identity(const Claim& claim) {
-  const Term operand = without_identity(terms_, claim.before);
+  const Node before = terms_[claim.before];
+  const bool adds_zero = contract_.algebraic && before.is(Prim::kFAdd) &&
+                         permits(before.permissions, kMayIgnoreZeroSign) && terms_[before.right()].is_constant() &&
+                         terms_[before.right()].value == 0;
+  const Term operand = adds_zero ? before.left() : without_identity(terms_, claim.before);
   return operand != kNoTerm && holds(claim.of(operand, claim.after));
 }
 

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # What a person does with a wrong shader or an `unknown`: find it, place it, shrink it, keep it.
-# shellcheck disable=SC2016,SC2317,SC2329
+# shellcheck disable=SC2016,SC2119,SC2317,SC2329
 set -u
 lockstep=$PWD/app/cli/lockstep
 export XDG_CACHE_HOME=$TEST_TMPDIR/cache

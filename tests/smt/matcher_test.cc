@@ -81,6 +81,9 @@ TEST(Matcher, SameAcrossLanes) {
 TEST(Matcher, Identity) {
   EXPECT_TRUE(admits("(fadd x -0.0)", "x", kExact));
   EXPECT_FALSE(admits("(fadd x 0.0)", "x", kExact));
+  EXPECT_TRUE(admits("(fadd:s x 0.0)", "x"));
+  EXPECT_FALSE(admits("(fadd:s x 0.0)", "x", kExact));
+  EXPECT_FALSE(admits("(fadd x 0.0)", "x"));
   EXPECT_FALSE(admits("x", "(fadd x -0.0)", kExact));
   EXPECT_TRUE(admits("(fceil (ffloor x))", "(ffloor x)"));
   EXPECT_FALSE(admits("(fceil (ffloor x))", "(fceil x)"));

@@ -9,10 +9,10 @@
 
 #include "ir/contract.h"
 #include "ir/interp/machine/inputs.h"
+#include "ir/interp/machine/run.h"
 #include "ir/narrowing.h"
 #include "ir/shader.h"
 #include "ir/target.h"
-#include "ir/interp/machine/run.h"
 
 namespace lockstep {
 
@@ -23,7 +23,7 @@ struct CompareOptions {
   NarrowingMap narrowing;  // BEFORE's, used under the precision contract. See smt/precision.h.
   int min_subgroup_size = kMinLanes;
   int max_subgroup_size = kMaxLanes;
-  uint64_t fuel = 20000;  // Instructions that each subgroup of BEFORE may run.
+  uint64_t fuel = 20000;              // Instructions that each subgroup of BEFORE may run.
   NarrowingMap after_narrowing = {};  // AFTER's, for inputs that take it.
   uint8_t taken = 0;                  // A search tries only inputs on which AFTER takes these permissions.
 };
@@ -84,10 +84,10 @@ struct Search {
   std::string excused;  // What excused a difference in some trial, if anything did.
   int out_of_fuel = 0;  // Trials in which BEFORE ran out of fuel, and in which it had undefined behaviour.
   int undefined = 0;
- uint64_t effort = 0;  // See interp::Machine::effort().
- std::string unanswered = {};  // Why some trial had no answer.
+  uint64_t effort = 0;          // See interp::Machine::effort().
+  std::string unanswered = {};  // Why some trial had no answer.
 
- void add(Comparison comparison);
+  void add(Comparison comparison);
 };
 // Tries trials `first` to `first + count` of a fixed sequence of special and random values, masks and subgroup sizes.
 // Early trials are the cheap and likely ones. Later ones also use the shaders' own constants, and their neighbours.

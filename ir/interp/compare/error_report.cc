@@ -7,11 +7,11 @@
 #include <map>
 #include <set>
 
+#include "ir/assumptions.h"
 #include "ir/interp/machine/fill.h"
 #include "ir/interp/machine/machine.h"
 #include "ir/text/text.h"
 #include "support/strings.h"
-#include "ir/assumptions.h"
 
 namespace lockstep {
 namespace interp {
@@ -179,9 +179,9 @@ std::string describe_output(const OutputError& output) {
 }  // namespace interp
 
 Result<ErrorReport> measure_error(const Shader& before, const Shader& after, const ErrorReportOptions& options) {
-  return interp::check_ranges(before, options.run.assumptions).and_then([&] { return check_assumptions(before, options.run.assumptions); }).transform([&] {
-    return interp::Sampler(before, after, options).run();
-  });
+  return interp::check_ranges(before, options.run.assumptions)
+      .and_then([&] { return check_assumptions(before, options.run.assumptions); })
+      .transform([&] { return interp::Sampler(before, after, options).run(); });
 }
 
 std::string to_string(const ErrorReport& report) {

@@ -80,7 +80,7 @@ class Shrinker {
   void drop_lanes() {
     const auto one_subgroup = [](Inputs& inputs) { inputs.whole_workgroup = false; };
     if (best_.inputs.whole_workgroup) attempt_change(one_subgroup);
- if (best_.inputs.whole_workgroup) return;
+    if (best_.inputs.whole_workgroup) return;
     if (!best_.differences.empty()) attempt_lanes(only(best_.differences.front().lane));
     for (int span = best_.inputs.subgroup_size / 2; span > 0; span /= 2) {
       for (int first = best_.inputs.subgroup_size - span; first >= 0; first -= span)
@@ -112,7 +112,7 @@ class Shrinker {
       if (shift == 0 || shift > lowest(active()) || best_.inputs.whole_workgroup) continue;
       attempt_change([&](Inputs& inputs) {
         inputs.active >>= shift;
- inputs.helpers >>= shift;
+        inputs.helpers >>= shift;
         std::map<Address, Scalar> moved;
         for (const auto& [from, value] : inputs.values) {
           Address address = from;
@@ -203,7 +203,8 @@ class Shrinker {
       best_.inputs.values[address] = value;
       best_.given.push_back({interface.name_of(place), place.lane, value});
     }
-    if (!best_.differences.empty() && comparer_.steps() < kLongestRecord) best_.parting = find_parting(comparer_, best_.differences.front().lane);
+    if (!best_.differences.empty() && comparer_.steps() < kLongestRecord)
+      best_.parting = find_parting(comparer_, best_.differences.front().lane);
   }
 
   Comparer comparer_;

@@ -5,12 +5,12 @@
 #include <algorithm>
 #include <cmath>
 #include <deque>
+#include <utility>
 
 #include "ir/interp/compare/comparer.h"
 #include "ir/interp/compare/probe.h"
 #include "ir/interp/compare/trials.h"
 #include "ir/interp/machine/fill.h"
-#include <utility>
 
 namespace lockstep {
 
@@ -20,7 +20,12 @@ using interp::World;
 class GuidedSearch::State {
  public:
   State(const Shader& before, const Shader& after, const CompareOptions& options, uint64_t seed)
-      : before_(before), options_(options), comparer_(before, after, options_), random_(seed), fuel_(options.fuel), least_fuel_(options.fuel) {
+      : before_(before),
+        options_(options),
+        comparer_(before, after, options_),
+        random_(seed),
+        fuel_(options.fuel),
+        least_fuel_(options.fuel) {
     for (const Shader* shader : {&before, &after}) survey_.add(*shader, true);
   }
 
@@ -65,7 +70,8 @@ class GuidedSearch::State {
     parent_ = random_.below(entries_.size());
     for (int i = 0; i < 3; ++i) {
       const size_t other = random_.below(entries_.size());
-      if (entries_[other].spent + entries_[other].cost < entries_[*parent_].spent + entries_[*parent_].cost) parent_ = other;
+      if (entries_[other].spent + entries_[other].cost < entries_[*parent_].spent + entries_[*parent_].cost)
+        parent_ = other;
     }
     const Entry& parent = entries_[*parent_];
     Inputs inputs = parent.inputs;
@@ -78,12 +84,14 @@ class GuidedSearch::State {
   // As an application would give them: sizes that are not zero, buffers that are long enough, constants as declared.
   Inputs fresh() {
     constexpr std::array kFills = {Fill::kUnit, Fill::kUnit, Fill::kUnit, Fill::kTypical, Fill::kSmall};
-    Inputs inputs = interp::trial_inputs(before_, survey_, options_, random_.next(), static_cast<int>(random_.below(600)));
+    Inputs inputs =
+        interp::trial_inputs(before_, survey_, options_, random_.next(), static_cast<int>(random_.below(600)));
     if (random_.chance(15)) return inputs;
     inputs.fill = random_.pick(kFills);
     inputs.helpers = 0;
     inputs.texel_wave = survey_.has_textures && random_.chance(70);
-    inputs.default_length = survey_.sees_lengths && random_.chance(85) ? 1 + random_.below(random_.chance(70) ? 3 : 40) : low_bits(31);
+    inputs.default_length =
+        survey_.sees_lengths && random_.chance(85) ? 1 + random_.below(random_.chance(70) ? 3 : 40) : low_bits(31);
     if (random_.chance(75)) inputs.palette.clear();
     if (random_.chance(30)) {
       for (const uint64_t size : {1, 2, 4, 32, 64, 256}) inputs.palette.push_back({kI32, size << random_.below(2)});
@@ -99,7 +107,8 @@ class GuidedSearch::State {
     }
     const bool as_declared = random_.chance(50);
     for (const auto& variable : before_.variables()) {
-      if (variable->storage != Storage::kSpec || variable->pinned || !options_.assumptions.pins.empty() || !as_declared) continue;
+      if (variable->storage != Storage::kSpec || variable->pinned || !options_.assumptions.pins.empty() || !as_declared)
+        continue;
       inputs.values[{variable->space()}] = {variable->type.value, variable->default_value};
     }
     return inputs;
@@ -163,7 +172,8 @@ class GuidedSearch::State {
   void spread(Inputs& inputs, const Entry& parent, const World::Read& first, Scalar value) {
     for (const std::vector<World::Read>* reads : {&parent.settings, &parent.data}) {
       for (const World::Read& read : *reads) {
-        const bool is_beside = read.place.space == first.place.space && read.place.offset / 16 == first.place.offset / 16;
+        const bool is_beside =
+            read.place.space == first.place.space && read.place.offset / 16 == first.place.offset / 16;
         if (is_beside && read.value.type == value.type) inputs.values[address_of(read)] = value;
       }
     }
@@ -179,9 +189,12 @@ class GuidedSearch::State {
     const Type type = value.type;
     const double x = interp::to_number(value, false);
     const uint32_t kind = type.is_bool() ? 0 : random_.below(8);
-    if (kind == 0) return type.is_bool() ? value.bits ^ 1 : interp::fill_value(Fill::kMixed, type, random_.next(), survey_.constants);
+    if (kind == 0)
+      return type.is_bool() ? value.bits ^ 1
+                            : interp::fill_value(Fill::kMixed, type, random_.next(), survey_.constants);
     if (kind == 1) return interp::from_number(random_.below(3), type);
-    if (kind == 2) return interp::from_number(std::ldexp(1.0, static_cast<int>(random_.below(type.is_float() ? 8 : 14))), type);
+    if (kind == 2)
+      return interp::from_number(std::ldexp(1.0, static_cast<int>(random_.below(type.is_float() ? 8 : 14))), type);
     if (kind == 3) return interp::from_number(x + (random_.chance(50) ? 1 : -1), type);
     if (kind == 4) return interp::from_number(std::ldexp(x, static_cast<int>(random_.below(11)) - 5), type);
     if (kind == 5 && type.is_float()) return value.bits ^ sign_bit(type.bits);
@@ -224,7 +237,8 @@ class GuidedSearch::State {
     std::array<uint32_t, 2> seen{};
     for (const World::Read& read : comparer_.world().reads()) {
       const interp::Space& space = interface.space(read.place.space);
-      const bool is_setting = !space.array && (!space.per_lane || (!read.value.type.is_float() && read.place.lane == 0));
+      const bool is_setting =
+          !space.array && (!space.per_lane || (!read.value.type.is_float() && read.place.lane == 0));
       std::vector<World::Read>& reads = is_setting ? entry.settings : entry.data;
       if (const uint32_t at = random_.below(++seen[is_setting ? 1 : 0]); reads.size() < kMostReads) {
         reads.push_back(read);

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <utility>
 
 #include "ir/interp/machine/fill.h"
-#include <utility>
 
 namespace lockstep::interp {
 namespace {
@@ -75,7 +75,8 @@ void Probe::on_operands(LaneDomain& domain, const Instr& instr, std::span<const 
     const double gap = to_number(pair.left, is_unsigned) - to_number(pair.right, is_unsigned);
     if (!std::isfinite(gap)) continue;
     site.now |= gap == 0 ? kTies : (gap < 0 ? kIsLeft : kIsRight);
-    const auto distance = static_cast<uint8_t>(gap == 0 ? 0 : std::clamp((2 * std::log2(std::abs(gap))) + 60, 1.0, 250.0));
+    const auto distance =
+        static_cast<uint8_t>(gap == 0 ? 0 : std::clamp((2 * std::log2(std::abs(gap))) + 60, 1.0, 250.0));
     if (distance >= site.distance_now) continue;
     site.distance_now = distance;
     site.nearest = pair;

@@ -1,4 +1,5 @@
-// What a guided search learns from one run: which ways its tests and selections went, and how near they came to another.
+// What a guided search learns from one run: which ways its tests and selections went, and how near they came to
+// another.
 #pragma once
 
 #include <array>
@@ -30,7 +31,7 @@ class Probe final : public Observer {
   static constexpr uint8_t kFar = UINT8_MAX;
 
   struct Site {
-    uint32_t seen = 0;  // A bit for each class of result, and for each order of magnitude of its count.
+    uint32_t seen = 0;        // A bit for each class of result, and for each order of magnitude of its count.
     uint8_t distance = kFar;  // The logarithm of the least gap between its operands.
     uint32_t run = 0;
     uint32_t count = 0;

@@ -65,45 +65,48 @@ std::vector<Scalar> pick_palette(const Survey& survey, int trial, Random& random
 
 }  // namespace
 
-  void Survey::add(const Shader& shader, bool with_constants) {
-    with_constants_ = with_constants;
-    for (const auto& function : shader.functions()) add(function->body());
-    for (const auto& variable : shader.variables()) {
-      has_aliases |= variable->aliased;
-      sees_helpers |= variable->builtin == "HelperInvocation";
-      shares_memory |= variable->builtin == "SubgroupId";
+void Survey::add(const Shader& shader, bool with_constants) {
+  with_constants_ = with_constants;
+  for (const auto& function : shader.functions()) add(function->body());
+  for (const auto& variable : shader.variables()) {
+    has_aliases |= variable->aliased;
+    sees_helpers |= variable->builtin == "HelperInvocation";
+    shares_memory |= variable->builtin == "SubgroupId";
+  }
+}
+
+void Survey::add(const Region& region) {
+  for (const Instr& instr : region) {
+    sees_lanes |= instr.is(OpClass::kLane) || instr.is(OpClass::kSubgroup) || instr.op == Op::kBarrier;
+    sees_lanes |= instr.variable != nullptr && (instr.variable->is_descriptor_array() ||
+                                                (instr.variable->storage == Storage::kPush && index_count(instr) > 1));
+    sees_helpers |=
+        instr.op == Op::kIsHelper || (instr.op == Op::kStore && instr.variable->storage == Storage::kBuffer);
+    has_loose_marks |= instr.has(kNonUniformIndex) || instr.has(kNonUniformSamplerIndex);
+    shares_memory |=
+        instr.op == Op::kBarrier || (instr.variable != nullptr && instr.variable->storage == Storage::kShared);
+    has_textures |= instr.op == Op::kTexture;
+    needs_quads |= instr.is(OpClass::kDerivative) || (instr.op == Op::kTexture && info(instr.message).implicit_lod);
+    has_loops |= instr.op == Op::kLoop;
+    sees_lengths |= instr.op == Op::kArrayLength;
+    for (const Region* inner : instr.regions()) {
+      for (const uint64_t value : inner->cases) add(instr.src(0).type(), value);
+      add(*inner);
+    }
+    for (const Operand& source : instr.srcs()) {
+      if (!with_constants_ || !source.def->is_const() || source.type().is_bool()) continue;
+      for (int c = 0; c < source.components; ++c) add(source.type().scalar(), source.def->bits[source.swizzle[c]]);
     }
   }
+}
 
-  void Survey::add(const Region& region) {
-    for (const Instr& instr : region) {
-      sees_lanes |= instr.is(OpClass::kLane) || instr.is(OpClass::kSubgroup) || instr.op == Op::kBarrier;
-      sees_lanes |= instr.variable != nullptr && (instr.variable->is_descriptor_array() || (instr.variable->storage == Storage::kPush && index_count(instr) > 1));
-      sees_helpers |= instr.op == Op::kIsHelper || (instr.op == Op::kStore && instr.variable->storage == Storage::kBuffer);
-      has_loose_marks |= instr.has(kNonUniformIndex) || instr.has(kNonUniformSamplerIndex);
-      shares_memory |= instr.op == Op::kBarrier || (instr.variable != nullptr && instr.variable->storage == Storage::kShared);
-      has_textures |= instr.op == Op::kTexture;
-      needs_quads |= instr.is(OpClass::kDerivative) || (instr.op == Op::kTexture && info(instr.message).implicit_lod);
-      has_loops |= instr.op == Op::kLoop;
-      sees_lengths |= instr.op == Op::kArrayLength;
-      for (const Region* inner : instr.regions()) {
-        for (const uint64_t value : inner->cases) add(instr.src(0).type(), value);
-        add(*inner);
-      }
-      for (const Operand& source : instr.srcs()) {
-        if (!with_constants_ || !source.def->is_const() || source.type().is_bool()) continue;
-        for (int c = 0; c < source.components; ++c) add(source.type().scalar(), source.def->bits[source.swizzle[c]]);
-      }
-    }
-  }
-
-  void Survey::add(Type type, uint64_t bits) {
-    if (!with_constants_ || seen_.size() >= kMaxConstants || std::ranges::contains(seen_, Scalar{type, bits})) return;
-    seen_.push_back({type, bits});
-    const uint64_t negated = type.is_float() ? bits ^ sign_bit(type.bits) : -bits;
-    for (const uint64_t near : {bits, bits, bits + 1, bits - 1, negated})
-      constants.push_back({type, near & low_bits(type.bits)});
-  }
+void Survey::add(Type type, uint64_t bits) {
+  if (!with_constants_ || seen_.size() >= kMaxConstants || std::ranges::contains(seen_, Scalar{type, bits})) return;
+  seen_.push_back({type, bits});
+  const uint64_t negated = type.is_float() ? bits ^ sign_bit(type.bits) : -bits;
+  for (const uint64_t near : {bits, bits, bits + 1, bits - 1, negated})
+    constants.push_back({type, near & low_bits(type.bits)});
+}
 
 Inputs trial_inputs(const Shader& before, const Survey& survey, const CompareOptions& options, uint64_t seed,
                     int trial) {
@@ -137,7 +140,9 @@ void run_whole_workgroup(Inputs& inputs, const Shader& before, const CompareOpti
   const uint64_t invocations = invocations_of(before);
   if (before.stage != Stage::kCompute || invocations > kMaxInvocations) return;
   inputs.whole_workgroup = true;
-  inputs.subgroup_size = std::max(std::min({subgroup_size, options.max_subgroup_size, options.target.max_subgroup_size}), options.min_subgroup_size);
+  inputs.subgroup_size =
+      std::max(std::min({subgroup_size, options.max_subgroup_size, options.target.max_subgroup_size}),
+               options.min_subgroup_size);
   inputs.active = to_mask(first_lanes(static_cast<int>(std::min<uint64_t>(inputs.subgroup_size, invocations))));
   if (inputs.default_length == Inputs().default_length) inputs.default_length *= kMaxInvocations;
 }

@@ -17,8 +17,8 @@ class Survey {
   bool sees_lengths = false;
   bool has_aliases = false;
   bool sees_helpers = false;
-  bool has_loose_marks = false;  // NonUniform stands somewhere on the way to a descriptor, but not on it.
-  bool shares_memory = false;    // It has a barrier or shared memory, or reads the id of its subgroup.
+  bool has_loose_marks = false;   // NonUniform stands somewhere on the way to a descriptor, but not on it.
+  bool shares_memory = false;     // It has a barrier or shared memory, or reads the id of its subgroup.
   std::vector<Scalar> constants;  // With their neighbours.
 
   void add(const Shader& shader, bool with_constants);
@@ -33,7 +33,8 @@ class Survey {
 
 inline constexpr int kFirstTrialWithConstants = 4;
 
-Inputs trial_inputs(const Shader& before, const Survey& survey, const CompareOptions& options, uint64_t seed, int trial);
+Inputs trial_inputs(const Shader& before, const Survey& survey, const CompareOptions& options, uint64_t seed,
+                    int trial);
 // Makes them those of the whole workgroup, in subgroups of about that size.
 void run_whole_workgroup(Inputs& inputs, const Shader& before, const CompareOptions& options, int subgroup_size);
 

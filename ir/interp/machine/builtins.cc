@@ -20,11 +20,21 @@ struct Counter {
   bool is_per_draw;
 };
 constexpr Counter kCounters[] = {
-    {"BaseVertex", 0xffff, 0, true}, {"BaseInstance", 0xffff, 0, true}, {"DrawIndex", 0xffff, 0, true},
-    {"DeviceIndex", 1, 0, true},     {"ViewIndex", 3, 0, true},         {"VertexIndex", 0xffffff, 0, false},
-    {"InstanceIndex", 0xffffff, 0, false}, {"PrimitiveId", 0xffffff, 0, false}, {"Layer", 0xff, 0, false},
-    {"ViewportIndex", 15, 0, false}, {"SampleId", 3, 0, false},         {"ShadingRateKHR", 15, 0, false},
-    {"FragSizeEXT", 0, 1, false},    {"FragInvocationCountEXT", 0, 1, false}, {"NumWorkgroups", 0xffff, 1, true},
+    {"BaseVertex", 0xffff, 0, true},
+    {"BaseInstance", 0xffff, 0, true},
+    {"DrawIndex", 0xffff, 0, true},
+    {"DeviceIndex", 1, 0, true},
+    {"ViewIndex", 3, 0, true},
+    {"VertexIndex", 0xffffff, 0, false},
+    {"InstanceIndex", 0xffffff, 0, false},
+    {"PrimitiveId", 0xffffff, 0, false},
+    {"Layer", 0xff, 0, false},
+    {"ViewportIndex", 15, 0, false},
+    {"SampleId", 3, 0, false},
+    {"ShadingRateKHR", 15, 0, false},
+    {"FragSizeEXT", 0, 1, false},
+    {"FragInvocationCountEXT", 0, 1, false},
+    {"NumWorkgroups", 0xffff, 1, true},
 };
 
 const std::string& name_of(const World& world, const Place& place) {
@@ -98,7 +108,8 @@ uint64_t possible_invocation_id(World& world, const Place& place) {
   const size_t axis = std::min<uint64_t>(place.offset / 4, 2);
   const uint64_t local = split_index(index, size_of(world))[axis];
   if (name == "LocalInvocationId") return local;
-  return local + (size_of(world)[axis] * possible_workgroup(world, axis, other_builtin(world, "WorkgroupId", kAllLanes, place.offset)));
+  return local + (size_of(world)[axis] *
+                  possible_workgroup(world, axis, other_builtin(world, "WorkgroupId", kAllLanes, place.offset)));
 }
 
 double finite_magnitude(Type type, uint64_t bits) {
@@ -147,11 +158,14 @@ uint64_t possible_in_fragment(World& world, const Place& place, Type type, uint6
   if (name == "PointCoord") return within_unit(type, wanted);
   if (name.starts_with("BaryCoord")) {
     if (place.offset < 8) return within_unit(type, wanted, 0.5);
-    const auto weight = [&](uint64_t offset) { return to_double(world.read({place.space, place.lane, offset}, type), type.bits); };
+    const auto weight = [&](uint64_t offset) {
+      return to_double(world.read({place.space, place.lane, offset}, type), type.bits);
+    };
     return from_double(1 - weight(0) - weight(4), type.bits);
   }
   // A quad lies within one primitive.
-  return leader != place.lane && is_flat(world, place, type) ? world.read({place.space, leader, place.offset}, type) : wanted;
+  return leader != place.lane && is_flat(world, place, type) ? world.read({place.space, leader, place.offset}, type)
+                                                             : wanted;
 }
 
 }  // namespace
@@ -165,7 +179,8 @@ std::optional<uint64_t> derived_builtin(World& world, const Place& place) {
   const uint64_t lanes = inputs.subgroup_size;
   if (name == "WorkgroupSize") return size[axis];
   if (name == "NumSubgroups") return ((size[0] * size[1] * size[2]) + lanes - 1) / lanes;
-  if (name == "NumWorkgroups") return other_builtin(world, "WorkgroupId", kAllLanes, place.offset) + 1 + (inputs.seed % 3);
+  if (name == "NumWorkgroups")
+    return other_builtin(world, "WorkgroupId", kAllLanes, place.offset) + 1 + (inputs.seed % 3);
   if (name == "HelperInvocation") return place.lane < kMaxLanes && inputs.helpers[place.lane] ? 1 : 0;
   if (name == "VertexIndex") return place.lane;
   if (!is_invocation_id(name)) return std::nullopt;
@@ -173,7 +188,8 @@ std::optional<uint64_t> derived_builtin(World& world, const Place& place) {
   const uint64_t first = inputs.whole_workgroup ? 0 : other_builtin(world, "SubgroupId", kAllLanes) * lanes;
   if (name == "LocalInvocationIndex") return first + place.lane;
   const uint64_t local = split_index(first + place.lane, size)[axis];
-  return local + (name == "GlobalInvocationId" ? other_builtin(world, "WorkgroupId", kAllLanes, place.offset) * size[axis] : 0);
+  return local +
+         (name == "GlobalInvocationId" ? other_builtin(world, "WorkgroupId", kAllLanes, place.offset) * size[axis] : 0);
 }
 
 uint64_t possible_input(World& world, const Place& place, Type type, uint64_t wanted) {

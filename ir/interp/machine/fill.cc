@@ -4,8 +4,8 @@
 #include <array>
 #include <cmath>
 
-#include "support/random.h"
 #include "ir/assumptions.h"
+#include "support/random.h"
 
 namespace lockstep::interp {
 namespace {
@@ -50,8 +50,8 @@ uint64_t draw(Fill fill, Type type, Random& random) {
     case Fill::kRandom:
       return random.next();
     case Fill::kUnit:
- return type.is_float() ? from_double(0.02 + (0.98 * fraction(random)), type.bits) : 1 + random.below(8);
- case Fill::kMixed:
+      return type.is_float() ? from_double(0.02 + (0.98 * fraction(random)), type.bits) : 1 + random.below(8);
+    case Fill::kMixed:
       break;
   }
   constexpr std::array kParts = {Fill::kZero,    Fill::kSmall,   Fill::kSmall,   Fill::kSmall,

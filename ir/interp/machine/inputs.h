@@ -1,16 +1,16 @@
 // Everything that one run of a shader depends on. It names no variable, so it serves any shader with that interface.
 #pragma once
 
+#include <array>
 #include <bitset>
 #include <compare>
 #include <cstdint>
 #include <map>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "ir/type.h"
-#include <array>
-#include <string_view>
 
 namespace lockstep {
 

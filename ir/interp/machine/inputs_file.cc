@@ -25,8 +25,15 @@ constexpr size_t kMaxScalarsInLine = 4096;
 constexpr std::array<std::string_view, 7> kFills = {"zero", "small", "typical", "special", "random", "mixed", "unit"};
 constexpr std::array<std::string_view, 16> kSettings = {
     "subgroup_size", "active",         "fill",       "seed",       "palette",
-    "length",        "default_length", "texel_seed", "texel_grid", "buffers_overlap", "workgroup", "helpers", "bytes", "take", "lenient_non_uniform", "texel_wave"};
-constexpr std::pair<std::string_view, bool Inputs::*> kSwitches[] = {{"texel_grid", &Inputs::texel_grid}, {"texel_wave", &Inputs::texel_wave}, {"buffers_overlap", &Inputs::buffers_overlap}, {"workgroup", &Inputs::whole_workgroup}, {"lenient_non_uniform", &Inputs::lenient_non_uniform}};
+    "length",        "default_length", "texel_seed", "texel_grid", "buffers_overlap",
+    "workgroup",     "helpers",        "bytes",      "take",       "lenient_non_uniform",
+    "texel_wave"};
+constexpr std::pair<std::string_view, bool Inputs::*> kSwitches[] = {
+    {"texel_grid", &Inputs::texel_grid},
+    {"texel_wave", &Inputs::texel_wave},
+    {"buffers_overlap", &Inputs::buffers_overlap},
+    {"workgroup", &Inputs::whole_workgroup},
+    {"lenient_non_uniform", &Inputs::lenient_non_uniform}};
 
 Lanes as_lanes(std::span<const int> list) {
   Lanes lanes = 0;
@@ -78,11 +85,11 @@ class Parser {
       }
       if (!done) return std::unexpected(done.error());
     }
-    if (!has_version)
-      return fail(cat(file_name_, ": is empty; an inputs file starts with `", kMagic, " 1`"));
+    if (!has_version) return fail(cat(file_name_, ": is empty; an inputs file starts with `", kMagic, " 1`"));
     const Lanes all = interp::first_lanes(inputs_.subgroup_size);
     if (highest_lane_ >= inputs_.subgroup_size && !inputs_.whole_workgroup) {
- return fail(cat(file_name_, ':', widest_line_, ": lane ", highest_lane_, " is not in a subgroup of ", inputs_.subgroup_size, "; set subgroup_size"));
+      return fail(cat(file_name_, ':', widest_line_, ": lane ", highest_lane_, " is not in a subgroup of ",
+                      inputs_.subgroup_size, "; set subgroup_size"));
     }
     inputs_.active = interp::to_mask(active_.value_or(all));
     return inputs_;
@@ -106,17 +113,18 @@ class Parser {
   }
 
   Result<std::vector<int>> lanes(std::span<const std::string_view> runs, uint64_t limit) {
- std::vector<int> result;
+    std::vector<int> result;
     for (const std::string_view run : runs) {
       const size_t dash = run.find('-');
       const auto first = parse_count(run.substr(0, dash));
       const auto last = dash == std::string_view::npos ? first : parse_count(run.substr(dash + 1));
-      if (!first || !last || *first > *last || *last >= limit) return error(run, cat("expected lanes below ", limit, ", as in 0-2,5, not '", run, "'"));
+      if (!first || !last || *first > *last || *last >= limit)
+        return error(run, cat("expected lanes below ", limit, ", as in 0-2,5, not '", run, "'"));
       for (uint64_t lane = *first; lane <= *last; ++lane) result.push_back(static_cast<int>(lane));
     }
     if (result.empty()) return error(line_, "expected lanes, as in 0-2,5");
     if (std::ranges::max(result) > highest_lane_) widest_line_ = line_number_;
- highest_lane_ = std::max(highest_lane_, std::ranges::max(result));
+    highest_lane_ = std::max(highest_lane_, std::ranges::max(result));
     return result;
   }
 
@@ -179,7 +187,8 @@ class Parser {
   Result<> single_setting(std::string_view key, std::string_view word) {
     if (key == "fill") {
       const auto* fill = std::ranges::find(kFills, word);
-      if (fill == kFills.end()) return error(word, "fill is one of zero, small, typical, special, random, mixed and unit");
+      if (fill == kFills.end())
+        return error(word, "fill is one of zero, small, typical, special, random, mixed and unit");
       inputs_.fill = static_cast<Fill>(fill - kFills.begin());
       return {};
     }
@@ -213,7 +222,7 @@ class Parser {
     }
     if (!address) return std::unexpected(address.error());
     if (in_bytes) return count(word, kDescriptorStride).transform([&](uint64_t n) { inputs_.sizes[*address] = n; });
- return count(word, low_bits(32)).transform([&](uint64_t n) { inputs_.lengths[*address] = n; });
+    return count(word, low_bits(32)).transform([&](uint64_t n) { inputs_.lengths[*address] = n; });
   }
 
   std::string suggest_variable(std::string_view path) const {
@@ -253,7 +262,9 @@ class Parser {
     const size_t at = left.find('@', 1);
     const auto leaves = targets(trim(left.substr(0, at)), at != std::string_view::npos);
     if (!leaves) return std::unexpected(leaves.error());
-    const auto chosen = at != std::string_view::npos ? lanes(words_of(left.substr(at + 1), ","), inputs_.whole_workgroup ? kMaxInvocations : kMaxLanes) : std::vector{kAllLanes};
+    const auto chosen = at != std::string_view::npos ? lanes(words_of(left.substr(at + 1), ","),
+                                                             inputs_.whole_workgroup ? kMaxInvocations : kMaxLanes)
+                                                     : std::vector{kAllLanes};
     if (!chosen) return std::unexpected(chosen.error());
     const std::vector<std::string_view> words = words_of(right, ",");
     if (words.size() != 1 && words.size() != leaves->size())
@@ -263,7 +274,7 @@ class Parser {
       Leaf leaf = (*leaves)[i];
       const Result<uint64_t> bits = scalar(leaf.type, words[words.size() == 1 ? 0 : i]);
       if (!bits) return std::unexpected(bits.error());
-      
+
       for (const int lane : *chosen) {
         leaf.address.lane = lane;
         inputs_.values[leaf.address] = {leaf.type, *bits};
@@ -304,18 +315,22 @@ std::string print_settings(const Inputs& inputs) {
   const Inputs plain;
   const LaneMask active = inputs.active & interp::to_mask(interp::first_lanes(inputs.subgroup_size));
   // An older Lockstep can still read what needs nothing new.
-  const bool is_new = inputs.whole_workgroup || inputs.helpers.any() || !inputs.sizes.empty() || inputs.lenient_non_uniform || inputs.taken != 0 || inputs.fill == Fill::kUnit || inputs.texel_wave;
+  const bool is_new = inputs.whole_workgroup || inputs.helpers.any() || !inputs.sizes.empty() ||
+                      inputs.lenient_non_uniform || inputs.taken != 0 || inputs.fill == Fill::kUnit ||
+                      inputs.texel_wave;
   std::string text = cat(kMagic, ' ', is_new ? kVersion : 1, "\nsubgroup_size ", inputs.subgroup_size, '\n');
   if (!inputs.whole_workgroup) text += cat("active ", lanes_to_string(active), '\n');
   if (inputs.helpers.any()) text += cat("helpers ", lanes_to_string(inputs.helpers), '\n');
-  for (size_t i = 0; i < kTakenNames.size(); ++i) text += (inputs.taken >> i & 1) != 0 ? cat("take ", kTakenNames[i], '\n') : "";
+  for (size_t i = 0; i < kTakenNames.size(); ++i)
+    text += (inputs.taken >> i & 1) != 0 ? cat("take ", kTakenNames[i], '\n') : "";
   if (inputs.fill != plain.fill) text += cat("fill ", kFills[static_cast<size_t>(inputs.fill)], '\n');
   if (inputs.seed != plain.seed) text += cat("seed ", inputs.seed, '\n');
   for (const auto& [type, bits] : inputs.palette)
     text += cat("palette ", to_string(type), ' ', print_scalar(type, bits), '\n');
   if (inputs.texel_seed != plain.texel_seed) text += cat("texel_seed ", inputs.texel_seed, '\n');
   for (const auto& [name, flag] : kSwitches) text += inputs.*flag ? cat(name, '\n') : "";
-  for (const auto& [address, size] : inputs.sizes) text += cat("bytes @", address.space, '+', address.offset, ' ', size, '\n');
+  for (const auto& [address, size] : inputs.sizes)
+    text += cat("bytes @", address.space, '+', address.offset, ' ', size, '\n');
   if (inputs.default_length != plain.default_length) text += cat("default_length ", inputs.default_length, '\n');
   for (const auto& [address, length] : inputs.lengths)
     text += cat("length @", address.space, '+', address.offset, ' ', length, '\n');
@@ -337,8 +352,8 @@ std::string print_inputs(const Inputs& inputs, const Shader& shader, const Shade
     const auto& [address, value] = *entry;
     // Lanes that follow each other in the map and hold the same value share a line.
     std::vector<int> lanes;
- do {
- if (entry->first.lane != kAllLanes) lanes.push_back(entry->first.lane);
+    do {
+      if (entry->first.lane != kAllLanes) lanes.push_back(entry->first.lane);
       ++entry;
     } while (entry != inputs.values.end() && !lanes.empty() && entry->second == value &&
              entry->first.offset == address.offset && entry->first.space == address.space);

@@ -45,8 +45,6 @@ bool descend(const DataType& type, uint64_t offset, Leaf& leaf) {
   return false;
 }
 
-
-
 // "image[x,y,z]", with the descriptor in brackets of its own before it, and the sample last.
 std::optional<Leaf> texel_leaf(const Variable& image, uint64_t offset, Leaf leaf) {
   const DataType& texel = element_of(image);
@@ -145,7 +143,10 @@ bool can_match(const DataType& type, std::string_view rest) {
 
 }  // namespace
 
-Interface::Interface(const Shader& shader, const Shader* other) : shader_(&shader), is_any_vulkan_(shader.vulkan_rules || (other != nullptr && other->vulkan_rules)), are_all_vulkan_(shader.vulkan_rules && (other == nullptr || other->vulkan_rules)) {
+Interface::Interface(const Shader& shader, const Shader* other)
+    : shader_(&shader),
+      is_any_vulkan_(shader.vulkan_rules || (other != nullptr && other->vulkan_rules)),
+      are_all_vulkan_(shader.vulkan_rules && (other == nullptr || other->vulkan_rules)) {
   spaces_.reserve(shader.variables().size());
   variables_.reserve(2 * shader.variables().size());
   for (std::vector<uint32_t>& indices : space_of_) indices.reserve(shader.variables().size());

@@ -63,8 +63,8 @@ class Interface {
 
  private:
   const Shader* shader_;
- bool is_any_vulkan_;
- bool are_all_vulkan_;
+  bool is_any_vulkan_;
+  bool are_all_vulkan_;
   std::vector<Space> spaces_;
   std::vector<const Variable*> variables_;
   std::unordered_map<std::string, uint32_t> by_name_;

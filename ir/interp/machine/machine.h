@@ -21,8 +21,8 @@ class Machine {
   const Outcome& run(const RunSettings& settings);
   const Outcome& outcome() const { return shared_.outcome; }
   // What all its runs have cost, in about the time that one lane takes for one instruction.
- uint64_t effort() const { return effort_; }
- const Memory& memory() const { return shared_.memory; }
+  uint64_t effort() const { return effort_; }
+  const Memory& memory() const { return shared_.memory; }
 
   // The outputs of the lanes that were kept, and the cells of buffers and images that were written.
   void collect_writes(std::vector<Written>& out);
@@ -37,7 +37,7 @@ class Machine {
   Workgroup shared_;
   std::vector<std::unique_ptr<Subgroup>> subgroups_;
   uint64_t effort_ = 0;
- size_t running_ = 0;  // How many of them the last run had.
+  size_t running_ = 0;  // How many of them the last run had.
 };
 
 // Lanes of one workgroup; every lane, outside compute shaders.

@@ -72,7 +72,7 @@ void Memory::check_race(const Place& place, int lane, std::initializer_list<Touc
 }
 
 void Memory::note_read(const Place& place, SharedCell& cell) {
- if (cell.writer != kAllLanes) return;
+  if (cell.writer != kAllLanes) return;
   if (world_.interface().space(place.space).storage == Storage::kShared) {
     read_from_other_subgroup_ |= is_partial_ && time_ != 0;
   } else {
@@ -105,8 +105,8 @@ void Memory::store(LaneDomain& domain, const Place& place, Type type, int lane, 
   cell.reduction = Op::kMov;
 }
 
-LaneValue Memory::atomic(LaneDomain& domain, const Instr& instr, const Place& place, Type type, int lane, const LaneValue& expected,
-                         const LaneValue& operand) {
+LaneValue Memory::atomic(LaneDomain& domain, const Instr& instr, const Place& place, Type type, int lane,
+                         const LaneValue& expected, const LaneValue& operand) {
   SharedCell& cell = cell_at(domain, place, type);
   const bool writes = instr.op != Op::kAtomicLoad;
   check_race(place, lane, {cell.write, writes ? cell.read : Touch{}});
@@ -132,7 +132,8 @@ LaneValue Memory::atomic(LaneDomain& domain, const Instr& instr, const Place& pl
   bool is_open = domain.tracker() != nullptr && (contended_.contains(place) || (is_shared && is_partial_));
   if (is_open) {
     // One implementation that is given the same atomics by both shaders may take them in the same order.
-    const uint64_t step = mix(mix(static_cast<uint64_t>(instr.op), static_cast<uint64_t>(instr.reduction)), mix(operand.bits, expected.bits));
+    const uint64_t step = mix(mix(static_cast<uint64_t>(instr.op), static_cast<uint64_t>(instr.reduction)),
+                              mix(operand.bits, expected.bits));
     cell.history = mix(cell.history + place.hash(), step + lane);
     is_open = !domain.tracker()->is_shared(cell.history) || (is_shared && is_partial_);
   }

@@ -88,7 +88,8 @@ class Memory {
   std::set<Place> contended_;
   uint32_t time_ = 0;  // Barriers so far, of any subgroup.
   // For each kind of memory, the time just after the latest barrier that orders it: each lane's, and the workgroup's.
-  std::vector<std::array<uint32_t, kKinds>> met_in_subgroup_ = std::vector<std::array<uint32_t, kKinds>>(kMaxInvocations);
+  std::vector<std::array<uint32_t, kKinds>> met_in_subgroup_ =
+      std::vector<std::array<uint32_t, kKinds>>(kMaxInvocations);
   std::array<uint32_t, kKinds> met_in_workgroup_{};
   uint64_t fingerprint_ = 0;
   bool is_partial_ = false;

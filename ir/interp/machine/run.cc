@@ -15,7 +15,10 @@ RunResult run(const Shader& shader, const Inputs& inputs, const RunOptions& opti
   interp::World world(interface, options.assumptions);
   world.reset(inputs);
   interp::Machine machine(shader, world, options.target);
-  const interp::Outcome& outcome = machine.run({.fuel = options.fuel, .taken = inputs.taken, .narrowing = (inputs.taken & kTakesNarrowing) != 0 ? &options.narrowing : nullptr});
+  const interp::Outcome& outcome =
+      machine.run({.fuel = options.fuel,
+                   .taken = inputs.taken,
+                   .narrowing = (inputs.taken & kTakesNarrowing) != 0 ? &options.narrowing : nullptr});
 
   RunResult result{outcome.stop.ending, outcome.stop.reason};
   if (outcome.stopped_at != nullptr) result.location = outcome.stopped_at->location;
@@ -77,7 +80,8 @@ std::string to_string(const RunResult& result) {
     text += write.name;
     if (write.address.lane != kAllLanes) {
       std::vector<int> lanes = {write.lane};
-      while (i + 1 < result.writes.size() && alike(write, result.writes[i + 1])) lanes.push_back(result.writes[++i].lane);
+      while (i + 1 < result.writes.size() && alike(write, result.writes[i + 1]))
+        lanes.push_back(result.writes[++i].lane);
       text += cat(" @ ", lanes_to_string(lanes));
     }
     text += cat(" = ", write.undefined ? "undefined" : to_string(write.value), '\n');

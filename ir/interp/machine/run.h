@@ -2,23 +2,23 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "ir/contract.h"
 #include "ir/interp/machine/inputs.h"
+#include "ir/narrowing.h"
 #include "ir/shader.h"
 #include "ir/target.h"
-#include "ir/narrowing.h"
-#include <span>
 
 namespace lockstep {
 
 struct RunOptions {
   Target target;
   Assumptions assumptions;
-  uint64_t fuel = 10'000'000;  // Instructions that each subgroup may run.
+  uint64_t fuel = 10'000'000;   // Instructions that each subgroup may run.
   NarrowingMap narrowing = {};  // What kTakesNarrowing narrows. See smt/precision.h.
 };
 

@@ -20,7 +20,8 @@ bool may_change(const Instr& instr) {
   if (instr.op == Op::kCall || instr.op == Op::kIsHelper) return true;
   if (!instr.is(OpClass::kMemory)) return false;
   const Storage storage = instr.variable->storage;
-  return storage != Storage::kPush && storage != Storage::kSpec && (storage != Storage::kUniform || instr.variable->aliased);
+  return storage != Storage::kPush && storage != Storage::kSpec &&
+         (storage != Storage::kUniform || instr.variable->aliased);
 }
 
 }  // namespace

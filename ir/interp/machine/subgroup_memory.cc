@@ -38,8 +38,9 @@ void Subgroup::check_descriptor(const Instr& instr, const Variable* variable, Wo
   const uint32_t count = variable->type.length != 0 ? variable->type.length : kMaxDescriptors;
   for (const int lane : Each(domain_.active)) {
     if (domain_.bits(index)[lane] < count) continue;
-    return stop(Ending::kUndefinedBehaviour, cat("lane ", number_of(lane), " uses index ",
-                to_signed(domain_.bits(index)[lane], 32), " in an array of ", count, " in ", variable->name));
+    return stop(Ending::kUndefinedBehaviour,
+                cat("lane ", number_of(lane), " uses index ", to_signed(domain_.bits(index)[lane], 32),
+                    " in an array of ", count, " in ", variable->name));
   }
   if (instr.has(kNonUniform) || (instr.has(mark) && world_.inputs().lenient_non_uniform)) return;
   require_uniform(index, instr.has(mark) ? ", and NonUniform is not on the operand itself" : ", without NonUniform",
@@ -139,7 +140,7 @@ Word Subgroup::access_lane_cells(const Instr& instr, uint32_t space, uint64_t sh
 }
 
 Word Subgroup::access_shared_cells(const Instr& instr, uint32_t space, uint64_t shift, Type type, Word expected,
-                                  Word value) {
+                                   Word value) {
   const Word result = domain_.constant(type.bits, 0);
   const bool writes = value.domain != nullptr;
   const bool constant = !world_.interface().space(space).writable;
@@ -151,7 +152,8 @@ Word Subgroup::access_shared_cells(const Instr& instr, uint32_t space, uint64_t 
     if (instr.op == Op::kStore) {
       memory_.store(domain_, place, type, number_of(lane), in_lane(value));
     } else if (instr.op != Op::kLoad) {
-      domain_.set(result, lane, memory_.atomic(domain_, instr, place, type, number_of(lane), in_lane(expected), in_lane(value)));
+      domain_.set(result, lane,
+                  memory_.atomic(domain_, instr, place, type, number_of(lane), in_lane(expected), in_lane(value)));
     } else if (constant && previous != kAllLanes && offsets_[previous] == offsets_[lane]) {
       domain_.set(result, lane, domain_.get(result, previous));
     } else {
@@ -248,7 +250,8 @@ void Subgroup::collect_outputs(std::vector<Written>& out) {
   for (const auto& [place, cell] : lane_cells_.entries()) {
     if (world_.interface().space(place.space).storage != Storage::kOutput) continue;
     for (const int lane : Each(cell.ready & ~discarded_))
-      out.push_back({{place.space, number_of(lane), place.offset}, cell.type, number_of(lane), domain_.get(cell.word, lane)});
+      out.push_back(
+          {{place.space, number_of(lane), place.offset}, cell.type, number_of(lane), domain_.get(cell.word, lane)});
   }
 }
 

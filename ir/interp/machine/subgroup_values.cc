@@ -1,11 +1,11 @@
 // The instructions of a Subgroup that compute, with the choices that they leave open or that the run takes.
 #include <algorithm>
+#include <cmath>
 
 #include "ir/interp/machine/opaque.h"
 #include "ir/interp/machine/subgroup.h"
 #include "ir/semantics/formula.h"
 #include "support/strings.h"
-#include <cmath>
 
 namespace lockstep::interp {
 namespace {
@@ -71,7 +71,8 @@ Words Subgroup::narrowed(Words value, Type type, Narrowing narrowing) {
       if ((settings_.taken & kTakesNarrowing) != 0) {
         scalar.bits = in_16_bits(scalar.bits, type.is_float(), narrowing);
         // No error of 32-bit arithmetic brings back what has left the range of 16 bits.
-        if (!std::isnormal(to_double(scalar.bits, 32)) && scalar.bound.level < Level::kNarrowed && scalar.bound.why != Choice::kNarrowing)
+        if (!std::isnormal(to_double(scalar.bits, 32)) && scalar.bound.level < Level::kNarrowed &&
+            scalar.bound.why != Choice::kNarrowing)
           scalar.bound.error = 0;
       }
       domain_.set(value[c], lane, scalar);
@@ -96,7 +97,7 @@ void Subgroup::compute(const Instr& instr) {
   if (op.has(kDivisionOp) && shader_.vulkan_rules) check_division(instr, sources);
 
   if (settings_.observer != nullptr) settings_.observer->on_operands(domain_, instr, sources);
- std::optional<Words> result = (settings_.taken & kTakesRewrites) != 0 ? rewritten(instr, sources) : std::nullopt;
+  std::optional<Words> result = (settings_.taken & kTakesRewrites) != 0 ? rewritten(instr, sources) : std::nullopt;
   if (!result) {
     const bool is_own = op.op_class == OpClass::kAlu || op.op_class == OpClass::kVector;
     result = is_own ? evaluate_alu(instr, sources) : evaluate_across_lanes(domain_, instr, sources);
@@ -104,7 +105,8 @@ void Subgroup::compute(const Instr& instr) {
   // GLSL.std.450's Pow: "The resulting value is undefined if x < 0".
   for (int c = 0; instr.op == Op::kFpow && shader_.vulkan_rules && c < instr.type.components; ++c) {
     const formula::Strictly strictly(domain_);
-    (*result)[c] = formula::defined_if(formula::operator~(formula::flt(sources[0][c], formula::real(sources[0][c], 0))), (*result)[c]);
+    (*result)[c] = formula::defined_if(formula::operator~(formula::flt(sources[0][c], formula::real(sources[0][c], 0))),
+                                       (*result)[c]);
   }
   if (settings_.allowed) add_open_choices(instr, sources, *result);
   define(instr, instr.srcs(), *result);
@@ -152,7 +154,9 @@ std::optional<Words> Subgroup::rewritten(const Instr& instr, std::span<const Wor
     const Words a = read(inner.src(0).select(source.swizzle, source.components));
     const Words b = read(inner.src(1).select(source.swizzle, source.components));
     return each([&](int c) {
-      const auto signed_as = [&](size_t position, Word x) { return instr.op == Op::kFsub && position == 1 ? fneg(x) : x; };
+      const auto signed_as = [&](size_t position, Word x) {
+        return instr.op == Op::kFsub && position == 1 ? fneg(x) : x;
+      };
       const Word other = signed_as(1 - side, sources[1 - side][c]);
       if (fuses) return ffma(signed_as(side, a[c]), b[c], other);
       return sums ? fadd(signed_as(side, a[c]), fadd(signed_as(side, b[c]), other)) : fmul(a[c], fmul(b[c], other));
@@ -199,7 +203,8 @@ void Subgroup::add_open_choices(const Instr& instr, std::span<const Words> sourc
     if (unsure_lanes) make_anything(result[c], domain_.active, Choice::kReconvergence);
     if (may_keep) {
       const Word other = instr.type.is_float() ? formula::flush(kept[c]) : kept[c];
-      make_anything(result[c], domain_.active & ~domain_.lanes_where(formula::eq(other, result[c])), Choice::kDenormals);
+      make_anything(result[c], domain_.active & ~domain_.lanes_where(formula::eq(other, result[c])),
+                    Choice::kDenormals);
     }
     for (const int lane : Each(instr.op == Op::kFsign ? domain_.active : 0)) {
       if (domain_.bits(result[c])[lane] != sign_bit(instr.type.bits)) continue;

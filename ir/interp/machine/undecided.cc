@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "ir/sampler.h"
+
 namespace lockstep::interp {
 namespace {
 
@@ -48,7 +50,8 @@ Influence influence_of(const Shader& shader, const Instr& construct) {
     if (writes(instr)) influence.stores.push_back(instr);
     calls |= instr->op == Op::kCall && instr->callee->has_body();
     discards |= instr->op == Op::kDiscard || instr->op == Op::kDemote;
-    influence.crosses_lanes |= instr->is(OpClass::kSubgroup) || instr->is(OpClass::kDerivative) || calls;
+    const bool reads_quad = instr->op == Op::kTexture && info(instr->message).implicit_lod;
+    influence.crosses_lanes |= reads_quad || instr->is(OpClass::kSubgroup) || instr->is(OpClass::kDerivative) || calls;
   }
   for (const auto& function : shader.functions()) {
     for (const Instr* instr : calls || discards ? function->instructions() : std::vector<Instr*>()) {
@@ -67,7 +70,9 @@ bool leaves_its_loop(const Instr& instr) {
   for (const Instr* at = &instr; at != loop;) {
     const Instr* jump = at->region()->last();
     for (const Instr* later = at->next(); later != nullptr; later = later->next()) {
-      const auto continues_there = [&](const Instr* each) { return each->op == Op::kContinue && is_within(each, later); };
+      const auto continues_there = [&](const Instr* each) {
+        return each->op == Op::kContinue && is_within(each, later);
+      };
       if (std::ranges::any_of(loop->jumps(), continues_there)) return false;
     }
     if (jump->op != Op::kBreak || !is_within(jump->target(), loop)) return true;

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <array>
 
-#include "ir/interp/machine/fill.h"
-#include "support/strings.h"
 #include "ir/assumptions.h"
 #include "ir/interp/machine/builtins.h"
+#include "ir/interp/machine/fill.h"
+#include "support/strings.h"
 
 namespace lockstep::interp {
 namespace {
@@ -220,7 +220,8 @@ void World::check_assumptions(const Read& read) {
   if (!range) return;
   const bool is_unsigned = interface_.leaf_at(read.place)->is_unsigned;
   if (!is_within(*range, read.value.type, is_unsigned, read.value.bits))
-    broken_ = cat(interface_.name_of(read.place), " is ", to_number(read.value, is_unsigned), ", outside ", to_string(*range));
+    broken_ = cat(interface_.name_of(read.place), " is ", to_number(read.value, is_unsigned), ", outside ",
+                  to_string(*range));
 }
 
 }  // namespace lockstep::interp

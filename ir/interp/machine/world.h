@@ -67,14 +67,14 @@ class World {
 
   uint64_t invent(const Place& place, Type type);
   uint64_t plain_fill(const Place& place, Type type) const;
-  
+
   std::optional<uint64_t> pinned_value(const Space& space, Type type) const;
   void check_assumptions(const Read& read);
   void check_count(const Read& count);
 
   const Interface& interface_;
   const Assumptions& assumptions_;
- bool only_possible_;
+  bool only_possible_;
   const Inputs* inputs_ = nullptr;
   bool sampling_ = false;
   std::optional<uint32_t> overlap_;

@@ -30,7 +30,8 @@ Id descriptor_pointer(Emitter& e, const Instr& instr, const Variable& variable, 
   if (!variable.is_descriptor_array()) return declared.id;
   const bool is_marked = instr.has(&variable == instr.sampler ? kNonUniformSamplerIndex : kNonUniformIndex);
   const Id element = is_marked ? marked_index(e, e.operand(index)) : e.operand(index);
-  const Id pointer = e.emit(Code::OpAccessChain, e.w.pointer(declared.storage, declared.element), {declared.id, element});
+  const Id pointer =
+      e.emit(Code::OpAccessChain, e.w.pointer(declared.storage, declared.element), {declared.id, element});
   return mark_non_uniform(e, instr, variable, pointer);
 }
 

@@ -54,8 +54,11 @@ void declare_carried(const Shader& shader, Writer& w, Id entry) {
   for (const Attribute& attribute : shader.attributes) {
     const std::vector<std::string_view> parts = split(attribute.name, '.');
     // FloatModes declares DenormPreserve.
-    if (parts.empty() || !is_carried(treatment_of(WordKind::kMode, parts[0])) || attribute.name.starts_with(kDenormalsAttribute)) continue;
-    add_mode(w, entry, named(parts[0], spv::ExecutionModeToString, "mode"), parts.size() > 1 ? Words{number_in(parts[1])} : Words{});
+    if (parts.empty() || !is_carried(treatment_of(WordKind::kMode, parts[0])) ||
+        attribute.name.starts_with(kDenormalsAttribute))
+      continue;
+    add_mode(w, entry, named(parts[0], spv::ExecutionModeToString, "mode"),
+             parts.size() > 1 ? Words{number_in(parts[1])} : Words{});
   }
 }
 
@@ -92,12 +95,14 @@ FloatModes::FloatModes(const Shader& shader) : shader_(shader) {
     (instr->has(kPreserve) ? preserved_ : unpreserved) |= narrowest | widest;
   }
   if ((flushed_ & unflushed) != 0) refuse("flushing denormals in only some instructions of one width");
-  for (const uint32_t width : kWidths) preserved_ |= has_attribute(shader.attributes, cat(kPreserveAttribute, width)) ? width : 0;
+  for (const uint32_t width : kWidths)
+    preserved_ |= has_attribute(shader.attributes, cat(kPreserveAttribute, width)) ? width : 0;
   const uint32_t wanted = std::exchange(preserved_, preserved_ & ~unpreserved);
-  uses_masks_ = (shader.vulkan_rules && wanted != preserved_) || std::ranges::any_of(arithmetic, [&](const Instr* instr) {
-    const auto [narrowest, widest] = float_widths(*instr);
-    return mask_of(instr->fast_math) != 0 || (instr->has(kPreserve) && (preserved_ & (narrowest | widest)) == 0);
-  });
+  uses_masks_ =
+      (shader.vulkan_rules && wanted != preserved_) || std::ranges::any_of(arithmetic, [&](const Instr* instr) {
+        const auto [narrowest, widest] = float_widths(*instr);
+        return mask_of(instr->fast_math) != 0 || (instr->has(kPreserve) && (preserved_ & (narrowest | widest)) == 0);
+      });
   for (const Attribute& attribute : shader.attributes)
     uses_masks_ |= attribute.name.starts_with(kFastMathAttribute) || attribute.name.starts_with(kDefaultMaskAttribute);
 }
@@ -105,9 +110,11 @@ FloatModes::FloatModes(const Shader& shader) : shader_(shader) {
 void FloatModes::decorate(Writer& writer, const Instr& instr, Id id) const {
   if (!computes_floats(instr)) return;
   if (uses_masks_) {
-    const std::string* own = find_attribute(shader_.attributes, cat(kFastMathAttribute, instr.flags & (kExact | kPreserve)));
+    const std::string* own =
+        find_attribute(shader_.attributes, cat(kFastMathAttribute, instr.flags & (kExact | kPreserve)));
     writer.require(Capability::FloatControls2, "SPV_KHR_float_controls2");
-    writer.decorate(id, Decoration::FPFastMathMode, {own != nullptr ? number_in(*own) : mask_of(permissions_of(instr))});
+    writer.decorate(id, Decoration::FPFastMathMode,
+                    {own != nullptr ? number_in(*own) : mask_of(permissions_of(instr))});
   } else if (instr.has(kExact)) {
     writer.decorate(id, Decoration::NoContraction);
   }
@@ -141,7 +148,8 @@ void FloatModes::declare(Writer& writer, Id entry) const {
   if (!uses_masks_) declare(preserved_, ExecutionMode::SignedZeroInfNanPreserve, Capability::SignedZeroInfNanPreserve);
   if (uses_masks_) declare_defaults(writer, entry);
   uint32_t kept = shader_.open_denormals ? 0 : (used_ == 0 && !shader_.vulkan_rules ? 32 : used_);
-  for (const uint32_t width : kWidths) kept |= has_attribute(shader_.attributes, cat(kDenormalsAttribute, width)) ? width : 0;
+  for (const uint32_t width : kWidths)
+    kept |= has_attribute(shader_.attributes, cat(kDenormalsAttribute, width)) ? width : 0;
   declare(kept & ~flushed_, ExecutionMode::DenormPreserve, Capability::DenormPreserve);
 }
 

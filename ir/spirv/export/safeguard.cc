@@ -62,7 +62,8 @@ void safeguard(Shader& shader) {
   std::vector<Instr*> all;
   for (const auto& function : shader.functions()) all.append_range(function->instructions());
   int flushed = 0;
-  for (const Instr* instr : all) flushed |= computes_floats(*instr) && instr->has(kFlush) ? float_widths(*instr).narrowest : 0;
+  for (const Instr* instr : all)
+    flushed |= computes_floats(*instr) && instr->has(kFlush) ? float_widths(*instr).narrowest : 0;
   std::set<const Instr*> seen;
   for (Instr* instr : all) {
     if (!shader.vulkan_rules && instr->info().has(kDivisionOp)) guard_division(*instr);

@@ -182,7 +182,8 @@ void Variables::declare(const Variable& variable, const Function* owner) {
 
 // In SPIR-V the decoration lets stores round too, which in the IR those that other lanes see do not.
 bool Variables::may_relax(const Variable& variable) const {
-  return shader_.vulkan_rules || !variable.is_writable() || variable.storage == Storage::kLocal || variable.storage == Storage::kOutput;
+  return shader_.vulkan_rules || !variable.is_writable() || variable.storage == Storage::kLocal ||
+         variable.storage == Storage::kOutput;
 }
 
 bool Variables::needs_flat(const Variable& variable, const DataType& type,

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "ir/semantics/float_rules.h"
 #include "ir/transform/tidy.h"
 #include "support/strings.h"
-#include "ir/semantics/float_rules.h"
 
 namespace lockstep::spirv {
 namespace {
@@ -66,7 +66,8 @@ Instr* Context::finish(Instr* instr) {
   return instr;
 }
 
-// The IR's moves and signs have no float controls. Where SPIR-V's have, this arithmetic that changes nothing holds them.
+// The IR's moves and signs have no float controls. Where SPIR-V's have, this arithmetic that changes nothing holds
+// them.
 Operand Context::times_one(Operand value, Permissions permissions, bool flush) {
   Instr* product = finish(b.fmul(value, real(value, 1)));
   set_permissions(*product, permissions);
@@ -77,7 +78,8 @@ Operand Context::times_one(Operand value, Permissions permissions, bool flush) {
 void Context::define(Leaves leaves) {
   for (Operand& leaf : leaves) {
     const bool is_computed = leaf.def->id() >= first_new_id_ && computes_floats(*leaf.def);
-    const Permissions ignored = leaf.type().is_float() && !is_computed ? controls.beyond_moves(current_, leaf.type().bits) : 0;
+    const Permissions ignored =
+        leaf.type().is_float() && !is_computed ? controls.beyond_moves(current_, leaf.type().bits) : 0;
     if (ignored != 0) leaf = times_one(leaf, ignored, false);
     const bool is_new = leaf.def->id() >= first_new_id_ && leaf.def->region() != nullptr;
     const bool can_round = leaf.type().bits == 32 && leaf.def->op != Op::kUndef;
@@ -174,7 +176,8 @@ Operand Context::operand(Op op, Id id) {
   if (!is_relaxed(b.precision) || (may_be_relaxed(op) && !info(op).has(kLowResult))) return value;
   const bool is_signed = op == Op::kIshr || op == Op::kIfindMsb || op == Op::kImulHigh || op == Op::kI2i;
   const bool is_unsigned = op == Op::kUshr || op == Op::kUmulHigh || op == Op::kU2u || info(op).has(kLowResult);
-  const bool is_small = value.def->is_const() && value.type().is_int() && std::ranges::max(value.constant_bits()) < 0x8000;
+  const bool is_small =
+      value.def->is_const() && value.type().is_int() && std::ranges::max(value.constant_bits()) < 0x8000;
   return is_small ? value : relaxed(value, !is_signed && (is_unsigned || types.is_unsigned(module.def(id).type)));
 }
 
@@ -228,7 +231,8 @@ Operand Context::op(Op op, Leaves sources, Type result) {
   if ((op == Op::kFneg || op == Op::kFabs) && controls.flushes(sources[0].type().bits) && !sources[0].def->has(kFlush))
     sources[0] = times_one(sources[0], FloatRules(shader, true).of_moves(sources[0].type().bits), true);
   Instr* made = finish(b.op(op, sources, result));
-  if (const auto mask = module.find(current_.result, Decoration::FPFastMathMode); mask && (op == Op::kFneg || op == Op::kFabs))
+  if (const auto mask = module.find(current_.result, Decoration::FPFastMathMode);
+      mask && (op == Op::kFneg || op == Op::kFabs))
     set_permissions(*made, permissions_of_mask(*mask) | kMayRewrite);
   return made;
 }

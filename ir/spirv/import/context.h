@@ -8,9 +8,9 @@
 
 #include "ir/builder.h"
 #include "ir/spirv/import/features.h"
+#include "ir/spirv/import/float_controls.h"
 #include "ir/spirv/import/interface.h"
 #include "ir/spirv/import/module.h"
-#include "ir/spirv/import/float_controls.h"
 
 namespace lockstep::spirv {
 

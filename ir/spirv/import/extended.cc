@@ -106,7 +106,8 @@ Leaves split_exponent(Context& c, Operand x, Type exponent_type) {
 // Modf and Frexp, which give their second result through a pointer or in a struct.
 Leaves split(Context& c, const Inst& inst, bool is_modf, bool by_pointer) {
   const Id second = by_pointer ? c.pointer(inst[3]).pointee : c.types.part(inst.type, 1);
-  Leaves parts = is_modf ? split_whole(c, c.leaf(inst[2])) : split_exponent(c, c.operand(Op::kFrexpSig, inst[2]), c.types.leaf(second));
+  Leaves parts = is_modf ? split_whole(c, c.leaf(inst[2]))
+                         : split_exponent(c, c.operand(Op::kFrexpSig, inst[2]), c.types.leaf(second));
   if (!by_pointer) return parts;
   store(c, c.pointer(inst[3]), {parts[1]});
   return {parts[0]};
@@ -269,7 +270,8 @@ Leaves translate(Context& c, const Inst& inst) {
     return {result.type() == c.result_type() ? result : c.op(Op::kI2i, {result}, c.result_type())};
   }
   const bool packs = code >= GLSLstd450PackSnorm4x8 && code <= GLSLstd450UnpackDouble2x32;
-  if (const std::optional<Operand> result = expand(c, code, c.operands(packs ? Op::kPackHalf : Op::kMov, 2))) return {*result};
+  if (const std::optional<Operand> result = expand(c, code, c.operands(packs ? Op::kPackHalf : Op::kMov, 2)))
+    return {*result};
   refuse(cat("instruction ", inst[1], " of GLSL.std.450"));
 }
 

@@ -22,7 +22,8 @@ void import_mode(const Inst& inst, ShaderInfo& info) {
 
 // Entry points, their modes and their built-ins count only for the one that is imported.
 bool concerns_all(const Inst& inst) {
-  return inst.code != Code::OpEntryPoint && inst.code != Code::OpExecutionMode && inst.code != Code::OpExecutionModeId &&
+  return inst.code != Code::OpEntryPoint && inst.code != Code::OpExecutionMode &&
+         inst.code != Code::OpExecutionModeId &&
          !(inst.untreated_word && inst.untreated_word->first == WordKind::kBuiltIn);
 }
 

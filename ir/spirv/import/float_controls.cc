@@ -11,7 +11,8 @@ namespace {
 
 // Whether Vulkan's tables give its accuracy by a formula of several roundings, or give none.
 bool has_formula(const Inst& inst) {
-  constexpr std::array kProducts = {Code::OpDot, Code::OpMatrixTimesVector, Code::OpVectorTimesMatrix, Code::OpMatrixTimesMatrix};
+  constexpr std::array kProducts = {Code::OpDot, Code::OpMatrixTimesVector, Code::OpVectorTimesMatrix,
+                                    Code::OpMatrixTimesMatrix};
   if (inst.code != Code::OpExtInst) return std::ranges::contains(kProducts, inst.code);
   const auto code = static_cast<GLSLstd450>(inst[1]);
   return code != GLSLstd450Modf && code != GLSLstd450ModfStruct;

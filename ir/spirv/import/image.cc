@@ -92,15 +92,16 @@ class Request {
       sources[*source] = slots_[slot];
     }
     const bool marks_sampler = !texture_.non_uniform && sampler_.non_uniform_index;
-    Instr* tex = c_.emit(
-        {.op = Op::kTexture,
-         .type = type,
-         .flags = static_cast<uint16_t>(texture_.flags() | (marks_sampler ? kNonUniformSamplerIndex : 0) | (type.is_bool() ? kResidency : 0)),
-         .message = message,
-         .channel = channel,
-         .variable = texture_.variable,
-         .sampler = sampler_.variable},
-        sources);
+    Instr* tex =
+        c_.emit({.op = Op::kTexture,
+                 .type = type,
+                 .flags = static_cast<uint16_t>(texture_.flags() | (marks_sampler ? kNonUniformSamplerIndex : 0) |
+                                                (type.is_bool() ? kResidency : 0)),
+                 .message = message,
+                 .channel = channel,
+                 .variable = texture_.variable,
+                 .sampler = sampler_.variable},
+                sources);
     return layout.is_query() ? tex : as_declared(tex);
   }
 
@@ -196,7 +197,8 @@ Operand access_texel(Context& c, const Inst& inst, Leaves texel) {
     // The image's format has no more components than are written.
     texel.resize(4, c.integer(texel[0], 0));
     const Operand value = c.compose(texel);
-    sources.push_back(is_relaxed(image.variable->precision) ? c.relaxed(value, element_of(*image.variable).is_unsigned) : value);
+    sources.push_back(is_relaxed(image.variable->precision) ? c.relaxed(value, element_of(*image.variable).is_unsigned)
+                                                            : value);
   }
   return as_declared(c.emit(data, sources));
 }

@@ -152,7 +152,8 @@ Leaves load(Context& c, const Pointer& pointer) {
   for_each_leaf(c, pointer, [&](const Pointer& leaf) {
     if (leaf.variable == nullptr) return leaves.push_back(load_lane_value(c, leaf));
     Instr* loaded = c.emit(access_data(Op::kLoad, leaf, c.types.leaf(leaf.pointee)), leaf.indices);
-    leaves.push_back(may_round(leaf, *loaded) ? Context::relax_result(loaded, c.types.is_unsigned(leaf.pointee)) : loaded);
+    leaves.push_back(may_round(leaf, *loaded) ? Context::relax_result(loaded, c.types.is_unsigned(leaf.pointee))
+                                              : loaded);
   });
   return leaves;
 }

@@ -50,7 +50,8 @@ std::optional<std::pair<WordKind, uint32_t>> find_untreated(const spv_parsed_ins
   if (!untreated(WordKind::kOpcode, inst.opcode).empty()) return std::pair(WordKind::kOpcode, inst.opcode);
   for (const spv_parsed_operand_t& operand : std::span(inst.operands, inst.num_operands)) {
     const std::optional<WordKind> kind = kind_of(inst, operand.type);
-    if (kind && !untreated(*kind, inst.words[operand.offset]).empty()) return std::pair(*kind, inst.words[operand.offset]);
+    if (kind && !untreated(*kind, inst.words[operand.offset]).empty())
+      return std::pair(*kind, inst.words[operand.offset]);
   }
   return std::nullopt;
 }
@@ -58,8 +59,12 @@ std::optional<std::pair<WordKind, uint32_t>> find_untreated(const spv_parsed_ins
 spv_result_t add_instruction(void* state, const spv_parsed_instruction_t* parsed) {
   Parsing& parsing = *static_cast<Parsing*>(state);
   const size_t skipped = 1 + (parsed->type_id != 0 ? 1 : 0) + (parsed->result_id != 0 ? 1 : 0);
-  parsing.insts.push_back({static_cast<Code>(parsed->opcode), parsed->type_id, parsed->result_id,
-                           parsing.rest.first(parsed->num_words).subspan(skipped), {}, find_untreated(*parsed)});
+  parsing.insts.push_back({static_cast<Code>(parsed->opcode),
+                           parsed->type_id,
+                           parsed->result_id,
+                           parsing.rest.first(parsed->num_words).subspan(skipped),
+                           {},
+                           find_untreated(*parsed)});
   parsing.rest = parsing.rest.subspan(parsed->num_words);
   return SPV_SUCCESS;
 }
@@ -87,7 +92,8 @@ std::string Inst::text(size_t index) const {
   return text;
 }
 
-Module::Module(std::span<const uint32_t> words, std::span<const uint32_t> lines, Specialisation specialisation) : words_(words), specialisation_(std::move(specialisation)) {
+Module::Module(std::span<const uint32_t> words, std::span<const uint32_t> lines, Specialisation specialisation)
+    : words_(words), specialisation_(std::move(specialisation)) {
   constexpr size_t kHeaderWords = 5;
   Parsing parsing{words.subspan(kHeaderWords), insts_};
   spv_context context = spvContextCreate(SPV_ENV_UNIVERSAL_1_6);
@@ -101,7 +107,8 @@ Module::Module(std::span<const uint32_t> words, std::span<const uint32_t> lines,
   global_count_ = std::ranges::find(insts_, Code::OpFunction, &Inst::code) - insts_.begin();
   for (const Inst& inst : globals()) index_global(inst);
   index_functions();
-  for (size_t i = 0; source_name_.empty() && lines.size() == insts_.size() && i < lines.size(); ++i) insts_[i].location.line = lines[i];
+  for (size_t i = 0; source_name_.empty() && lines.size() == insts_.size() && i < lines.size(); ++i)
+    insts_[i].location.line = lines[i];
   for (const auto& [id, routine] : routines_) order_blocks(routine);
 }
 

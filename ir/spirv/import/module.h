@@ -9,9 +9,9 @@
 #include <unordered_map>
 #include <vector>
 
+#include "ir/specialisation.h"
 #include "ir/spirv/vocabulary.h"
 #include "support/result.h"
-#include "ir/specialisation.h"
 
 namespace lockstep::spirv {
 
@@ -62,7 +62,8 @@ class Module {
   static constexpr uint32_t kWhole = ~0U;  // In place of a member's number.
 
   // `words` must be valid and outlive it.
-  explicit Module(std::span<const uint32_t> words, std::span<const uint32_t> lines = {}, Specialisation specialisation = {});
+  explicit Module(std::span<const uint32_t> words, std::span<const uint32_t> lines = {},
+                  Specialisation specialisation = {});
 
   uint32_t minor_version() const { return (words_[1] >> 8) & 0xff; }
   // The file that locations refer to, or nothing.

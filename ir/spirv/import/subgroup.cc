@@ -87,7 +87,8 @@ Leaves with_scope(Context& c, const Inst& inst) {
     rotated.def->cluster = cluster_of(c, inst[3]);
     return {rotated};
   }
-  if (const Twin* twin = find_twin(subgroup_twins(), inst.code)) return {across_lanes(c, twin->op, c.operands(twin->op, 1))};
+  if (const Twin* twin = find_twin(subgroup_twins(), inst.code))
+    return {across_lanes(c, twin->op, c.operands(twin->op, 1))};
   if (const Twin* twin = find_twin(reduction_twins(), inst.code)) return {reduce(c, inst, twin->op)};
   switch (inst.code) {
     case Code::OpGroupNonUniformQuadSwap:

@@ -1,4 +1,5 @@
 #!/usr/bin/env bash
+# shellcheck disable=SC2119
 # The command line of release 1: every command, flag, exit code and JSON member. The lists beside this file are frozen.
 set -u
 top=$PWD
