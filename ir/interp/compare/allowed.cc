@@ -79,13 +79,8 @@ AllowedChoices choices_between(const Shader& before, const Shader& after, const 
 // A function that AFTER evaluates as often as BEFORE has not been replaced by an approximation of its own, so the one
 // implementation may as well be the C library.
 PrimSet untouched_functions(const Operations& before, const Operations& after) {
-  const auto count = [](const Operations& run, Prim prim) {
-    const auto of = [&](Prim each) { return run.counts[static_cast<size_t>(each)]; };
-    return prim == Prim::kFSin || prim == Prim::kFCos ? of(Prim::kFSin) + of(Prim::kFCos) : of(prim);
-  };
   PrimSet untouched;
-  for (const PrimInfo& each : kPrimTable)
-    untouched[static_cast<size_t>(each.prim)] = count(after, each.prim) >= count(before, each.prim);
+  for (size_t prim = 0; prim < untouched.size(); ++prim) untouched[prim] = after.counts[prim] >= before.counts[prim];
   return untouched;
 }
 
