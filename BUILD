@@ -24,6 +24,7 @@ test_suite(
         "//tests/spirv:spirv_test_sanitized",
         "//tests/support:support_test_sanitized",
         "//tests/text:text_test_sanitized",
+        "//tests/transform:transform_test_sanitized",
         "//tests/wrong:wrong_test_sanitized",
     ],
 )

@@ -11,6 +11,7 @@ lockstep_library(
         "//ir/interp/machine",
         "//ir/semantics",
         "//ir/text",
+        "//ir/transform",
         "//smt/encode",
         "//smt/interface",
         "//smt/loops",

@@ -4,12 +4,15 @@
 #include <utility>
 
 #include "smt/loops/pairing.h"
+#include "smt/loops/unrolling.h"
+#include "smt/refine/choices.h"
 #include "support/strings.h"
 
 namespace lockstep::smt {
 namespace {
 
 constexpr int kMaxGuesses = 24;
+constexpr uint32_t kClampEffort = 200000;
 
 std::string describe(const Goal& goal, Failure failure) {
   const std::string start = cat("could not prove ", goal.subject, ": ");
@@ -32,22 +35,89 @@ class Trial {
   Trial(ProofContext& context, Subject& before, Subject& after, const EncodeOptions& options, uint32_t effort,
         Stuck* stuck)
       : context_(context), before_(before), after_(after), options_(options), effort_(effort), stuck_(stuck) {}
+  Trial(const Trial&) = delete;
+  Trial& operator=(const Trial&) = delete;
+  ~Trial() { after_.is_idle_clamp = nullptr; }
 
-  Attempt run() {
+  Fit measure_fit() {
+    encode_unpaired();
+    const std::vector<LoopSummary>& loops = after_encoding_->loops;
+    const PairingGuesser guesser(context_.terms, *before_encoding_, *after_encoding_);
+    const std::span<const LoopPair> pairs = guesser.pairs();
+    Fit fit{.out_of_step = static_cast<int>(loops.size() - std::ranges::count(pairs, true, &LoopPair::is_in_step)),
+            .spare = static_cast<int>(before_encoding_->loops.size() - pairs.size()),
+            .has_fixed_store = result_.has_fixed_store};
+    const auto suspect = [&](size_t side, const Encoding& encoding, const LoopSummary* loop) {
+      for (; loop != nullptr; loop = encoding.find_loop(loop->parent)) fit.suspects[side].insert(loop->instr);
+    };
+    // The first that is out of step, and its neighbours; or else any.
+    const size_t first = std::ranges::find(pairs, false, &LoopPair::is_in_step) - pairs.begin();
+    for (const auto& [side, encoding] : {std::pair(0, &*before_encoding_), std::pair(1, &*after_encoding_)}) {
+      size_t at = first;
+      if (side == 0 && first != 0) at = encoding->find_loop(pairs[first - 1].before) - encoding->loops.data() + 1;
+      for (size_t i = 0; i < encoding->loops.size(); ++i) {
+        if (fit.out_of_step == 0 || (i + 1 >= at && i <= at + 1)) suspect(side, *encoding, &encoding->loops[i]);
+      }
+    }
+    return fit;
+  }
+
+  Attempt prove_defined() {
     before_.plans.clear();
-    after_.plans.clear();
+    const Encoding encoding = encode(context_.terms, before_, options_, {});
+    result_.has_loops = !encoding.loops.empty();
+    const std::vector<Goal> goals = definedness_goals(context_.terms, encoding);
+    Prover prover(context_, goals, encoding.facts, kTrue, effort_);
+    result_.proved = std::ranges::all_of(goals, [&](const Goal& goal) {
+      if (stuck_ != nullptr) *stuck_ = {goal.subject};
+      const std::optional<Failure> failure = prover.prove(goal);
+      if (failure) result_.obstacle = describe(goal, *failure);
+      return !failure;
+    });
+    return std::move(result_);
+  }
+
+  void encode_unpaired() {
+    after_.is_idle_clamp = [this](Term clamped, Term index, Term bound) {
+      return is_idle_clamp(clamped, index, bound);
+    };
+    for (Subject* subject : {&before_, &after_}) {
+      subject->plans.clear();
+      subject->locals.reset();
+    }
     encode_both({});
+    while (options_.unroll_unmatched &&
+           unroll_unmatched(context_.terms, {&*before_encoding_, &*after_encoding_}, {&before_.plans, &after_.plans})) {
+      result_.has_unrolled = true;
+      forget_guesses();
+      for (Subject* subject : {&before_, &after_}) subject->locals->watch();
+      encode_both({});
+    }
+    if (result_.has_unrolled &&
+        std::ranges::count(std::array{before_.locals->split_further(), after_.locals->split_further()}, true) != 0) {
+      forget_guesses();
+      encode_both({});
+    }
+    result_.has_fixed_store = before_encoding_->has_fixed_store || after_encoding_->has_fixed_store;
+    result_.has_unmatched_effects =
+        !std::ranges::equal(before_encoding_->effects, after_encoding_->effects, {}, &Effect::name, &Effect::name);
+    result_.has_atomics = before_encoding_->has_mergeable_atomic && after_encoding_->has_mergeable_atomic;
     result_.has_loops = !before_encoding_->loops.empty() || !after_encoding_->loops.empty();
     result_.has_uniform_rewrite = before_encoding_->has_uniform_rewrite || after_encoding_->has_uniform_rewrite;
+  }
+
+  Attempt run() {
+    encode_unpaired();
     if (after_encoding_->loops.empty()) {
       prove({});
       return std::move(result_);
     }
     const PairingGuesser guesser(context_.terms, *before_encoding_, *after_encoding_);
     for (int guess = 0; guess < kMaxGuesses; ++guess) {
-      const Pairing pairing = guesser.guess(refuted_);
+      Pairing pairing = guesser.guess(refuted_);
       const size_t known = refuted_.size();
       encode_both(pairing);
+      if (choose_handovers(pairing)) encode_both(pairing);
       prove(pairing);
       if (result_.proved || refuted_.size() == known) break;
     }
@@ -55,6 +125,40 @@ class Trial {
   }
 
  private:
+  void forget_guesses() {
+    for (Subject* subject : {&before_, &after_}) {
+      for (auto& [key, plan] : subject->plans) plan = {.trips = plan.trips};
+    }
+  }
+
+  // A loop of BEFORE that may hand over at will does so when AFTER's test ends its partner. True if there is one.
+  bool choose_handovers(Pairing& pairing) const {
+    for (const LoopSummary& loop : after_encoding_->loops) {
+      const LoopSummary* partner = before_encoding_->find_loop(loop.id);
+      if (partner != nullptr && partner->hands_over)
+        pairing.goes_on[partner->key] = context_.terms.negate(context_.terms.restrict(loop.first_exit, loop.entered));
+    }
+    return !pairing.goes_on.empty();
+  }
+
+  // With the index as an unknown, most clamps of one shader are the same question.
+  bool is_idle_clamp(Term clamped, Term index, Term bound) {
+    Terms& terms = context_.terms;
+    const Term any_index = terms.call({"any_index"}, 32);
+    const Term general = Rewriter(terms, [&](Rewriter& self, Term term) {
+      if (term == index) return any_index;
+      return term < index || terms[term].form == Form::kCross ? term : self.descend(term);
+    })(clamped);
+    if (terms[general].has(kHasPermission)) return false;
+    Rewriter taint = make_taint(terms);
+    const Term differs = terms.any(terms.negate(terms.equal(general, any_index)), taint(general));
+    const Term fails = terms.both(terms.below(any_index, bound), differs);
+    const auto [entry, added] = context_.idle_clamps.try_emplace(fails, false);
+    if (added)
+      entry->second = context_.solver.solve({.assertions = {fails}, .effort = kClampEffort}) == Answer::kUnsatisfiable;
+    return entry->second;
+  }
+
   void encode_both(const Pairing& pairing) {
     before_encoding_.emplace(encode(context_.terms, before_, options_, pairing));
     after_encoding_.emplace(encode(context_.terms, after_, options_, pairing, &*before_encoding_));
@@ -62,8 +166,7 @@ class Trial {
       // Now that AFTER is known, take only the rewrites that it seems to have made.
       const Cone kept = relevant_terms(context_.terms, *after_encoding_);
       before_.kept = &kept;
-      before_.plans.clear();
-      after_.plans.clear();
+      forget_guesses();
       encode_both(pairing);
       before_.kept = nullptr;
     }
@@ -93,6 +196,7 @@ class Trial {
       goals = collect_goals(context_.terms, *before_encoding_, *after_encoding_, pairing, pair_stores);
       if (!goals.mismatch.empty()) {
         result_.obstacle = goals.mismatch;
+        result_.fails_at_loop = true;
         if (stuck_ != nullptr) *stuck_ = {goals.mismatch};
         return probe_outside_loops(goals.list);
       }
@@ -146,6 +250,7 @@ class Trial {
       const Goal& goal = *next;
       if (holds(prover, goal)) continue;
       if (goal.link) refuted_.insert(*goal.link);
+      result_.fails_at_loop |= goal.is_of_loop;
       return next;
     }
     return nullptr;
@@ -201,6 +306,15 @@ class Trial {
 Attempt attempt_proof(ProofContext& context, Subject& before, Subject& after, const EncodeOptions& options,
                       uint32_t effort, Stuck* stuck) {
   return Trial(context, before, after, options, effort, stuck).run();
+}
+
+Attempt prove_defined(ProofContext& context, Subject& subject, const EncodeOptions& options, uint32_t effort,
+                      Stuck* stuck) {
+  return Trial(context, subject, subject, options, effort, stuck).prove_defined();
+}
+
+Fit measure_fit(ProofContext& context, Subject& before, Subject& after, const EncodeOptions& options) {
+  return Trial(context, before, after, options, kStructureOnly, nullptr).measure_fit();
 }
 
 }  // namespace lockstep::smt

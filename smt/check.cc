@@ -10,10 +10,12 @@
 
 #include "ir/access.h"
 #include "smt/attempt.h"
+#include "smt/definedness.h"
 #include "smt/interface/assumed.h"
 #include "smt/interface/interface.h"
 #include "smt/precision.h"
 #include "smt/refuter.h"
+#include "smt/reshaping.h"
 #include "smt/witness.h"
 #include "support/strings.h"
 
@@ -35,6 +37,18 @@ bool reads_builtin(const Shader& shader, std::string_view name) {
   return std::ranges::any_of(shader.variables(), [&](const auto& variable) { return variable->builtin == name; });
 }
 
+// Its integer quotients, and its remainders.
+std::pair<ptrdiff_t, ptrdiff_t> count_divisions(const Shader& shader) {
+  std::pair<ptrdiff_t, ptrdiff_t> counts;
+  for (const auto& function : shader.functions()) {
+    for (const Instr* instr : function->instructions()) {
+      if (instr->info().has(kDivisionOp))
+        ++(instr->op == Op::kUdiv || instr->op == Op::kIdiv ? counts.first : counts.second);
+    }
+  }
+  return counts;
+}
+
 std::set<std::string> buffers_with_several_arrays(const Shader& before, const Shader& after) {
   std::map<std::string, RunTimeArray> first;
   std::set<std::string> several;
@@ -47,6 +61,11 @@ std::set<std::string> buffers_with_several_arrays(const Shader& before, const Sh
   }
   return several;
 }
+
+// A counterexample that is ready to be shown.
+struct Explained {
+  Counterexample found;
+};
 
 class Checker {
  public:
@@ -79,6 +98,7 @@ class Checker {
       if (!changes.fault.empty()) refute_interface(changes.fault);
       if (changes.obstacle.empty() && changes.float_mode.empty()) {
         if (!options_.solver_only) budget_.share(kPatienceSeconds, [this] { return search_meanwhile(); });
+        if (options_.require_defined) require_defined();
         search();
       } else {
         result_.reason = changes.obstacle;
@@ -87,6 +107,10 @@ class Checker {
       }
     } catch (const Counterexample& found) {
       refute(found);
+    } catch (const Explained& explained) {
+      result_.verdict = Verdict::kRefuted;
+      result_.reason = explained.found.summary;
+      result_.counterexample = explained.found;
     } catch (const Unmodelled& unmodelled) {
       result_ = {.verdict = Verdict::kUnsupported, .reason = unmodelled.feature};
     } catch (const Exhausted& exhausted) {
@@ -95,6 +119,15 @@ class Checker {
       ran_out = true;
     }
     budget_.share(0, nullptr);
+    const bool would_pass = result_.verdict == Verdict::kProved || result_.verdict == Verdict::kBounded;
+    if (would_pass && definedness_ && !definedness_->proved) {
+      result_ = {.reason = definedness_->obstacle};
+      stuck_ = {definedness_->subject};
+    }
+    if (result_.verdict == Verdict::kProved && definedness_) {
+      result_.reason += "; and AFTER has no undefined behaviour";
+      result_.assumptions = definedness_->assumptions;
+    }
     if (result_.verdict == Verdict::kUnknown || result_.verdict == Verdict::kBounded) {
       if (stuck_.subject.empty()) stuck_.subject = changes.obstacle.empty() ? "the whole shader" : "the interface";
       result_.where = diagnose(terms_, stuck_, before_.shader, refuter_.tally(), refuter_.options(), ran_out);
@@ -110,9 +143,8 @@ class Checker {
   }
 
   std::string describe(Exhausted exhausted) const {
-    if (exhausted.cause == Exhausted::Cause::kTime) return cat("ran out of time (", options_.timeout_seconds, " s)");
-    if (exhausted.cause == Exhausted::Cause::kMemory)
-      return cat("ran out of memory (", options_.memory_megabytes, " MB)");
+    if (exhausted.cause == Exhausted::Cause::kTime) return out_of_time(options_);
+    if (exhausted.cause == Exhausted::Cause::kMemory) return out_of_memory(options_);
     return cat("a value depends on a chain of more than ", kDeepDepth, " operations");
   }
 
@@ -120,59 +152,95 @@ class Checker {
     const auto read = [&](std::string_view name) {
       return reads_builtin(before_.shader, name) || reads_builtin(after_.shader, name);
     };
-    return {options_.contract,
-            options_.target,
-            options_.assumptions,
-            sizes_,
-            read("LocalInvocationId") || read("LocalInvocationIndex") || read("WorkgroupId") || read("NumWorkgroups"),
-            before_.shader.vulkan_rules || after_.shader.vulkan_rules,
-            before_.shader.vulkan_rules && after_.shader.vulkan_rules,
-            buffers_with_several_arrays(before_.shader, after_.shader),
-            free_constants_};
+    EncodeOptions plain{
+        options_.contract,
+        options_.target,
+        options_.assumptions,
+        sizes_,
+        read("LocalInvocationId") || read("LocalInvocationIndex") || read("WorkgroupId") || read("NumWorkgroups"),
+        before_.shader.vulkan_rules || after_.shader.vulkan_rules,
+        before_.shader.vulkan_rules && after_.shader.vulkan_rules,
+        buffers_with_several_arrays(before_.shader, after_.shader),
+        free_constants_};
+    plain.unroll_unmatched = true;
+    const auto [old_quotients, old_remainders] = count_divisions(before_.shader);
+    const auto [new_quotients, new_remainders] = count_divisions(after_.shader);
+    plain.expands_remainders = (new_quotients - old_quotients) * (new_remainders - old_remainders) < 0;
+    return plain;
   }
 
-  // The other ways to encode, given what the plain one met.
-  static std::vector<EncodeOptions> variations(const EncodeOptions& plain, const Attempt& seen) {
+  // The other ways to encode, given what the plain one met: those that it asks for, the plain one first.
+  static std::vector<EncodeOptions> called_for(const EncodeOptions& plain, const Attempt& seen) {
     std::vector<EncodeOptions> ways = {plain};
-    if (seen.has_uniform_rewrite) ways.emplace_back(plain).rewrite_uniform = true;
-    if (seen.has_loops) {
-      EncodeOptions last = ways.back();
-      last.unroll_constant = kMaxConstantTrips;
-      ways.push_back(last);
-      last.closed_forms = true;
-      last.unroll_constant = 1;
-      ways.push_back(last);
-      last.closed_forms = last.guess_constants = false;
-      ways.push_back(last);
-    }
+    if (plain.expands_remainders) ways.emplace_back(plain).expands_remainders = false;
+    if (seen.has_uniform_rewrite) ways.emplace_back(EncodeOptions(ways.back())).rewrite_uniform = true;
+    if (seen.has_unmatched_effects) ways.emplace_back(EncodeOptions(ways.back())).merges_effects = true;
+    if (seen.has_atomics) ways.emplace_back(EncodeOptions(ways.back())).merges_atomics_of_lanes = true;
     return ways;
+  }
+
+  // And those that may help with any loop.
+  static std::vector<EncodeOptions> for_loops(EncodeOptions way, const Attempt& seen) {
+    std::vector<EncodeOptions> ways;
+    if (!seen.has_loops && !seen.has_unrolled) return ways;
+    way.unroll_unmatched = false;
+    if (seen.has_unrolled) ways.push_back(way);
+    if (seen.has_loops) ways.emplace_back(way).unroll_constant = kMaxConstantTrips;
+    way.unroll_unmatched = true;
+    ways.emplace_back(way).closed_forms = true;
+    ways.emplace_back(way).guess_constants = false;
+    return ways;
+  }
+
+  void require_defined() {
+    EncodeOptions way = plain_encoding();
+    way.unroll_unmatched = false;
+    definedness_ = check_definedness(context_, after_, way, refuter_.options());
+    if (!definedness_->counterexample) return;
+    result_.stage = "testing";
+    throw Explained{*definedness_->counterexample};
   }
 
   void search() {
     const Attempt first = attempt(plain_encoding(), kStructureOnly, &stuck_);
     if (first.proved) return;
-    std::vector<EncodeOptions> ways = variations(plain_encoding(), first);
-    if (first.has_uniform_rewrite && attempt(ways[1], kStructureOnly).proved) return;
-    test(&Refuter::try_first);
-    for (size_t i = first.has_uniform_rewrite ? 2 : 1; i < ways.size(); ++i) {
-      if (attempt(ways[i], kStructureOnly).proved) return;
-    }
-    test(&Refuter::explore);
+    const std::vector<EncodeOptions> near = called_for(plain_encoding(), first);
+    const EncodeOptions& usual = near[near.size() - (first.has_atomics ? 2 : 1)];
+    const std::vector<EncodeOptions> far = for_loops(usual, first);
+    const auto by_structure = [&](std::span<const EncodeOptions> ways) {
+      return std::ranges::any_of(ways, [&](const EncodeOptions& way) { return attempt(way, kStructureOnly).proved; });
+    };
     std::vector<EncodeOptions> promising;
-    for (const EncodeOptions& way : ways) {
-      const Attempt outcome = attempt(way, kModerateEffort, &way == ways.data() ? &stuck_ : nullptr);
-      if (outcome.proved) return;
-      if (outcome.gave_up) promising.push_back(way);
-      if (result_.reason.empty()) {
-        result_.reason = outcome.obstacle;
-        result_.gains_permission = outcome.gains_permission;
-      }
-      if (&way != ways.data()) continue;
-      test(&Refuter::try_more);
-      test(&Refuter::explore);
-    }
+    const auto by_solver = [&](std::span<const EncodeOptions> ways) {
+      return std::ranges::any_of(ways, [&](const EncodeOptions& way) {
+        const Attempt outcome = attempt(way, kModerateEffort, &way == near.data() ? &stuck_ : nullptr);
+        if (outcome.gave_up) promising.push_back(way);
+        if (!outcome.proved && result_.reason.empty()) {
+          result_.reason = outcome.obstacle;
+          result_.gains_permission = outcome.gains_permission;
+        }
+        return outcome.proved;
+      });
+    };
+    if (by_structure(std::span(near).subspan(1))) return;
+    test(&Refuter::try_first);
+    if (first.fails_at_loop && by_structure(far)) return;
+    test(&Refuter::explore);
+    const auto by_reshaping = [&] {
+      const Attempt outcome = prove_reshaped(context_, before_, after_, usual, kModerateEffort);
+      if (outcome.proved) conclude_proved(outcome);
+      return outcome.proved;
+    };
+    const bool is_out_of_step =
+        first.has_loops && first.fails_at_loop && measure_fit(context_, before_, after_, usual).out_of_step != 0;
+    if (!is_out_of_step && by_solver(std::span(near).first(1))) return;
+    test(&Refuter::try_more);
+    if (is_out_of_step && (by_reshaping() || by_solver(std::span(near).first(1)))) return;
+    test(&Refuter::explore);
+    if ((!first.fails_at_loop && by_structure(far)) || by_solver(std::span(near).subspan(1)) || by_solver(far)) return;
+    if (first.has_loops && !is_out_of_step && by_reshaping()) return;
     test(&Refuter::try_long_runs);
-    if (first.has_loops && unroll(ways[first.has_uniform_rewrite ? 1 : 0])) return;
+    if (first.has_loops && unroll(usual)) return;
     test(&Refuter::explore_fully);
     for (const EncodeOptions& way : promising) {
       const Attempt outcome = attempt(way, kUnlimitedEffort);
@@ -263,7 +331,8 @@ class Checker {
   void refute(const Counterexample& found) {
     const bool has_run = found.kind != Counterexample::Kind::kInterface;
     result_.verdict = Verdict::kRefuted;
-    result_.counterexample = has_run ? explain(before_.shader, after_.shader, found, refuter_.options()) : found;
+    result_.counterexample =
+        has_run ? explain(before_.shader, after_.shader, found, refuter_.options(), budget_.remaining()) : found;
     result_.reason = result_.counterexample->summary;
   }
 
@@ -278,6 +347,7 @@ class Checker {
   Subject after_;
   Refuter refuter_;
   Stuck stuck_;
+  std::optional<DefinednessCheck> definedness_;
   std::set<uint32_t> free_constants_;
   CheckResult result_;
 };
@@ -304,13 +374,22 @@ std::string_view to_string(Verdict verdict) {
   return kNames[static_cast<size_t>(verdict)];
 }
 
+std::string out_of_time(const CheckOptions& options) {
+  return cat("ran out of time (", options.timeout_seconds, " s)");
+}
+
+std::string out_of_memory(const CheckOptions& options) {
+  return cat("ran out of memory (", options.memory_megabytes, " MB)");
+}
+
 int exit_code(Verdict verdict) {
   if (verdict == Verdict::kProved) return 0;
   return verdict == Verdict::kRefuted ? 1 : 3;
 }
 
 Result<CheckResult> check(const Shader& before, const Shader& after, const CheckOptions& options) {
-  Budget budget(options.timeout_seconds, options.memory_megabytes, kShallowDepth);
+  Budget budget(options.timeout_seconds - options.seconds_spent,
+                std::max(1, options.memory_megabytes - options.megabytes_spent), kShallowDepth);
   Result<InterfaceChanges> changes = compare_interfaces(before, after, options.contract);
   if (!changes) return std::unexpected(changes.error());
   Result<Assumed> assumed = review_assumptions(before, after, options.assumptions);
@@ -338,7 +417,7 @@ Result<CheckResult> check(const Shader& before, const Shader& after, const Check
     run_on_large_stack(work);
   }
   if (result) {
-    result->assumptions = std::move(assumed->words);
+    result->assumptions.insert_range(result->assumptions.begin(), assumed->words);
     result->seconds = budget.elapsed();
   }
   return result;

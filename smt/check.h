@@ -31,6 +31,11 @@ struct CheckOptions {
   std::string dump_directory;  // If given, each query is written there as SMT-LIB.
   // For testing the checker itself: no trials on random values, so that only the solver's models can refute.
   bool solver_only = false;
+  // AFTER must also have no undefined behaviour on any input, races and divergent barriers aside.
+  bool require_defined = false;
+  // What reading the shaders has taken of the two limits.
+  double seconds_spent = 0;
+  int megabytes_spent = 0;
 };
 
 struct CheckResult {
@@ -54,6 +59,10 @@ struct CheckResult {
   // Its counterexample has inputs.
   bool has_run() const { return counterexample && counterexample->kind != Counterexample::Kind::kInterface; }
 };
+
+// The reason that a check gives when it reaches that limit.
+std::string out_of_time(const CheckOptions& options);
+std::string out_of_memory(const CheckOptions& options);
 
 // Fails only on bad input: interfaces that do not match, or an assumption that names nothing, does not fit or
 // contradicts another.

@@ -40,12 +40,14 @@ lockstep_library(
         "interrupts.cc",
         "program.cc",
         "shell.cc",
+        "watchdog.cc",
     ],
     hdrs = [
         "child.h",
         "interrupts.h",
         "program.h",
         "shell.h",
+        "watchdog.h",
     ],
     deps = [
         ":files",

@@ -49,6 +49,7 @@ class Child {
   Child& operator=(const Child&) = delete;
 
   Result<> started() const;
+  pid_t id() const { return pid_; }
   int channel() const { return channel_; }
   void signal(int number) const;
   // Nothing if it is still running after that long.

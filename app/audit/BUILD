@@ -7,6 +7,7 @@ lockstep_library(
     srcs = glob(["*.cc"]),
     hdrs = glob(["*.h"]),
     deps = [
+        "//app/prove:limits",
         "//app/prove:verifier",
         "//app/report",
         "//app/report:json",

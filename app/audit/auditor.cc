@@ -1,9 +1,8 @@
 #include "app/audit/auditor.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 
+#include "app/prove/limits.h"
 #include "app/prove/verifier.h"
 #include "app/report/verdict.h"
 #include "app/report/where.h"
@@ -27,7 +26,7 @@ std::string fingerprint(const Settings& settings) {
   std::string text =
       cat(settings.compiler ? quote_command(settings.compiler->arguments()) : "", '\n', int{settings.round_trip}, ' ',
           check.contract.name(), ' ', to_string(check.target), ' ', check.subgroup_size, ' ', check.timeout_seconds,
-          ' ', check.memory_megabytes, ' ', int{check.assumptions.robust_buffers});
+          ' ', check.memory_megabytes, ' ', int{check.assumptions.robust_buffers}, ' ', int{check.require_defined});
   for (const auto& range : check.assumptions.ranges) text += cat('\n', range.path, ' ', to_string(range));
   for (const auto& pin : check.assumptions.pins) text += cat('\n', pin.constant, ' ', to_string(pin));
   return cat(text, '\n', settings.loading.entry, '\n',
@@ -45,12 +44,6 @@ int severity(const Record& record) {
   return record.is_finding() ? 3 : 2;
 }
 
-class Watchdog {
- public:
-  explicit Watchdog(double limit) { alarm(static_cast<unsigned>(std::min((2 * limit) + 20, 1e9))); }
-  ~Watchdog() { alarm(0); }
-};
-
 // One shader on its way to a verdict.
 class Examination {
  public:
@@ -59,14 +52,38 @@ class Examination {
       : settings_(settings), cache_(cache), path_(path), illustration_(illustration) {}
 
   void run(const Auditor::Report& report) {
+    report_ = [&](const Record& record) {
+      last_report_ = record;
+      report(record);
+    };
     const bool needs_module = settings_.compiler || !path_.ends_with(".ssa");
-    if (Result<> loaded = needs_module ? load_module() : load_text(); !loaded) {
-      return report(not_checked(loaded.error(), "unreadable"));
-    }
-    settings_.compiler ? run_compiler(report) : run_own(report);
+    const Result<> loaded =
+        within_limits(settings_.check, [&](const auto&) { return needs_module ? load_module() : load_text(); });
+    if (!loaded) return report(not_checked(loaded.error(), "unreadable"));
+    settings_.compiler ? run_compiler(report_) : run_own(report_);
   }
 
  private:
+  // Gives `work` what is left of the limits. Past them the process ends, and what it has reported stands.
+  template <typename Work>
+  std::invoke_result_t<Work, smt::CheckOptions> within_limits(const smt::CheckOptions& options,
+                                                              const Work& work) const {
+    if (illustration_ != nullptr) return work(options);
+    const prove::HardLimits limits(options, [this](const std::string& reason) {
+      if (!last_report_) report_({.verdict = "unknown", .reason = reason, .changed = true});
+      return 0;
+    });
+    return work(limits.left());
+  }
+
+  Result<Shader> import(const spirv::Words& words, const spirv::ImportOptions& options) {
+    const double start = monotonic_seconds();
+    Result<Shader> shader =
+        within_limits(settings_.check, [&](const auto&) { return spirv::import_module(words, options); });
+    import_seconds_ += monotonic_seconds() - start;
+    return shader;
+  }
+
   // One entry point of the input.
   struct Entry {
     spirv::ImportOptions options;
@@ -94,9 +111,9 @@ class Examination {
     const double start = monotonic_seconds();
     if (entries_.empty()) {
       for (auto& options : spirv::each_entry(input_, {path_, settings_.loading.entry, settings_.loading.stage})) {
-        Result<Shader> shader = spirv::import_module(input_, options);
+        Result<Shader> shader = import(input_, options);
         if (shader) options.specialisation = specialise(*shader, pins_);
-        if (!options.specialisation.empty()) shader = spirv::import_module(input_, options);
+        if (!options.specialisation.empty()) shader = import(input_, options);
         entries_.push_back({options, std::move(shader)});
       }
     }
@@ -146,9 +163,10 @@ class Examination {
     return record;
   }
 
-  Record check(const Shader& before, const Shader& after, const smt::CheckOptions& options) const {
-    const Watchdog watchdog(options.timeout_seconds);
-    const Result<smt::CheckResult> result = smt::check(before, after, options);
+  Record check(const Shader& before, const Shader& after, smt::CheckOptions options) {
+    options.seconds_spent = std::exchange(import_seconds_, 0);
+    const Result<smt::CheckResult> result =
+        within_limits(options, [&](const auto& left) { return smt::check(before, after, left); });
     if (result) return to_record(*result, before, after);
     // If it cannot be checked even against itself, the fault is not the output's.
     return not_checked(result.error(), smt::check(before, before, options) ? "invalid" : "unreadable");
@@ -161,9 +179,39 @@ class Examination {
       spirv::ImportOptions alike = entry.options;
       alike.name = "its output";
       alike.is_validated = false;
-      const Result<Shader> after = spirv::import_module(compilation.output, alike);
+      const Result<Shader> after = import(compilation.output, alike);
       return after ? check(*entry.shader, *after, options_for(*entry.shader)) : not_checked(after.error(), "invalid");
     });
+  }
+
+  // Refinement is transitive, so if each of a compiler's steps is proved, the whole is. Otherwise `whole` stands.
+  Record prove_step_by_step(Record whole, const spirv::Words& output) {
+    std::vector<Compiler::Step> steps = settings_.compiler->steps(input_);
+    if (steps.size() < 2 || steps.back().after != output) return whole;
+    const double start = monotonic_seconds();
+    const Record chain = worst_entry([&](const Entry& entry) {
+      spirv::ImportOptions alike = entry.options;
+      alike.is_validated = false;
+      Record proof;
+      Shader before = entry.shader->clone();
+      for (const Compiler::Step& step : steps) {
+        Result<Shader> after = import(step.after, alike);
+        smt::CheckOptions options = options_for(before);
+        options.require_defined &= &step == &steps.back();
+        Record link = after ? check(before, *after, options) : not_checked(after.error(), "invalid");
+        if (!link.is_proved())
+          return Record{whole.verdict, "", "", cat("step by step, it is proved up to ", step.flag, '\n')};
+        if (!proof.vacuous) proof = std::move(link);
+        before = std::move(*after);
+      }
+      proof.reason += cat(", in ", steps.size(), " steps");
+      return proof;
+    });
+    const double seconds = whole.check_seconds + monotonic_seconds() - start;
+    whole.details += chain.details;
+    if (chain.is_proved()) whole = chain;
+    whole.check_seconds = seconds;
+    return whole;
   }
 
   // The same content may come under another name, which such a message would get wrong.
@@ -202,10 +250,17 @@ class Examination {
     const std::string key =
         cache_.key({content_, spirv::to_bytes(compilation->output), compilation->detail, compilation->last_lines});
     Record record = recall(key).or_else([&] { return std::optional(judge(*compilation)); }).value();
-    record.compiler_seconds = compilation->seconds;
-    record.changed = compilation->output != input_;
-    report(record);
+    const auto report_with_compilation = [&] {
+      record.compiler_seconds = compilation->seconds;
+      record.changed = compilation->output != input_;
+      report(record);
+    };
+    report_with_compilation();
     if (record.cached || illustration_ != nullptr) return;
+    if (record.verdict == "unknown" || record.verdict == "bounded") {
+      record = prove_step_by_step(std::move(record), compilation->output);
+      report_with_compilation();
+    }
     if (record.is_finding()) {
       const auto is_wrong = [&](const Compilation& partial) { return judge(partial).verdict == record.verdict; };
       const Compiler::Step step = settings_.compiler->find_guilty_step(input_, is_wrong)
@@ -223,9 +278,9 @@ class Examination {
     Shader shader = original.clone();
     std::optional<Record> finding;
     const bool changed = run_pipeline(shader, passes::default_pipeline(), options.target, [&](const auto& step) {
-      const Watchdog watchdog(options.timeout_seconds);
       const Result<> valid = step.changed ? validate(step.after) : Result<>();
-      const Result<bool> goes_on = valid.and_then([&] { return verifier.verify(step); });
+      const Result<bool> goes_on =
+          valid.and_then([&] { return within_limits(options, [&](const auto&) { return verifier.verify(step); }); });
       if (goes_on.value_or(false)) return true;
       finding = goes_on ? to_record(verifier.steps().back().result, step.before, step.after)
                         : not_checked(goes_on.error(), "invalid");
@@ -234,7 +289,8 @@ class Examination {
       return false;
     });
     if (!finding) {
-      const Result<smt::CheckResult> whole = verifier.conclude(original, shader);
+      const Result<smt::CheckResult> whole =
+          within_limits(options, [&](const auto&) { return verifier.conclude(original, shader); });
       finding = whole ? to_record(*whole, original, shader) : not_checked(whole.error(), "unreadable");
     }
     finding->changed = changed;
@@ -242,14 +298,14 @@ class Examination {
   }
 
   // Each of the two must refine the other.
-  Record verify_round_trip(const Shader& original) const {
+  Record verify_round_trip(const Shader& original) {
     const Result<spirv::Words> words = spirv::export_module(original);
     if (!words) return not_checked(words.error(), "failed");
     if (spirv::validate_module(input_, "", spirv::Rules::kVulkan)) {
       const Result<> valid = spirv::validate_module(*words, "its export", spirv::Rules::kVulkan);
       if (!valid) return not_checked(valid.error(), "invalid");
     }
-    const Result<Shader> again = spirv::import_module(*words, {"its export"});
+    const Result<Shader> again = import(*words, {"its export"});
     if (!again) return not_checked(again.error(), "invalid");
     const smt::CheckOptions options = options_for(original);
     Record forward = check(original, *again, options);
@@ -278,6 +334,9 @@ class Examination {
   const Cache& cache_;
   const std::string& path_;
   report::Case* illustration_;
+  Auditor::Report report_;
+  std::optional<Record> last_report_;
+  double import_seconds_ = 0;  // Since the last check.
   spirv::Words input_;
   std::string content_;
   std::vector<Entry> entries_;

@@ -35,7 +35,7 @@ class Auditor {
   explicit Auditor(Settings settings);
 
   // Reports once, or a finding twice: first without its culprit, so that it is not lost if the search for that dies.
-  // A check that runs far past its time limit is ended by SIGALRM, so this belongs in a process of its own.
+  // A check that runs far past its time limit ends the process, so this belongs in a process of its own.
   void audit(const std::string& path, const Report& report) const;
   // Works a refutation out again, to give `entry` the two shaders and the counterexample.
   void illustrate(const std::string& path, report::Case& entry) const;

@@ -74,6 +74,7 @@ lockstep_library(
         "//app/audit",
         "//app/device",
         "//app/prove",
+        "//app/prove:limits",
         "//app/prove:verifier",
         "//app/report",
         "//app/report:json",

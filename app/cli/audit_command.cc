@@ -19,7 +19,6 @@ namespace {
 
 // What stands for the verdict of a process that died before it gave one.
 audit::Record lost_to(int signal) {
-  if (signal == SIGALRM) return {"unknown", "the checker ran far past its time limit"};
   if (signal == SIGKILL) return {"error", "the checker was killed, perhaps for lack of memory"};
   return {"error", cat("Lockstep itself crashed", signal != 0 ? cat(" (", strsignal(signal), ')') : "")};
 }
@@ -51,6 +50,7 @@ class AuditCommand : public Command {
                  "Where verdicts are kept (default: lockstep/verdicts in your cache directory)");
     options.flag("--no-cache", no_cache_, "Neither read nor keep verdicts");
     declare_check(options, settings_.check);
+    declare_require_defined(options, settings_.check);
     declare_loading(options, settings_.loading);
     reports_.declare(options);
   }

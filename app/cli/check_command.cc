@@ -1,9 +1,13 @@
 // `lockstep check`: one pair of shaders, one verdict.
 
+#include <cstdio>
+#include <optional>
+
 #include "app/cli/check_flags.h"
 #include "app/cli/command.h"
 #include "app/cli/device_report.h"
 #include "app/cli/report_files.h"
+#include "app/prove/limits.h"
 #include "app/report/verdict.h"
 #include "ir/interp/machine/inputs_file.h"
 #include "support/files.h"
@@ -18,6 +22,7 @@ class CheckCommand : public Command {
     options.positional("BEFORE", before_path_, "The original shader");
     options.positional("AFTER", after_path_, "The rewritten shader");
     declare_check(options, check_);
+    declare_require_defined(options, check_);
     declare_loading(options, loading_);
     options.text("--save-inputs", "FILE", inputs_path_, "Save a counterexample's inputs for `lockstep run --inputs`");
     options.flag("--device", on_device_, "Confirm a counterexample to a compute pair on a Vulkan driver");
@@ -25,14 +30,18 @@ class CheckCommand : public Command {
   }
 
   Result<int> run() override {
+    std::optional<prove::HardLimits> limits(std::in_place, check_,
+                                            [this](const std::string& why) { return give_up(why); });
     const Result<Shader> before = load_specialised(before_path_, after_path_, loading_, check_.assumptions.pins);
     const Result<Shader> after = load_shader(after_path_, loading_);
+    if (!before || !after) limits.reset();
     // A file that is wrong matters more than a feature that we lack.
     if (!before && !before.error().unsupported) return std::unexpected(before.error());
     if (!after && !after.error().unsupported) return std::unexpected(after.error());
     if (!before || !after) return report_unsupported(before ? after.error() : before.error());
 
-    const Result<smt::CheckResult> result = smt::check(*before, *after, check_);
+    const Result<smt::CheckResult> result = smt::check(*before, *after, limits->left());
+    limits.reset();
     if (!result && result.error().unsupported) return report_unsupported(result.error());
     if (!result) return fail(cat(title(), ": ", result.error().message));
     print(report::describe(*result, {before->source_name, after->source_name}));
@@ -53,10 +62,24 @@ class CheckCommand : public Command {
   std::string title() const { return cat(before_path_, " against ", after_path_); }
 
   Result<int> report_unsupported(const Error& error) {
-    const smt::CheckResult result = {.verdict = smt::Verdict::kUnsupported, .reason = error.message};
+    return report_unchecked({.verdict = smt::Verdict::kUnsupported, .reason = error.message});
+  }
+
+  Result<int> report_unchecked(const smt::CheckResult& result) {
     print(report::describe(result));
     report::add_verdict(json, result);
     return finish(report::to_case(title(), result), result.verdict);
+  }
+
+  // run() will not return, so this also does what its caller would.
+  int give_up(const std::string& reason) {
+    json.set("contract", check_.contract.name());
+    const Result<int> code = report_unchecked(
+        {.reason = reason,
+         .where = smt::Where{.subject = "the whole shader", .advice = {"a larger --timeout or --memory"}}});
+    if (!code) note(cat("lockstep check: ", code.error().message, '\n'));
+    if (wants_json) std::puts(json.dump().c_str());
+    return code.value_or(kExitBadInput);
   }
 
   Result<> save_inputs(const smt::CheckResult& result, const Shader& before, const Shader& after) {

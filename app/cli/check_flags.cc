@@ -112,7 +112,7 @@ void declare_subgroup_size(Options& options, int& lanes, std::string help) {
 void declare_limits(Options& options, smt::CheckOptions& check) {
   declare_subgroup_size(options, check.subgroup_size, "Only this size (default: all from 4 to the target's largest)");
   options.duration("--timeout", check.timeout_seconds, "The limit on each check, in seconds or with a unit");
-  options.integer("--memory", check.memory_megabytes, 16, 1 << 20, "The solver's limit, in megabytes");
+  options.integer("--memory", check.memory_megabytes, 16, 1 << 20, "The limit on each check, in megabytes");
   options.text("--dump-smt", "DIR", check.dump_directory, "Write each solver query there as SMT-LIB");
 }
 
@@ -121,6 +121,10 @@ void declare_check(Options& options, smt::CheckOptions& check) {
   declare_target(options, check.target);
   declare_limits(options, check);
   declare_assumptions(options, check.assumptions);
+}
+
+void declare_require_defined(Options& options, smt::CheckOptions& check) {
+  options.flag("--require-defined", check.require_defined, "The result must have no undefined behaviour on any input");
 }
 
 }  // namespace lockstep::cli

@@ -26,5 +26,7 @@ void declare_subgroup_size(Options& options, int& lanes, std::string help);
 void declare_limits(Options& options, smt::CheckOptions& check);
 // --float, --target, the assumptions and the limits.
 void declare_check(Options& options, smt::CheckOptions& check);
+// --require-defined.
+void declare_require_defined(Options& options, smt::CheckOptions& check);
 
 }  // namespace lockstep::cli

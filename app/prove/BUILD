@@ -3,6 +3,17 @@ load("//tools/bazel:cc.bzl", "lockstep_library")
 package(default_visibility = ["//tools/bazel/layers:above_fuzz"])
 
 lockstep_library(
+    name = "limits",
+    srcs = ["limits.cc"],
+    hdrs = ["limits.h"],
+    deps = [
+        "//smt",
+        "//support",
+        "//support:process",
+    ],
+)
+
+lockstep_library(
     name = "prove",
     srcs = ["prove.cc"],
     hdrs = ["prove.h"],

@@ -159,12 +159,35 @@ std::vector<std::string> Compiler::passes_of(const std::string& flag) const {
   return passes.empty() ? std::vector{flag} : passes;
 }
 
+std::vector<Compiler::Step> Compiler::steps(std::span<const uint32_t> input) const {
+  std::vector<Step> all;
+  walk_steps(input, [&](Step step, const Compilation& result) {
+    const bool has_compiled = result.outcome == Compilation::Outcome::kCompiled;
+    if (has_compiled) all.push_back(std::move(step));
+    return has_compiled;
+  });
+  return all;
+}
+
 std::optional<Compiler::Step> Compiler::find_guilty_step(
     std::span<const uint32_t> input, const std::function<bool(const Compilation&)>& is_wrong) const {
+  std::optional<Step> guilty;
+  walk_steps(input, [&](Step step, const Compilation& result) {
+    if (!is_wrong(result)) return true;
+    if (!step.flag.empty()) guilty = std::move(step);
+    return false;
+  });
+  return guilty;
+}
+
+// Visits each step that changes the module, for as long as `visit` says so. One without a flag is the bare command.
+void Compiler::walk_steps(std::span<const uint32_t> input,
+                          const std::function<bool(Step, const Compilation&)>& visit) const {
   if (!shell_command_.empty()) {
-    if (shell_command_.find_first_of("|;&<>$`") != std::string::npos) return std::nullopt;
+    if (shell_command_.find_first_of("|;&<>$`") != std::string::npos) return;
     const Result<Compiler> plain = parse(shell_command_, Syntax::kWords, timeout_seconds_);
-    return plain ? plain->find_guilty_step(input, is_wrong) : std::nullopt;
+    if (plain) plain->walk_steps(input, visit);
+    return;
   }
   const std::string& program = arguments_[0];
   const bool is_spirv_opt = program.substr(program.rfind('/') + 1).starts_with("spirv-opt");
@@ -193,14 +216,11 @@ std::optional<Compiler::Step> Compiler::find_guilty_step(
     }
     Result<Compilation> result = partial.compile(input);
     if (!result) break;
-    if (result->output != previous && is_wrong(*result)) {
-      if (step == 0) break;
-      return Step{std::ranges::find(words, step, [](const auto& each) { return each.second; })->first, previous,
-                  result->output};
-    }
+    const std::string flag =
+        step == 0 ? "" : std::ranges::find(words, step, [](const auto& each) { return each.second; })->first;
+    if (result->output != previous && !visit({flag, previous, result->output}, *result)) break;
     if (result->outcome == Compilation::Outcome::kCompiled) previous = std::move(result->output);
   }
-  return std::nullopt;
 }
 
 }  // namespace lockstep

@@ -57,11 +57,14 @@ class Compiler {
   // and -Os count as the passes that they stand for. Nothing if no flag is to blame.
   std::optional<Step> find_guilty_step(std::span<const uint32_t> input,
                                        const std::function<bool(const Compilation&)>& is_wrong) const;
+  // All that change the module, up to the first that fails.
+  std::vector<Step> steps(std::span<const uint32_t> input) const;
 
   // The program, as a path, and its arguments.
   const std::vector<std::string>& arguments() const { return arguments_; }
 
  private:
+  void walk_steps(std::span<const uint32_t> input, const std::function<bool(Step, const Compilation&)>& visit) const;
   std::vector<std::string> passes_of(const std::string& flag) const;
 
   std::vector<std::string> arguments_;

@@ -13,6 +13,7 @@ lockstep_library(
     deps = [
         "//ir",
         "//ir/semantics",
+        "//ir/transform",
         "//smt/terms",
         "//support",
     ],

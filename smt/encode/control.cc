@@ -17,12 +17,18 @@ Encoder::Encoder(Terms& terms, Subject& subject, const EncodeOptions& options, c
       rules_(subject.shader, options.are_both_vulkan),
       out_(terms),
       lanes_(terms, out_.uniformity, options.sizes),
-      context_(before == nullptr ? 1 : 2) {
-  if (before != nullptr) out_.uniformity = before->uniformity;
+      context_(before == nullptr ? 1 : 2),
+      first_term_(terms.size()) {
+  if (before == nullptr) return;
+  out_.uniformity = before->uniformity;
+  for (const UndefinedBehaviour& risk : before->undefined_behaviour) {
+    if (risk.bounded) before_indices_.emplace(risk.bounded->index, &risk);
+  }
 }
 
 Encoding Encoder::run() {
   survey_memory();
+  lanes_.expands_remainders = options_.expands_remainders;
   lanes_.is_alone = options_.is_any_vulkan && invocations() == 1;
   if (options_.is_any_vulkan && subject_.shader.stage == Stage::kFragment)
     out_.memory.write(helper_space(), starts_as_helper(), {}, kTrue);
@@ -102,8 +108,8 @@ void Encoder::run_construct(const Instr& construct) {
   const std::vector<Term> scalars = gather(&construct, false, start.jumps);
   if (lanes_.path == kFalse) return;
   assign(construct.exit_phis(), scalars);
-  // Lanes that were lost to undefined behaviour or cut short do not matter; all others are here unless they jumped
-  // past.
+  // Lanes that were lost to undefined behaviour, to an obligation or by being cut short do not matter; all others are
+  // here unless they jumped past.
   if (jumps_.size() == start.jumps) lanes_.path = start.path;
 }
 
@@ -121,8 +127,22 @@ Term Encoder::where_undefined(Term selector) {
   })(selector);
 }
 
+// The condition of a branch that any condition suits, as long as it is defined and, if need be, uniform.
+Term Encoder::choose_freely(const LoopHints::FreeBranch& branch, Term selector) {
+  if (branch.hands_over) {
+    const auto chosen = pairing_.goes_on.find(loop_);
+    const Term unknown = state_symbol(terms_, loop_, "goes_on", kBool, Symbol::Role::kState);
+    out_.uniformity.set_state(unknown, true);
+    selector = chosen != pairing_.goes_on.end() ? chosen->second : unknown;
+  }
+  const bool suits = !terms_[selector].has(kHasChoice) && (!branch.must_be_uniform || out_.uniformity.holds(selector));
+  return suits ? selector : kFalse;
+}
+
 void Encoder::run_arms(const Instr& construct) {
   Term selector = construct.num_srcs() == 0 ? kTrue : read(construct.src(0))[0].id;
+  if (const auto free = subject_.hints.free_branches.find(&construct); free != subject_.hints.free_branches.end())
+    selector = choose_freely(free->second, selector);
   if (subject_.shader.vulkan_rules) add_undefined_behaviour(where_undefined(selector), construct);
   if (construct.op == Op::kIf && selector <= kTrue) ++decided_exits_;
   Term remaining = lanes_.path;
@@ -156,6 +176,8 @@ void Encoder::run_jump(const Instr& jump) {
   }
   if (jump.op == Op::kUnreachable) {
     add_undefined_behaviour(kTrue, jump);
+  } else if (subject_.hints.untaken.contains(&jump)) {
+    out_.obligations.push_back({lanes_.path, loop_, out_.facts.size()});
   } else {
     jumps_.push_back(std::move(taken));
   }
@@ -230,7 +252,7 @@ void Encoder::assign(std::span<Instr* const> phis, std::span<const Term> scalars
 void Encoder::add_undefined_behaviour(Term condition, const Instr& instr) {
   const Term happens = terms_.both(lanes_.path, condition);
   if (happens == kFalse) return;
-  out_.undefined_behaviour.push_back({happens, loop_, instr.location});
+  out_.undefined_behaviour.push_back({happens, loop_, instr.location, std::nullopt, std::nullopt, out_.facts.size()});
   add_fact(terms_.negate(happens));
 }
 

@@ -1,4 +1,5 @@
-// Runs a shader on terms. Its parts: control.cc, loops.cc, values.cc, accesses.cc, inputs.cc and textures.cc.
+// Runs a shader on terms. Its parts: control.cc, loops.cc, counters.cc, state.cc, values.cc, accesses.cc, effects.cc,
+// inputs.cc and textures.cc.
 #pragma once
 
 #include <array>
@@ -14,6 +15,9 @@
 #include "smt/encode/encoding.h"
 
 namespace lockstep::smt {
+
+// An unknown of one lane in one iteration of `loop`.
+Term state_symbol(Terms& terms, uint64_t loop, const std::string& slot, Type type, Symbol::Role role);
 
 class Encoder {
  public:
@@ -45,7 +49,11 @@ class Encoder {
     Memory::Time time;
     size_t loops, effects, undefined_behaviour, facts, jumps, undefined;
     Term path, cut_short;
+    size_t obligations;
   };
+
+  // The loop may not end soon; it has been seen to; or the lanes that go on are dropped.
+  enum class Unrolling : uint8_t { kTentative, kCounted, kCutShort };
 
   // control.cc
   void run_region(const Region& region);
@@ -58,26 +66,39 @@ class Encoder {
   std::vector<Term> gather(const void* target, bool continues, size_t first);
   std::vector<Term> incoming(std::span<Instr* const> phis, const Instr* edge);
   void assign(std::span<Instr* const> phis, std::span<const Term> scalars);
+  Term choose_freely(const LoopHints::FreeBranch& branch, Term selector);
   Term where_undefined(Term selector);
   void add_undefined_behaviour(Term condition, const Instr& instr);
   void add_fact(Term fact);
 
   // loops.cc
   void run_loop(const Instr& loop);
-  bool unroll(const Instr& loop, int limit, bool may_cut_short);
+  bool unroll(const Instr& loop, int limit, Unrolling how);
   void summarise(const Instr& loop, uint64_t key);
   void run_iteration(const Instr& loop, LoopSummary& summary, LoopPlan& plan, std::span<const Term> steps);
-  std::vector<const Link*> links_into(const LoopSummary& summary) const;
-  void bind_slot(LoopSummary& summary, size_t index, const LoopPlan::Slot& plan, const Link* link, Term step);
-  bool is_uniform_state(Term value);
-  bool revise(const LoopSummary& summary, LoopPlan& plan);
-  std::vector<Term> fixed_steps(const LoopSummary& summary, const Mark& start);
-  bool is_invariant(Term term, const Mark& start) const;
-  void bound_counters(const LoopSummary& summary, const Mark& start);
   void finish_loop(LoopSummary& summary, const Mark& start);
   const std::vector<const Instr*>& escaping_values(const Instr& loop);
   Mark mark() const;
   void undo(const Mark& mark);
+
+  // counters.cc
+  using Steps = std::map<Term, Term>;  // What each iteration adds to an unknown.
+  bool is_invariant(Term term, const LoopSummary& loop, const Steps& counters = {}) const;
+  std::vector<Term> fixed_steps(const LoopSummary& summary);
+  Term bound_counters(const LoopSummary& summary, Term went_on);
+  Term recall_last_iteration(const LoopSummary& summary, Term went_on);
+  Term loop_invariant(const LoopSummary& summary, const Mark& start);
+
+  // state.cc
+  void bind_state(LoopSummary& summary, LoopPlan& plan, size_t phis, std::span<const Term> steps);
+  std::vector<const Link*> links_into(const LoopSummary& summary, bool of_arrays) const;
+  void bind_slot(LoopSummary& summary, size_t index, const LoopPlan::Slot& plan, const Link* link, Term step);
+  void bind_memory(LoopSummary& summary, const LoopPlan& plan, size_t phis);
+  void settle_cells(const LoopSummary& summary);
+  bool is_carried(const Space& space, const Footprint& footprint) const;
+  Term cell_value(const LoopPlan& plan, const LoopPlan::Cell& cell);
+  bool is_uniform_state(Term value);
+  bool revise(const LoopSummary& summary, LoopPlan& plan);
 
   // values.cc
   Value definition(const Instr& instr);
@@ -101,18 +122,24 @@ class Encoder {
 
   // accesses.cc
   void survey_memory();
-  Access local_access(const Instr& instr);
   void run_access(const Instr& instr);
-  void run_load(const Instr& instr, const Access& access, const Place& place, Term in_bounds);
-  void run_store(const Instr& instr, const Access& access, const Place& place, Term in_bounds);
-  void run_ordered_access(const Instr& instr, std::vector<Term> args, Term in_bounds);
-  void run_signal(const Instr& instr);
+  void run_load(const Instr& instr, const Access& access, const Space& space, const Place& place, Term in_bounds);
+  void run_store(const Instr& instr, const Access& access, const Space& space, const Place& place, Term in_bounds);
+  Term read_cell(const Space& space, const Place& place, Type type);
+  Term unclamped(Term index, Term bound);
   Place locate(const Instr& instr, const Access& access, Term& in_bounds);
-
+  bool is_never_read(const Variable& variable) const;
   Space space_of(const Variable& variable, int width) const;
   Term is_helper();
-  Words add_effect(const Instr& instr, std::string name, Term guard, std::vector<Term> args,
-                   std::vector<Space> published);
+
+  // effects.cc
+  void run_ordered_access(const Instr& instr, const Place& place, std::vector<Term> args, Term in_bounds);
+  std::optional<Word> merge_atomic(const Instr& instr, const Effect& effect, const Footprint& footprint);
+  void run_signal(const Instr& instr);
+  Effect* adjacent_effect(Term guard);
+  bool is_other_arm(const Effect& effect);
+  Words add_effect(const Instr& instr, Effect effect, const Footprint& footprint);
+  Word effect_result(const Instr& instr, size_t number, int component);
 
   // inputs.cc
   Term array_length(const Instr& instr);
@@ -149,8 +176,11 @@ class Encoder {
   size_t decided_exits_ = 0;
   std::unordered_map<const Instr*, std::vector<const Instr*>> escaping_;
 
-  std::map<const Variable*, std::string> private_names_;  // Of the locals and shared variables that are ever read.
-  std::map<const Variable*, Variable> local_layouts_;
+  std::map<const Variable*, std::string> shared_names_;  // Of the shared variables that are ever read.
+  std::multimap<Term, const UndefinedBehaviour*> before_indices_;
+  std::map<Space, Type> stored_types_;
+  bool is_just_after_effect_ = false;  // Since the last, no loop has begun or ended, and no shared memory been touched.
+  size_t first_term_;
   std::vector<Space> shared_spaces_;  // Those that the shader writes and other lanes can see.
 };
 

@@ -23,6 +23,7 @@ Cone relevant_terms(const Terms& terms, const Encoding& encoding) {
   encoding.memory.add_terms_to(cone);
   cone.add(encoding.discarded);
   for (const UndefinedBehaviour& undefined : encoding.undefined_behaviour) cone.add(undefined.condition);
+  for (const Obligation& obligation : encoding.obligations) cone.add(obligation.condition);
   for (const Effect& effect : encoding.effects) {
     for (const Term arg : effect.args) cone.add(arg);
     cone.add(effect.guard);

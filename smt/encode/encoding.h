@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <optional>
 #include <set>
@@ -13,7 +14,9 @@
 #include "ir/narrowing.h"
 #include "ir/shader.h"
 #include "ir/target.h"
+#include "ir/transform/loop_steps.h"
 #include "smt/encode/lane_domain.h"
+#include "smt/encode/locals.h"
 #include "smt/encode/memory.h"
 #include "smt/encode/uniformity.h"
 
@@ -22,7 +25,7 @@ namespace lockstep::smt {
 // A run-time array's length is its unknown under this mask, since SPIR-V's indices are signed.
 inline constexpr uint32_t kLongestArray = 0x7fffffff;
 
-// One scalar of a loop's phis.
+// One scalar of a loop's phis, or a cell of memory that the loop carries like one.
 struct LoopSlot {
   Type type;
   std::string name;
@@ -38,15 +41,28 @@ struct LoopSummary {
   uint64_t key = 0;     // The same each time that the shader is encoded.
   uint64_t id = 0;      // Names its unknowns. A loop of AFTER takes the id of its partner.
   uint64_t parent = 0;  // By id; 0 if none.
-  Location location;
+  const Instr* instr = nullptr;
   Term entered = kFalse;
   Term repeats = kFalse;  // Implies `entered`.
   Term iteration = kNoTerm;
+  Term first_exit = kFalse;  // When the lane takes the first way out.
+  bool hands_over = false;   // It starts with a branch that leaves it at will.
+  Term invariant = kTrue;    // What its counters satisfy in every iteration.
   std::vector<LoopSlot> slots;
-  std::set<Space> spaces;  // Those that it writes.
+  std::set<Space> spaces;           // Those that it writes, locals and carried cells aside.
+  std::set<std::string> variables;  // The spaces of the buffers and the like that its body has an access to.
+  std::vector<Space> arrays;        // The locals that it writes and does not carry.
   // At its entry and at the end of its body.
   std::array<Memory::Time, 2> times{};
   std::array<size_t, 2> facts{};
+};
+
+// A barrier, with SPIR-V's Scopes and Memory Semantics.
+struct Fence {
+  bool waits;  // It is a control barrier.
+  uint8_t execution_scope;
+  uint8_t memory_scope;
+  uint32_t semantics;
 };
 
 // Something that others see happen, in order: an atomic, a barrier, an image write, a volatile access.
@@ -58,7 +74,9 @@ struct Effect {
   std::vector<Space> published;  // The spaces whose contents it hands to others.
   Memory::Time time = 0;
   uint64_t loop = 0;
-  size_t facts = 0;  // How many hold by then.
+  size_t facts = 0;           // How many hold by then.
+  size_t number = 0;          // Its place in the order. Effects that share one are alike, and no lane runs two of them.
+  std::vector<Fence> fences;  // Of a barrier, or of several with nothing between them.
 };
 
 // When the lane has undefined behaviour.
@@ -75,6 +93,21 @@ struct UndefinedBehaviour {
     bool in_workgroup;
   };
   std::optional<UniformIndex> uniform = std::nullopt;
+  // Where it is just that an index is not below its bound.
+  struct BoundedIndex {
+    Term index;
+    Term bound;
+    Term path;
+  };
+  std::optional<BoundedIndex> bounded = std::nullopt;
+  size_t facts = 0;  // How many hold by then.
+};
+
+// When the lane takes a jump that the encoding leaves out. That must be shown never to happen.
+struct Obligation {
+  Term condition;
+  uint64_t loop;
+  size_t facts;
 };
 
 struct Encoding {
@@ -85,12 +118,15 @@ struct Encoding {
   std::vector<LoopSummary> loops;  // In the order in which they are entered.
   std::vector<Effect> effects;
   std::vector<UndefinedBehaviour> undefined_behaviour;
+  std::vector<Obligation> obligations;
   // What holds in a run that ends and has no undefined behaviour, in the order in which it comes to hold.
   std::vector<Term> facts;
   std::unordered_map<Term, const Instr*> origins;  // The first instruction that gave each term.
   Term discarded = kFalse;
-  Term cut_short = kFalse;           // The lane needed more iterations than were unrolled.
-  bool has_uniform_rewrite = false;  // EncodeOptions::rewrite_uniform would change it, or did.
+  Term cut_short = kFalse;            // The lane needed more iterations than were unrolled.
+  bool has_fixed_store = false;       // EncodeOptions::carries_fixed_cells would change it, or did.
+  bool has_mergeable_atomic = false;  // EncodeOptions::merges_atomics_of_lanes might change it.
+  bool has_uniform_rewrite = false;   // EncodeOptions::rewrite_uniform would change it, or did.
 
   const LoopSummary* find_loop(uint64_t id) const;
 };
@@ -106,14 +142,24 @@ struct Relation {
     kInverted,
     kWidened,
     kSignExtended,
-    kZeroExtended
+    kZeroExtended,
+    kAffine,     // It has moved from its first value by `scale` times as much as the other, and by the addend's share.
+    kSameArray,  // The link's slots are not slots, but places in the two loops' `arrays`.
+  };
+  struct Addend {
+    bool is_of_after;  // Then it is an earlier slot of the same loop.
+    size_t slot;
+    uint64_t scale;
+    auto operator<=>(const Addend&) const = default;
   };
   Kind kind = Kind::kEqual;
   Permissions permissions = 0;  // Of the saturation.
   bool gives_before = false;    // BEFORE's slot is this function of AFTER's, instead of the other way round.
+  uint64_t scale = 1;
+  std::optional<Addend> addend = std::nullopt;
 
   bool widens() const { return kind == Kind::kWidened || kind == Kind::kSignExtended || kind == Kind::kZeroExtended; }
-  // For kMaybeSaturated, `where` says whether it is.
+  // For any kind but the last two. For kMaybeSaturated, `where` says whether it is.
   Term apply(Terms& terms, Term value, Term where = kTrue) const;
   auto operator<=>(const Relation&) const = default;
 };
@@ -130,10 +176,20 @@ struct Link {
   auto operator<=>(const Link&) const = default;
 };
 
+// A link is guessed from one encoding and used in another, whose loops may have come out with other arrays.
+// One that does not fit them gives no value and has no goal.
+bool fits(const Link& link, const LoopSummary& before, const LoopSummary& after);
+
+// What an affine link makes AFTER's slot, at the start of an iteration (`value`) or at its end (`next`).
+// kNoTerm if a slot that it reads may take several values, since each use of one may see its own.
+Term affine_value(Terms& terms, const Link& link, const LoopSummary& before, const LoopSummary& after,
+                  Term LoopSlot::* when);
+
 // The guessed invariant of all loops. Both shaders are encoded as if it held; smt/refine/goals.h says what to prove.
 struct Pairing {
   std::map<uint64_t, uint64_t> partners;  // From AFTER's loop to BEFORE's, by key.
   std::vector<Link> links;
+  std::map<uint64_t, Term> goes_on;  // For each of BEFORE's loops that may hand over at will, when it does not.
 };
 
 // What has been learnt about the loops of one shader, so that encoding it again need not find it out again.
@@ -143,8 +199,17 @@ struct LoopPlan {
     Guess guess = Guess::kConstant;
     bool uniform = true;
   };
+  struct Cell {
+    Space space;
+    Place place;
+    Type type;
+    bool is_flag;  // The slot says whether the cell has been written, and not what it holds.
+  };
   bool resists_unrolling = false;
-  std::vector<Slot> slots;
+  int trips = 0;  // If not 0, it is unrolled, and is expected to end within this many.
+  bool stays_together = true;
+  std::vector<Slot> slots;  // The phis, and then the cells.
+  std::vector<Cell> cells;  // This only grows, so that a slot keeps its number.
   std::map<Space, Footprint> writes;
 };
 using LoopPlans = std::map<uint64_t, LoopPlan>;
@@ -167,6 +232,14 @@ struct EncodeOptions {
   bool closed_forms = false;    // Write a slot that grows by a fixed step as a function of the iteration's number.
   bool rewrite_uniform =
       false;  // Rewrite operations on uniform values as an optimiser may; BEFORE's choices go with it.
+
+  bool unroll_unmatched = false;         // Unroll the loops of a constant trip count that the other shader lacks.
+  bool carries_fixed_cells = false;      // Any cell at an address that is fixed for the lane may be a slot.
+  bool recalls_last_iteration = false;   // It is a fact that the iteration before this one passed its tests.
+  bool expands_remainders = false;       // Write x % y as x - x / y * y.
+  bool fills_arrays = false;             // No run-time array is empty.
+  bool merges_effects = false;           // Barriers or atomics in a row are one, and so are the like in two arms.
+  bool merges_atomics_of_lanes = false;  // One lane of BEFORE makes the atomics of all on a uniform address.
 };
 
 struct Subject {
@@ -174,6 +247,10 @@ struct Subject {
   NarrowingMap narrowing;
   LoopPlans plans;
   const Cone* kept = nullptr;  // Terms that the other shader has too, which no rewrite should replace.
+  LoopHints hints = {};
+  // Whether `clamped` is `index` wherever that is below `bound`. It may miss, and may be empty.
+  std::function<bool(Term clamped, Term index, Term bound)> is_idle_clamp = {};
+  std::optional<Locals> locals = std::nullopt;  // Made by the first encoding.
 };
 
 // Encodes BEFORE, or AFTER if BEFORE's encoding is given.
@@ -182,6 +259,8 @@ Encoding encode(Terms& terms, Subject& subject, const EncodeOptions& options, co
 
 // What holds of a counter that starts at `first`, and goes up by one only while it is `less` than `limit`.
 Term counter_bounds(Terms& terms, Prim less, Term first, Term counter, Term limit);
+// The same where it is the counter's next value that is tested.
+Term rotated_counter_bounds(Terms& terms, Prim less, Term first, Term counter, Term limit);
 
 // Everything that can make a difference to what the shader does.
 Cone relevant_terms(const Terms& terms, const Encoding& encoding);

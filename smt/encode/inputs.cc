@@ -26,7 +26,9 @@ Term Encoder::array_length(const Instr& instr) {
         terms_.ite(terms_.below(length, start), terms_.constant(32, 0), terms_.op(Prim::kSub, length, start));
     length = terms_.op(Prim::kUDiv, rest, terms_.constant(32, array->stride));
   }
-  return terms_.op(Prim::kAnd, length, terms_.constant(32, kLongestArray));
+  length = terms_.op(Prim::kAnd, length, terms_.constant(32, kLongestArray));
+  if (options_.fills_arrays) add_fact(terms_.below(terms_.constant(32, 0), length));
+  return length;
 }
 
 // Constants that share an id are one value once it is given, and until then each has its own default.

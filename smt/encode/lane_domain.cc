@@ -32,6 +32,9 @@ LaneDomain::LaneDomain(Terms& terms, Uniformity& uniformity, SubgroupSizes sizes
 
 Word LaneDomain::apply(Prim prim, int width, Word a, Word b, Word c) {
   const auto term = [](Word source) { return source.domain != nullptr ? source.id : kNoTerm; };
+  if (expands_remainders && (prim == Prim::kURem || prim == Prim::kSRem) && !terms_[a.id].has(kHasChoice) &&
+      !terms_[b.id].has(kHasChoice))
+    return a - (formula::apply(prim == Prim::kURem ? Prim::kUDiv : Prim::kSDiv, a, b) * b);
   if (prim == Prim::kAnd) {
     // A ballot has no bits beyond the subgroup.
     for (const auto [bits, mask] : {std::array{a, b}, std::array{b, a}}) {
@@ -68,8 +71,46 @@ Term LaneDomain::mask() {
   return shared == path ? kTrue : terms_.restrict(path, shared);
 }
 
+// Whether it may differ from one iteration to the next.
+bool LaneDomain::depends_on(Term term, uint64_t loop) const {
+  if (terms_[term].has(kHasChoice)) return true;
+  Cone cone(terms_);
+  cone.add(term);
+  return std::ranges::any_of(cone.members(), [&](Term part) {
+    return terms_[part].form == Form::kCall && uniformity_.is_within(terms_.symbol(part).loop, loop);
+  });
+}
+
+// The lanes that run together with this one have the same outcome of a uniform test, so it tells none of them apart.
+Term LaneDomain::without_uniform_tests(Term condition, uint64_t loop) {
+  Cone cone(terms_);
+  cone.add(condition);
+  for (const Term atom : cone.members()) {
+    if (terms_.width(atom) != 1 || terms_[atom].form == Form::kDecision) continue;
+    const Term known = terms_.given(atom, path);
+    if (known > kTrue || atom <= kTrue || terms_[atom].has(kHasChoice) || !is_uniform(atom) || !depends_on(atom, loop))
+      continue;
+    condition = terms_.restrict(condition, known == kTrue ? atom : terms_.negate(atom));
+  }
+  return condition;
+}
+
+// In a loop whose lanes stay together, an operation on what the loop does not change is the one that stands before it.
+Term LaneDomain::make_cross(CrossLaneOp cross_op, int width, Term index, Term lanes, Term operand,
+                            Permissions permitted) {
+  auto around = iterations_.rbegin();
+  for (; around != iterations_.rend() && around->stays_together && !depends_on(operand, around->loop); ++around) {
+    const Term outside = without_uniform_tests(lanes, around->loop);
+    if (depends_on(outside, around->loop)) break;
+    lanes = outside;
+    has_left_out_iteration = true;
+  }
+  const Term iteration = around == iterations_.rend() ? kFalse : around->number;
+  return terms_.cross(cross_op, width, {index, iteration, lanes, operand}, permitted);
+}
+
 Word LaneDomain::cross(CrossLaneOp cross_op, int width, Term index, Term operand, Permissions permitted) {
-  return word(terms_.cross(cross_op, width, {index, iteration, mask(), operand}, permitted));
+  return word(make_cross(cross_op, width, index, mask(), operand, permitted));
 }
 
 Word LaneDomain::ballot(Word condition, int index) {
@@ -77,7 +118,7 @@ Word LaneDomain::ballot(Word condition, int index) {
   const Term voters = terms_.both(mask(), condition.id);
   if (voters == kFalse || 32 * index >= sizes_.most) return constant(32, 0);
   const CrossLaneOp cross_op{.kind = Kind::kBallot, .number = static_cast<uint8_t>(index)};
-  return word(terms_.cross(cross_op, 32, {kFalse, iteration, voters, kTrue}));
+  return word(make_cross(cross_op, 32, kFalse, voters, kTrue, 0));
 }
 
 Word LaneDomain::any(Word condition) {

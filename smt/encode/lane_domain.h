@@ -17,12 +17,19 @@ struct SubgroupSizes {
 
 class LaneDomain final : public SubgroupDomain {
  public:
-  // Which lanes run the current instruction: those on `path` that are in this `iteration` of the innermost loop.
+  // Which lanes run the current instruction: those on `path` that are in this iteration of the innermost loop.
   Term path = kTrue;
-  Term iteration = kFalse;
+  bool has_left_out_iteration = false;  // Some term has counted on a loop's lanes staying together.
+  bool expands_remainders = false;
   bool is_alone = false;  // Its workgroup has no other invocation.
 
   LaneDomain(Terms& terms, Uniformity& uniformity, SubgroupSizes sizes);
+
+  // With `stays_together`, every lane that enters the loop is in each of its iterations.
+  void enter_iteration(Term iteration, uint64_t loop, bool stays_together) {
+    iterations_.push_back({iteration, loop, stays_together});
+  }
+  void leave_iteration() { iterations_.pop_back(); }
 
   Word word(Term term) { return {this, term, terms_.width(term)}; }
 
@@ -53,7 +60,16 @@ class LaneDomain final : public SubgroupDomain {
   Word count(Op kind, Word condition);
 
  private:
+  struct Iteration {
+    Term number;
+    uint64_t loop;
+    bool stays_together;
+  };
+
   Term mask();
+  Term make_cross(CrossLaneOp cross_op, int width, Term index, Term lanes, Term operand, Permissions permitted);
+  Term without_uniform_tests(Term condition, uint64_t loop);
+  bool depends_on(Term term, uint64_t loop) const;
   bool is_uniform(Term value) { return is_alone || uniformity_.holds(value); }
   Word cross(CrossLaneOp cross_op, int width, Term index, Term operand, Permissions permitted = 0);
   Word fold_bools(const Fold& fold, Word value);
@@ -62,6 +78,7 @@ class LaneDomain final : public SubgroupDomain {
   Uniformity& uniformity_;
   SubgroupSizes sizes_;
   Rewriter shared_part_;  // What a condition implies about the values that all lanes share.
+  std::vector<Iteration> iterations_;
   std::vector<uint64_t> origins_;
   std::unordered_map<uint64_t, uint64_t> uses_of_origin_;
 };

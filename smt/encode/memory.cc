@@ -56,7 +56,9 @@ Footprint everywhere() { return {{0, {{kNoTerm, 1, 0}}}}; }
 
 Space helper_space() { return {"helper", 1, Space::Start::kZero, Space::Audience::kNextStage}; }
 
-Space image_space() { return {"images", 32, Space::Start::kZero, Space::Audience::kWorkgroup}; }
+Space image_space(const Variable& image) {
+  return {image.aliased ? "images" : "images." + image.space(), 32, Space::Start::kZero, Space::Audience::kWorkgroup};
+}
 
 Term address_of(Terms& terms, const Place& place) {
   Term address = terms.constant(64, place.offset);
@@ -78,12 +80,21 @@ void Memory::write(const Space& space, Term guard, Place place, Term value, cons
   if (guard != kFalse) logs_[space].push_back({now_++, guard, std::move(place), value, {}, {}, store});
 }
 
-void Memory::reset(const Space& space, Term guard, const std::string& version, uint64_t loop, Footprint footprint) {
-  const Symbol contents{.name = cat(space.name, ':', space.width, '@', version), .space = space.name, .loop = loop};
+void Memory::carry(const Space& space, Term guard, Place place, Term value, Term is_written) {
+  logs_[space].push_back({now_++, guard, std::move(place), value, {}, {}, nullptr, is_written});
+}
+
+void Memory::reset(const Space& space, Term guard, const std::string& version, uint64_t loop, Footprint footprint,
+                   const Space* like) {
+  // The simulation goes by `space`, and should not tell apart locals that the two shaders only name differently.
+  const Symbol contents{.name = cat(like != nullptr ? like->name : space.name, ':', space.width, '@', version),
+                        .space = space.is_local() ? "local" : space.name,
+                        .loop = loop};
   logs_[space].push_back({now_++, guard, {}, kNoTerm, contents, std::move(footprint)});
 }
 
 Term Memory::same_place(const Place& a, const Place& b) const {
+  if (a.indices.empty() && b.indices.empty()) return a.offset == b.offset ? kTrue : kFalse;
   Place left = a;
   Place right = b;
   if (surely_apart(left, right)) return kFalse;
@@ -145,7 +156,7 @@ Term Memory::background(const Space& space, const Place& place, Term path, Time 
 
 Term Memory::written(const Space& space, const Place& place, Term path, Time time) const {
   return look_back(space, place, path, time, kFalse,
-                   [](const Entry& entry) { return entry.value != kNoTerm ? kTrue : kFalse; });
+                   [](const Entry& entry) { return entry.value != kNoTerm ? entry.is_written : kFalse; });
 }
 
 std::vector<const Memory::Entry*> Memory::visible(const Space& space, Term path, Time time) const {
@@ -166,15 +177,28 @@ void Memory::add_terms_to(Cone& cone) const {
     for (const Entry& entry : log) {
       cone.add(entry.guard);
       if (entry.value != kNoTerm) cone.add(entry.value);
+      if (space.is_shared()) cone.add(entry.is_written);
       for (const Place::Index& index : entry.place.indices) cone.add(index.value);
     }
   }
 }
 
-bool Memory::add_footprints(Time time, std::map<Space, Footprint>& writes) const {
+std::vector<const Memory::Entry*> Memory::between(const Space& space, Time from, Time to) const {
+  std::vector<const Entry*> entries;
+  const auto found = logs_.find(space);
+  if (found == logs_.end()) return entries;
+  for (const Entry& entry : found->second) {
+    if (entry.time >= from && entry.time < to) entries.push_back(&entry);
+  }
+  return entries;
+}
+
+bool Memory::add_footprints(Time time, Term repeats, std::map<Space, Footprint>& writes) const {
   bool grew = false;
   for (const auto& [space, log] : logs_) {
     for (auto entry = log.rbegin(); entry != log.rend() && entry->time >= time; ++entry) {
+      // No iteration comes after a write on the way out.
+      if (terms_->excludes(repeats, entry->guard)) continue;
       for (Place place : entry->value == kNoTerm ? entry->footprint : Footprint{entry->place}) {
         for (Place::Index& index : place.indices) {
           if (index.value != kNoTerm && !is_fixed_for_lane(*terms_, index.value)) index.value = kNoTerm;

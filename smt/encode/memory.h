@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "ir/instr.h"
+#include "ir/variable.h"
 #include "smt/terms/terms.h"
 
 namespace lockstep::smt {
@@ -25,13 +26,15 @@ struct Space {
   Audience audience = Audience::kLane;
 
   bool is_shared() const { return audience >= Audience::kWorkgroup; }
+  bool is_local() const { return audience == Audience::kLane; }
+  bool operator==(const Space& other) const { return name == other.name && width == other.width; }
   bool operator<(const Space& other) const { return name != other.name ? name < other.name : width < other.width; }
 };
 
 // Whether the lane has been demoted, in its only cell.
 Space helper_space();
-// What has happened to images so far, in its only cell.
-Space image_space();
+// What has happened to an image so far, in its only cell. Images at different bindings do not overlap.
+Space image_space(const Variable& image);
 
 struct Place {
   struct Index {
@@ -66,6 +69,7 @@ class Memory {
     Symbol contents;       // Of a reset.
     Footprint footprint;   // Of a reset: elsewhere it leaves what was there.
     const Instr* store = nullptr;
+    Term is_written = kTrue;  // Not so where the entry only says what a cell holds at the start of an iteration.
   };
 
   explicit Memory(Terms& terms) : terms_(&terms) {}
@@ -73,9 +77,12 @@ class Memory {
   Time now() const { return now_; }
   void rewind(Time time);
   void write(const Space& space, Term guard, Place place, Term value, const Instr* store = nullptr);
-  // Resets with the same `version` leave the same contents. `loop` is the one around the reset, or that makes it.
-  void reset(const Space& space, Term guard, const std::string& version, uint64_t loop,
-             Footprint footprint = everywhere());
+  // From now on the cell holds `value`, and `is_written` says whether the lane has written it.
+  void carry(const Space& space, Term guard, Place place, Term value, Term is_written);
+  // Resets with the same `version` leave the same contents, which are those of `like` if that is given.
+  // `loop` is the one around the reset, or that makes it.
+  void reset(const Space& space, Term guard, const std::string& version, uint64_t loop, Footprint footprint,
+             const Space* like = nullptr);
 
   // What a lane on `path` finds at `time`.
   Term read(const Space& space, const Place& place, Term path, Time time, Type type = kVoid,
@@ -89,8 +96,11 @@ class Memory {
   // The entries that a lane on `path` may see the effect of, oldest first.
   std::vector<const Entry*> visible(const Space& space, Term path, Time time) const;
   void add_terms_to(Cone& cone) const;
-  // Adds what the entries from `time` on may write in any iteration. True if that is more than was there.
-  bool add_footprints(Time time, std::map<Space, Footprint>& writes) const;
+  // The entries from `from` on and before `to`.
+  std::vector<const Entry*> between(const Space& space, Time from, Time to) const;
+  // Adds what the entries from `time` on may write in any iteration that `repeats`. True if that is more than was
+  // there.
+  bool add_footprints(Time time, Term repeats, std::map<Space, Footprint>& writes) const;
   // The spaces with an entry from `time` on.
   std::vector<Space> touched_since(Time time) const;
 

@@ -108,9 +108,10 @@ void Encoder::run_image_access(const Instr& instr) {
   std::vector<Term> args;
   for (size_t i = 0; i < kImageIndices; ++i) args.push_back(read(instr.src(i))[0].id);
   check_descriptor(instr, &image, args[0], kNonUniformIndex);
-  if (instr.op != Op::kLoad || image.is_volatile) return run_ordered_access(instr, std::move(args), kTrue);
+  if (instr.op != Op::kLoad || image.is_volatile) return run_ordered_access(instr, {}, std::move(args), kTrue);
+  is_just_after_effect_ = false;
 
-  const Term history = out_.memory.read(image_space(), {}, lanes_.path, out_.memory.now());
+  const Term history = out_.memory.read(image_space(image), {}, lanes_.path, out_.memory.now());
   args.push_back(history);
   if (image.dimension == Dimension::kSubpass) args.push_back(terms_.lane());
   Words words;

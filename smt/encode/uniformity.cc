@@ -26,6 +26,11 @@ bool Uniformity::compute(Term term, const Node& node) {
   return std::ranges::all_of(node.args, [&](Term arg) { return holds(arg); });
 }
 
+bool Uniformity::is_within(uint64_t inner, uint64_t outer) const {
+  while (inner != 0 && inner != outer) inner = loops_.at(inner).parent;
+  return inner != 0;
+}
+
 void Uniformity::enter(uint64_t loop) {
   loops_[loop] = {.parent = open_.empty() ? 0 : open_.back()};
   open_.push_back(loop);

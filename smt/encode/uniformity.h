@@ -17,6 +17,9 @@ class Uniformity {
   // Where the encoder stands now: within the loops that have been entered and not left.
   bool holds(Term term);
 
+  // Whether `inner` is the loop `outer`, or lies within it.
+  bool is_within(uint64_t inner, uint64_t outer) const;
+
   void enter(uint64_t loop);
   // After a loop that lanes leave at different times, nothing that depends on its iteration is uniform.
   void leave(bool lanes_leave_together);

@@ -11,6 +11,7 @@ lockstep_library(
     srcs = glob(["*.cc"]),
     hdrs = glob(["*.h"]),
     deps = [
+        "//ir",
         "//smt/encode",
         "//smt/refine",
         "//smt/terms",

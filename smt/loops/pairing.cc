@@ -3,8 +3,11 @@
 #include "smt/loops/pairing.h"
 
 #include <algorithm>
+#include <ranges>
 
-#include "smt/refine/simulation.h"
+#include "smt/loops/affine.h"
+#include "smt/loops/outline.h"
+#include "smt/loops/traces.h"
 #include "smt/terms/rules.h"
 #include "support/random.h"
 
@@ -12,8 +15,6 @@ namespace lockstep::smt {
 namespace {
 
 using Kind = Relation::Kind;
-using Samples = Simulation::Samples;
-using Column = std::vector<uint64_t>;
 
 // With more slots than this, a loop's slots are not each compared with every other.
 constexpr size_t kManySlots = 64;
@@ -26,77 +27,17 @@ constexpr int kCloseSample = 1;
 constexpr int kLiveSample = 3;
 constexpr int kLiveMismatch = -12;
 
+// So many samples of a float may go astray by rounding in loops that are in step.
+constexpr int kRoundingFailures = 2;
+
 // Tie-breakers between slots whose traces agree alike, each worth a few samples: the same formula, a state of its own
 // (a constant agrees with every other of its value), the same name, and the same position.
-constexpr int kSameOutline = 12;
+constexpr int kSameOutline = 12;  // For each round.
 constexpr int kHasOwnState = 8;
 constexpr int kSameName = 6;
 constexpr int kSamePosition = 2;
 // An offer that keeps the links one to one wins over one that is better by no more than this.
 constexpr int kNearlyAsGood = 10;
-
-// What a loop's slots held at the start of each step. Steps go on after the loop would have ended, since an
-// iteration that ordinary inputs never reach still tells slots apart; `live` says which steps were real.
-struct Trace {
-  std::vector<Column> slots;
-  Column live;
-  Column repeats;
-};
-
-class Tracer {
- public:
-  Tracer(Simulation& simulation, const Encoding& encoding)
-      : simulation_(simulation), loops_(encoding.loops), traces_(loops_.size()) {}
-
-  std::vector<Trace> run() {
-    Samples all;
-    all.fill(1);
-    run_children(0, 0, all, 0);
-    return std::move(traces_);
-  }
-
- private:
-  static void append(Column& column, const Samples& samples) {
-    column.insert(column.end(), samples.begin(), samples.end());
-  }
-
-  void run_children(size_t first, uint64_t parent, const Samples& live, int depth) {
-    for (size_t i = first; i < loops_.size(); ++i) {
-      if (loops_[i].parent == parent) run_loop(i, live, depth);
-    }
-  }
-
-  void set_state(const LoopSummary& loop, Term LoopSlot::* from, uint64_t iteration) {
-    std::vector<Samples> values;
-    for (const LoopSlot& slot : loop.slots) values.push_back(simulation_(slot.*from));
-    for (size_t k = 0; k < values.size(); ++k) {
-      if (loop.slots[k].symbol != kNoTerm) simulation_.set(loop.slots[k].symbol, values[k]);
-    }
-    Samples number;
-    number.fill(iteration);
-    simulation_.set(loop.iteration, number);
-  }
-
-  void run_loop(size_t index, Samples live, int depth) {
-    const LoopSummary& loop = loops_[index];
-    Trace& trace = traces_[index];
-    trace.slots.resize(loop.slots.size());
-    const int steps = depth < 2 ? 4 : (depth < 6 ? 2 : 1);
-    for (int step = 0; step < steps; ++step) {
-      const Samples going = simulation_(step == 0 ? loop.entered : loop.repeats);
-      for (size_t i = 0; i < live.size(); ++i) live[i] &= going[i];
-      set_state(loop, step == 0 ? &LoopSlot::first : &LoopSlot::next, step);
-      append(trace.live, live);
-      append(trace.repeats, going);
-      for (size_t k = 0; k < loop.slots.size(); ++k) append(trace.slots[k], simulation_(loop.slots[k].value));
-      run_children(index + 1, loop.id, live, depth + 1);
-    }
-  }
-
-  Simulation& simulation_;
-  const std::vector<LoopSummary>& loops_;
-  std::vector<Trace> traces_;
-};
 
 uint64_t apply(Kind kind, int width, uint64_t bits) {
   switch (kind) {
@@ -117,10 +58,15 @@ uint64_t apply(Kind kind, int width, uint64_t bits) {
   }
 }
 
-// Positive if the relation mostly held; real steps count far more than the others.
-int score(const Relation& relation, Type type, int after_width, const Column& before, const Column& after,
-          const Column& live) {
-  int total = 1;
+struct Evidence {
+  int points = 1;    // Positive if the relation mostly held; real steps count far more than the others.
+  int failures = 0;  // In real steps, or in any if there was none.
+};
+
+Evidence weigh(const Relation& relation, Type type, int after_width, const Column& before, const Column& after,
+               const Column& live) {
+  Evidence total;
+  const bool has_run = std::ranges::contains(live, 1);
   for (size_t i = 0; i < std::min(before.size(), after.size()); ++i) {
     const bool left_alone = relation.kind == Kind::kMaybeSaturated && before[i] == after[i];
     const uint64_t b = relation.gives_before || left_alone ? before[i] : apply(relation.kind, type.bits, before[i]);
@@ -129,7 +75,8 @@ int score(const Relation& relation, Type type, int after_width, const Column& be
     if (a != b && type.is_float() && nearly_equal(to_double(b, type.bits), to_double(a, type.bits)))
       agreement = kCloseSample;
     if (a != b && type.is_int() && ((a ^ b) & low_bits(16)) == 0) agreement = kCloseSample;
-    total += live[i] == 0 ? agreement : (agreement == 0 ? kLiveMismatch : kLiveSample + agreement);
+    total.failures += (live[i] != 0 || !has_run) && agreement == 0 ? 1 : 0;
+    total.points += live[i] == 0 ? agreement : (agreement == 0 ? kLiveMismatch : kLiveSample + agreement);
   }
   return total;
 }
@@ -145,6 +92,7 @@ class Saturations {
 
   struct Found {
     Permissions permissions = 0;
+    bool any = false;
     bool only = true;  // Nothing else feeds it.
   };
 
@@ -163,6 +111,7 @@ class Saturations {
       } else if (node.form == Form::kRelax || node.is(Prim::kFFlush)) {
         pending.push_back(node.operand());
       } else if (node.is(Prim::kFSat)) {
+        found.any = true;
         found.permissions |= node.permissions & ~kMayNarrow;
       } else {
         found.only = found.only && is_saturated(terms_, term);
@@ -176,41 +125,25 @@ class Saturations {
   std::unordered_map<Term, const LoopSlot*> slots_;
 };
 
-// A hash of a term that leaves out which parts of a loop's state it reads. It tells slots apart that a trace does not.
-class Outline {
- public:
-  explicit Outline(const Terms& terms) : terms_(terms) {}
-
-  uint64_t operator()(Term term) {
-    const Node node = terms_[term];
-    if (!node.has(kHasState)) return term;
-    const auto [entry, added] = hashes_.try_emplace(term, 0);
-    if (!added) return entry->second;
-    uint64_t hash = mix(static_cast<uint64_t>(node.form), static_cast<uint64_t>(node.prim));
-    for (const Term arg : node.args) hash += mix((*this)(arg));
-    return hashes_[term] = hash;
-  }
-
- private:
-  const Terms& terms_;
-  std::unordered_map<Term, uint64_t> hashes_;
-};
-
 // The slots of BEFORE's loop that one of AFTER's is compared with.
 class Shortlist {
  public:
-  Shortlist(const LoopSummary& before, const LoopSummary& after) : before_(before), after_(after) {
-    for (size_t j = 0; j < before.slots.size() && before.slots.size() > kManySlots; ++j)
-      by_name_.try_emplace(before.slots[j].name, j);
+  Shortlist(const LoopSummary& before, const Trace& trace, Outlines& outlines) : before_(before) {
+    for (size_t j = 0; j < before.slots.size() && before.slots.size() > kManySlots; ++j) {
+      for (const uint64_t key : keys(before.slots[j], trace.slots[j], outlines)) by_key_.try_emplace(key, j);
+    }
   }
 
-  // All of them; or the one of the same name, and those at about the same distance from either end.
-  std::set<size_t> of(size_t k) const {
+  // All of them; or the first with the same name, outline or trace, and those at about the same distance from an end.
+  std::set<size_t> of(const LoopSummary& after, const Trace& trace, Outlines& outlines, size_t k) const {
     const size_t count = before_.slots.size();
     std::set<size_t> slots;
     for (size_t j = 0; j < count && count <= kManySlots; ++j) slots.insert(j);
-    if (const auto named = by_name_.find(after_.slots[k].name); named != by_name_.end()) slots.insert(named->second);
-    for (const size_t centre : {k, k + count - after_.slots.size()}) {
+    if (count <= kManySlots) return slots;
+    for (const uint64_t key : keys(after.slots[k], trace.slots[k], outlines)) {
+      if (const auto found = by_key_.find(key); found != by_key_.end()) slots.insert(found->second);
+    }
+    for (const size_t centre : {k, k + count - after.slots.size()}) {
       for (const size_t j : {centre - 1, centre, centre + 1}) {
         if (j < count) slots.insert(j);
       }
@@ -219,9 +152,14 @@ class Shortlist {
   }
 
  private:
+  static std::array<uint64_t, 4> keys(const LoopSlot& slot, const Column& trace, Outlines& outlines) {
+    uint64_t samples = 0;
+    for (const uint64_t sample : trace) samples = mix(samples, sample);
+    return {hash_text(slot.name), outlines.of(slot, Outlines::kRounds - 1), outlines.of(slot.first, 0), samples};
+  }
+
   const LoopSummary& before_;
-  const LoopSummary& after_;
-  std::unordered_map<std::string_view, size_t> by_name_;
+  std::unordered_map<uint64_t, size_t> by_key_;
 };
 
 // Likeliest first.
@@ -234,6 +172,7 @@ std::vector<Relation> possible_relations(const Terms& terms, const LoopSlot& bef
   }
   if (before.type.bits != after.type.bits) return {};
   if (!before.type.is_float() || !after.type.is_float()) return {{Kind::kEqual}, {Kind::kInverted}};
+  if (!before_fed.any && !after_fed.any && !after_fed.only) return {{Kind::kEqual}, {Kind::kNegated}};
   std::vector<Relation> relations = {{Kind::kEqual},
                                      {Kind::kSaturated, after_fed.permissions},
                                      {Kind::kFlushSaturated, after_fed.permissions},
@@ -244,62 +183,156 @@ std::vector<Relation> possible_relations(const Terms& terms, const LoopSlot& bef
   return relations;
 }
 
+// What is known of one shader's loops.
+struct Side {
+  Side(Terms& terms, Simulation& simulation, const Encoding& encoding)
+      : loops(encoding.loops),
+        traces(trace_loops(terms, simulation, encoding)),
+        outlines(terms, encoding),
+        saturations(terms, encoding),
+        has_fixed_store(encoding.has_fixed_store) {}
+
+  const std::vector<LoopSummary>& loops;
+  std::vector<Trace> traces;
+  Outlines outlines;
+  Saturations saturations;
+  bool has_fixed_store;
+};
+
+// Scores the links between one loop of each shader.
+class Appraiser {
+ public:
+  Appraiser(const Terms& terms, Side& before, size_t b, Side& after, size_t a)
+      : terms_(terms),
+        before_(before),
+        after_(after),
+        left_(before.loops[b]),
+        right_(after.loops[a]),
+        left_trace_(before.traces[b]),
+        right_trace_(after.traces[a]),
+        pair_{left_.key, right_.key} {}
+
+  // Only the `relevant` slots of AFTER get offers.
+  LoopPair run(const Cone& relevant) {
+    pair_.score = weigh({}, kBool, 1, left_trace_.repeats, right_trace_.repeats, left_trace_.live).points +
+                  (kSameOutline * same_rounds([&](Side& side, bool is_after, int round) {
+                     return side.outlines.of((is_after ? right_ : left_).repeats, round);
+                   })) +
+                  (left_.variables == right_.variables ? kSameName : 0);
+    // BEFORE's may be one that hands over whenever AFTER's ends.
+    pair_.is_in_step = left_.hands_over || agree_while_live(left_trace_.repeats, right_trace_.repeats);
+    pair_.is_in_step &=
+        std::ranges::includes(left_.spaces, right_.spaces, [](const Space& a, const Space& b) { return a < b; }) ||
+        after_.has_fixed_store;
+    const Shortlist shortlist(left_, left_trace_, before_.outlines);
+    for (const LoopSlot& slot : left_.slots) before_fed_.push_back(before_.saturations.feeding(slot));
+    for (size_t k = 0; k < right_.slots.size(); ++k) {
+      if (relevant.contains(right_.slots[k].symbol))
+        offer_slot(k, shortlist.of(right_, right_trace_, after_.outlines, k));
+    }
+    for (size_t k = 0; k < right_.arrays.size(); ++k) offer_array(k);
+    std::ranges::stable_sort(pair_.offers, std::greater(), &Offer::score);
+    for (size_t j = 0; j < left_.slots.size(); ++j) {
+      for (size_t r = j - std::min(j, kManySlots); r < j && left_.slots[j].symbol != kNoTerm; ++r) {
+        if (left_.slots[r].type == left_.slots[j].type && left_trace_.slots[r] == left_trace_.slots[j])
+          pair_.twins.emplace_back(r, j);
+      }
+    }
+    return std::move(pair_);
+  }
+
+ private:
+  template <typename Hash>
+  int same_rounds(Hash hash) {
+    int round = 0;
+    while (round < Outlines::kRounds && hash(before_, false, round) == hash(after_, true, round)) ++round;
+    return round;
+  }
+
+  // Where the two differ, the trace of one of them has just gone on, or has been entered.
+  bool agree_while_live(const Column& before, const Column& after) const {
+    for (size_t i = 0; i < std::min(before.size(), after.size()); ++i) {
+      if (before[i] != after[i] && (left_trace_.live[i] != 0 || right_trace_.live[i] != 0)) return false;
+    }
+    return true;
+  }
+
+  void offer_slot(size_t k, const std::set<size_t>& candidates) {
+    const LoopSlot& other = right_.slots[k];
+    const Saturations::Found after_fed = after_.saturations.feeding(other);
+    int best = 0;
+    bool is_explained = false;
+    bool is_close = false;
+    for (const size_t j : candidates) {
+      terms_.budget().tick();
+      const LoopSlot& slot = left_.slots[j];
+      const bool same_name = !slot.name.empty() && slot.name == other.name;
+      const int alike = same_rounds(
+          [&](Side& side, bool is_after, int round) { return side.outlines.of(is_after ? other : slot, round); });
+      int bias = (same_name ? kSameName : 0) + (j == k ? kSamePosition : 0) +
+                 (slot.symbol != kNoTerm ? kHasOwnState : 0) + (alike * kSameOutline);
+      const bool is_firm =
+          ((terms_[slot.first].traits | terms_[slot.next].traits) & (kHasChoice | kHasPermission)) == 0;
+      for (const Relation& relation : possible_relations(terms_, slot, other, before_fed_[j], after_fed)) {
+        const auto [points, failures] =
+            weigh(relation, slot.type, other.type.bits, left_trace_.slots[j], right_trace_.slots[k], left_trace_.live);
+        const bool flips = relation.kind == Kind::kNegated || relation.kind == Kind::kInverted;
+        if (points > 0 || (same_name && !flips) || ((j == k || alike != 0) && relation.kind == Kind::kEqual)) {
+          // The same formula is better evidence than a trace, which a change elsewhere may have led astray.
+          const bool is_same = alike == Outlines::kRounds && relation.kind == Kind::kEqual;
+          pair_.offers.push_back({(is_same ? std::max(points, 0) : points) + bias--,
+                                  {left_.key, right_.key, j, k, relation, std::nullopt},
+                                  is_firm && !relation.gives_before});
+        }
+        is_close |= failures <= (slot.type.is_float() ? kRoundingFailures : 0);
+        best = std::max(best, points + (alike * kSameOutline));
+      }
+      is_explained |= left_trace_.slots[j] == right_trace_.slots[k];
+    }
+    const std::optional<Link> affine =
+        is_explained ? std::nullopt : infer_affine(left_, left_trace_, right_, right_trace_, k);
+    if (affine) {
+      const Column& own = right_trace_.slots[k];
+      const int points = weigh({}, other.type, other.type.bits, own, own, left_trace_.live).points - kNearlyAsGood;
+      pair_.offers.push_back({points, *affine, true});
+      best = std::max(best, points);
+    }
+    pair_.is_in_step &= is_close || affine;
+    pair_.score += best;
+  }
+
+  void offer_array(size_t k) {
+    for (size_t j = 0; j < left_.arrays.size(); ++j) {
+      if (left_.arrays[j].width != right_.arrays[k].width) continue;
+      const int alike = same_rounds([&](Side& side, bool is_after, int round) {
+        return is_after ? side.outlines.of(right_, right_.arrays[k], round)
+                        : side.outlines.of(left_, left_.arrays[j], round);
+      });
+      int points = (alike * kSameOutline) + (j == k ? kSamePosition : 0);
+      for (const auto [b, a] : std::views::zip(left_trace_.arrays[j], right_trace_.arrays[k]))
+        points += b == a && a != 0 ? kEqualSample : 0;
+      pair_.offers.push_back({points, {left_.key, right_.key, j, k, {Kind::kSameArray}, std::nullopt}, false});
+    }
+  }
+
+  const Terms& terms_;
+  Side& before_;
+  Side& after_;
+  const LoopSummary& left_;
+  const LoopSummary& right_;
+  const Trace& left_trace_;
+  const Trace& right_trace_;
+  std::vector<Saturations::Found> before_fed_;
+  LoopPair pair_;
+};
+
 }  // namespace
 
 PairingGuesser::PairingGuesser(Terms& terms, const Encoding& before, const Encoding& after) {
   Simulation simulation(terms);
-  const std::vector<Trace> before_traces = Tracer(simulation, before).run();
-  const std::vector<Trace> after_traces = Tracer(simulation, after).run();
+  Side left(terms, simulation, before);
+  Side right(terms, simulation, after);
   const Cone relevant = relevant_terms(terms, after);
-  Outline outline(terms);
-  const Saturations saturations_before(terms, before);
-  const Saturations saturations_after(terms, after);
-
-  const auto make_pair = [&](size_t b, size_t a, int& total) {
-    const LoopSummary& left = before.loops[b];
-    const LoopSummary& right = after.loops[a];
-    LoopPair pair{left.key, right.key, {}, {}};
-    total = score({}, kBool, 1, before_traces[b].repeats, after_traces[a].repeats, before_traces[b].live);
-    const Shortlist shortlist(left, right);
-    std::vector<Saturations::Found> before_fed;
-    for (const LoopSlot& slot : left.slots) before_fed.push_back(saturations_before.feeding(slot));
-    for (size_t k = 0; k < right.slots.size(); ++k) {
-      if (!relevant.contains(right.slots[k].symbol)) continue;
-      const Saturations::Found after_fed = saturations_after.feeding(right.slots[k]);
-      int best = 0;
-      for (const size_t j : shortlist.of(k)) {
-        terms.budget().tick();
-        const LoopSlot& slot = left.slots[j];
-        const LoopSlot& other = right.slots[k];
-        const bool same_name = !slot.name.empty() && slot.name == other.name;
-        int bias =
-            (same_name ? kSameName : 0) + (j == k ? kSamePosition : 0) + (slot.symbol != kNoTerm ? kHasOwnState : 0) +
-            (outline(slot.next) == outline(other.next) && outline(slot.first) == outline(other.first) ? kSameOutline
-                                                                                                      : 0);
-        for (const Relation& relation : possible_relations(terms, slot, other, before_fed[j], after_fed)) {
-          const int points = score(relation, slot.type, right.slots[k].type.bits, before_traces[b].slots[j],
-                                   after_traces[a].slots[k], before_traces[b].live);
-          const bool is_firm =
-              ((terms[slot.first].traits | terms[slot.next].traits) & (kHasChoice | kHasPermission)) == 0;
-          if (points > 0 || same_name || (j == k && relation.kind == Kind::kEqual)) {
-            pair.offers.push_back({points + bias--,
-                                   {left.key, right.key, j, k, relation, std::nullopt},
-                                   is_firm && !relation.gives_before});
-          }
-          best = std::max(best, points);
-        }
-      }
-      total += best;
-    }
-    std::ranges::stable_sort(pair.offers, std::greater(), &Offer::score);
-    for (size_t j = 0; j < left.slots.size(); ++j) {
-      for (size_t r = j - std::min(j, kManySlots); r < j && left.slots[j].symbol != kNoTerm; ++r) {
-        if (left.slots[r].type == left.slots[j].type && before_traces[b].slots[r] == before_traces[b].slots[j])
-          pair.twins.emplace_back(r, j);
-      }
-    }
-    return pair;
-  };
 
   // In order, and under paired parents. BEFORE may have loops that AFTER has dropped, but not the other way round.
   std::map<uint64_t, uint64_t> parents = {{0, 0}};
@@ -307,15 +340,11 @@ PairingGuesser::PairingGuesser(Terms& terms, const Encoding& before, const Encod
   for (size_t a = 0; a < after.loops.size(); ++a) {
     const size_t still_needed = after.loops.size() - a - 1;
     std::optional<LoopPair> best;
-    int best_total = 0;
-    for (size_t b = next; b + still_needed < before.loops.size(); ++b) {
+    for (size_t b = next; b < before.loops.size() && (b == next || b + still_needed < before.loops.size()); ++b) {
       const auto parent = parents.find(after.loops[a].parent);
       if (parent == parents.end() || before.loops[b].parent != parent->second) continue;
-      int total = 0;
-      LoopPair pair = make_pair(b, a, total);
-      if (best && total <= best_total) continue;
-      best = std::move(pair);
-      best_total = total;
+      LoopPair pair = Appraiser(terms, left, b, right, a).run(relevant);
+      if (!best || pair.score > best->score) best = std::move(pair);
     }
     if (!best) return;
     next = before.find_loop(best->before) - before.loops.data() + 1;
@@ -332,8 +361,13 @@ void PairingGuesser::choose_links(const LoopPair& pair, const std::set<Link>& re
   for (const bool may_share : {false, true}) {
     for (const Offer& offer : pair.offers) {
       const Link& link = offer.link;
-      if (refuted.contains(link) || by_after.contains(link.after_slot)) continue;
+      if (link.relation.kind == Kind::kSameArray || refuted.contains(link) || by_after.contains(link.after_slot))
+        continue;
       const int top = best.try_emplace(link.after_slot, offer.score).first->second;
+      if (link.relation.kind == Kind::kAffine) {
+        by_after.emplace(link.after_slot, link);
+        continue;
+      }
       const auto taken = by_before.find(link.before_slot);
       if (!may_share && (taken != by_before.end() || offer.score < top - kNearlyAsGood)) continue;
       if (taken != by_before.end() && (!offer.may_share || taken->second.relation.gives_before)) continue;
@@ -354,11 +388,25 @@ void PairingGuesser::choose_links(const LoopPair& pair, const std::set<Link>& re
   }
 }
 
+// One to one: two arrays of AFTER that may each be BEFORE's need not be equal.
+void PairingGuesser::choose_arrays(const LoopPair& pair, const std::set<Link>& refuted, std::vector<Link>& links) {
+  std::array<std::set<size_t>, 2> taken;
+  for (const Offer& offer : pair.offers) {
+    const Link& link = offer.link;
+    if (link.relation.kind != Kind::kSameArray || refuted.contains(link) || taken[0].contains(link.before_slot) ||
+        !taken[1].insert(link.after_slot).second)
+      continue;
+    taken[0].insert(link.before_slot);
+    links.push_back(link);
+  }
+}
+
 Pairing PairingGuesser::guess(const std::set<Link>& refuted) const {
   Pairing pairing;
   for (const LoopPair& pair : pairs_) {
     pairing.partners[pair.after] = pair.before;
     choose_links(pair, refuted, pairing.links);
+    choose_arrays(pair, refuted, pairing.links);
   }
   return pairing;
 }

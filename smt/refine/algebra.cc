@@ -114,7 +114,8 @@ bool Matcher::by_real_identity(Term before, Term after, bool cut) {
     const bool opens =
         (is_transparent(terms_, term) || is_fast(node) || node.form == Form::kRelax) && !guarded.contains(term);
     const Term twin = term == before || node.is_constant() || (opens && !cut) ? kNoTerm : partner(term);
-    const bool keeps = twin != kNoTerm && within_after.contains(twin) && (is_fast(node) || node.is(Prim::kIte));
+    const bool keeps = twin != kNoTerm && within_after.contains(twin) &&
+                       (is_fast(node) || node.is(Prim::kIte) || node.form == Form::kRelax);
     if ((opens && !keeps) || (node.form == Form::kChoice && twin == kNoTerm)) {
       if (is_fast(node)) {
         common &= node.permissions;

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <unordered_map>
 
 #include "ir/contract.h"
 #include "smt/encode/lane_domain.h"
@@ -21,7 +22,8 @@ struct ProofContext {
   SubgroupSizes sizes;
   // Called with each model, to replay it. `size` is that for which lanes were spelt out, or 0. It may throw.
   std::function<void(int size)> replay;
-  Means means = Means::kTerms;  // The dearest that was used.
+  Means means = Means::kTerms;                      // The dearest that was used.
+  std::unordered_map<Term, bool> idle_clamps = {};  // The answers to Subject::is_idle_clamp.
 };
 
 }  // namespace lockstep::smt

@@ -1,9 +1,11 @@
 #include "smt/refine/goals.h"
 
 #include <algorithm>
+#include <tuple>
 
 #include "ir/variable.h"
 #include "smt/refine/choices.h"
+#include "smt/refine/fences.h"
 #include "support/strings.h"
 
 namespace lockstep::smt {
@@ -13,6 +15,23 @@ using Entries = std::vector<const Memory::Entry*>;
 
 std::string at_line(Location location) { return location.line == 0 ? "" : cat(" at line ", location.line); }
 
+Term invariants_around(Terms& terms, const Encoding& encoding, uint64_t loop) {
+  Term all = kTrue;
+  for (; loop != 0; loop = encoding.find_loop(loop)->parent) all = terms.both(all, encoding.find_loop(loop)->invariant);
+  return all;
+}
+
+using Effects = std::span<const Effect>;
+
+std::vector<Effects> by_number(Effects effects) {
+  std::vector<Effects> runs;
+  for (const Effect& effect : effects) {
+    if (runs.size() == effect.number) runs.emplace_back(&effect, 0);
+    runs.back() = {runs.back().data(), runs.back().size() + 1};
+  }
+  return runs;
+}
+
 class Collector {
  public:
   Collector(Terms& terms, const Encoding& before, const Encoding& after, bool pair_stores)
@@ -20,6 +39,7 @@ class Collector {
 
   Goals run(const Pairing& pairing) {
     for (const LoopSummary& loop : after_.loops) compare_loop(loop, pairing);
+    for (Goal& goal : goals_.list) goal.is_of_loop = true;
     if (!goals_.mismatch.empty()) {
       compare_ends();
       return std::move(goals_);
@@ -31,8 +51,17 @@ class Collector {
       if (!known.emplace(undefined.condition, undefined.loop).second) continue;
       add({.given = undefined.condition,
            .after = kTrue,
-           .facts = facts_within(undefined.loop),
+           .facts = facts_within(loop_that_may_repeat(undefined)),
            .subject = cat("that AFTER has no new undefined behaviour", at_line(undefined.location))});
+    }
+    // BEFORE's later facts were made without the lanes that take the jump, so they cannot speak for those.
+    for (const Encoding* side : {&before_, &after_}) {
+      for (const Obligation& obligation : side->obligations) {
+        add({.given = terms_.both(obligation.condition, invariants_around(terms_, *side, obligation.loop)),
+             .after = kTrue,
+             .facts = side == &before_ ? obligation.facts : facts_within(obligation.loop),
+             .subject = "that the loops keep in step"});
+      }
     }
     compare_effects();
     compare_ends();
@@ -58,9 +87,17 @@ class Collector {
     return loop == 0 ? before_.facts.size() : before_.find_loop(loop)->facts[1];
   }
 
+  // What happens on the way out of a loop happens in its last iteration, which is the one that later facts are about.
+  uint64_t loop_that_may_repeat(const UndefinedBehaviour& undefined) const {
+    uint64_t loop = undefined.loop;
+    while (loop != 0 && terms_.excludes(undefined.condition, after_.find_loop(loop)->repeats))
+      loop = after_.find_loop(loop)->parent;
+    return loop;
+  }
+
   void compare_loop(const LoopSummary& after, const Pairing& pairing) {
     const LoopSummary* before = before_.find_loop(after.id);
-    const std::string name = cat("AFTER's loop", at_line(after.location));
+    const std::string name = cat("AFTER's loop", at_line(after.instr->location));
     if (before == nullptr || before->parent != after.parent || before < last_loop_) {
       goals_.mismatch = cat(name, " has no counterpart in BEFORE");
       return;
@@ -71,6 +108,21 @@ class Collector {
          {before->repeats, after.repeats, before->times[1], after.times[1], before->facts[1]}}};
     for (const Link& link : pairing.links) {
       if (link.after_loop != after.key) continue;
+      if (link.before_loop != before->key || !fits(link, *before, after)) {
+        goals_.mismatch = cat(name, " has no counterpart in BEFORE");
+        return;
+      }
+      if (link.relation.kind == Relation::Kind::kSameArray) {
+        for (const int step : {0, 1}) {
+          const size_t first = goals_.list.size();
+          compare_memory(before->arrays[link.before_slot], after.arrays[link.after_slot], moments[step], true);
+          for (Goal& goal : std::span(goals_.list).subspan(first)) {
+            goal.link = link;
+            goal.is_step = step == 1;
+          }
+        }
+        continue;
+      }
       const LoopSlot& b = before->slots[link.before_slot];
       const LoopSlot& a = after.slots[link.after_slot];
       for (const int step : {0, 1}) {
@@ -82,6 +134,13 @@ class Collector {
                   cat("a relation between the phis of ", name),
                   link,
                   step == 1};
+        if (link.relation.kind == Relation::Kind::kAffine) {
+          // It holds at entry by its form.
+          goal.before = affine_value(terms_, link, *before, after, &LoopSlot::next);
+          if (goal.before == kNoTerm) std::tie(goal.before, goal.after) = std::pair(kFalse, kTrue);
+          if (step == 1) add(std::move(goal));
+          continue;
+        }
         Term& derived = link.relation.gives_before ? goal.after : goal.before;
         const bool in_part = link.relation.kind == Relation::Kind::kMaybeSaturated;
         derived = link.relation.apply(terms_, derived, in_part ? is_saturated_result(terms_, goal.after) : kTrue);
@@ -96,7 +155,7 @@ class Collector {
     }
     for (const Space& space : after.spaces) {
       if (before->spaces.contains(space)) {
-        for (const Moment& moment : moments) compare_memory(space, moment, true);
+        for (const Moment& moment : moments) compare_memory(space, space, moment, true);
       } else if (space.is_shared()) {
         goals_.mismatch = cat(name, " writes ", space.name, " and BEFORE's does not");
       }
@@ -104,30 +163,46 @@ class Collector {
   }
 
   void compare_effects() {
-    if (before_.effects.size() != after_.effects.size()) {
-      goals_.mismatch =
-          cat("BEFORE has ", before_.effects.size(),
-              " atomics, barriers, image writes and volatile accesses, and AFTER has ", after_.effects.size());
+    const std::vector<Effects> before = by_number(before_.effects);
+    const std::vector<Effects> after = by_number(after_.effects);
+    if (before.size() != after.size()) {
+      goals_.mismatch = cat("BEFORE has ", before.size(),
+                            " atomics, barriers, image writes and volatile accesses, and AFTER has ", after.size());
       return;
     }
-    for (size_t i = 0; i < before_.effects.size(); ++i) {
-      const Effect& b = before_.effects[i];
-      const Effect& a = after_.effects[i];
-      const std::string name = cat(a.name, at_line(a.location));
-      const auto same_width = [&](Term x, Term y) { return terms_.width(x) == terms_.width(y); };
-      if (b.name != a.name || b.loop != a.loop || !std::ranges::equal(b.args, a.args, same_width)) {
-        goals_.mismatch =
-            cat("AFTER has ", name, " where BEFORE has ", b.name, b.loop != a.loop ? ", in another loop" : "");
-        return;
-      }
+    for (size_t i = 0; i < before.size() && goals_.mismatch.empty(); ++i) {
+      const auto lanes_of = [&](Effects effects) {
+        Term lanes = kFalse;
+        for (const Effect& effect : effects) lanes = terms_.any(lanes, effect.guard);
+        return lanes;
+      };
       // Later facts may mention this effect's result, which the two share only once it is the same effect.
-      add({.before = b.guard, .after = a.guard, .facts = b.facts, .subject = cat("that the same lanes run ", name)});
-      for (size_t k = 0; k < b.args.size(); ++k)
-        add({b.guard, a.guard, b.args[k], a.args[k], b.facts, cat("the operands of ", name)});
-      std::set<Space> published(b.published.begin(), b.published.end());
-      published.insert(a.published.begin(), a.published.end());
-      for (const Space& space : published) compare_memory(space, {b.guard, a.guard, b.time, a.time, b.facts}, true);
+      add({.before = lanes_of(before[i]),
+           .after = lanes_of(after[i]),
+           .facts = before[i][0].facts,
+           .subject = cat("that the same lanes run ", after[i][0].name, at_line(after[i][0].location))});
+      for (const Effect& b : before[i]) {
+        for (const Effect& a : after[i]) compare_effect(b, a);
+      }
     }
+  }
+
+  void compare_effect(const Effect& b, const Effect& a) {
+    const std::string name = cat(a.name, at_line(a.location));
+    const auto same_width = [&](Term x, Term y) { return terms_.width(x) == terms_.width(y); };
+    const bool is_combined = b.fences.size() > a.fences.size() && orders_as_much(b.fences, a.fences);
+    if ((b.name != a.name && !is_combined) || b.loop != a.loop || !std::ranges::equal(b.args, a.args, same_width)) {
+      goals_.mismatch =
+          cat("AFTER has ", name, " where BEFORE has ", b.name, b.loop != a.loop ? ", in another loop" : "");
+      return;
+    }
+    if (terms_.excludes(b.guard, a.guard)) return;
+    for (size_t k = 0; k < b.args.size(); ++k)
+      add({b.guard, a.guard, b.args[k], a.args[k], b.facts, cat("the operands of ", name)});
+    std::set<Space> published(b.published.begin(), b.published.end());
+    published.insert(a.published.begin(), a.published.end());
+    for (const Space& space : published)
+      compare_memory(space, space, {b.guard, a.guard, b.time, a.time, b.facts}, true);
   }
 
   void compare_ends() {
@@ -154,13 +229,13 @@ class Collector {
         moment.given = survives(after_);
       }
       if (space.audience != Space::Audience::kLane)
-        compare_memory(space, moment, space.audience != Space::Audience::kWorkgroup);
+        compare_memory(space, space, moment, space.audience != Space::Audience::kWorkgroup);
     }
   }
 
   // Memories agree if they do at every address that either wrote, and on what lies beneath. A write that only AFTER
   // makes could race with another lane, even if it changes nothing.
-  void compare_memory(const Space& space, const Moment& at, bool compare_contents) {
+  void compare_memory(const Space& space, const Space& after_space, const Moment& at, bool compare_contents) {
     const Instr* store = nullptr;
     const auto goal = [&](Term guard, Term given, Term before, Term after, bool is_optional = false) {
       if (before == after) return;
@@ -172,18 +247,18 @@ class Collector {
            "the contents of " + name, std::nullopt, false, is_optional});
     };
     Entries before_log = before_.memory.visible(space, at.guard, at.before);
-    Entries after_log = after_.memory.visible(space, at.given, at.after);
+    Entries after_log = after_.memory.visible(after_space, at.given, at.after);
     const Place anywhere{0, {{terms_.call({"any_address"}, 64), 1, 0}}};
     if (compare_contents) {
       goal(kTrue, kTrue, before_.memory.background(space, anywhere, at.guard, at.before),
-           after_.memory.background(space, anywhere, at.given, at.after));
+           after_.memory.background(after_space, anywhere, at.given, at.after));
     }
     const auto same_kind = [](const Memory::Entry* b, const Memory::Entry* a) {
       return b->contents.name == a->contents.name;
     };
     const auto same_place = [](const Memory::Entry* b, const Memory::Entry* a) { return b->place == a->place; };
     const auto same_entry = [&](const Memory::Entry* b, const Memory::Entry* a) {
-      return same_place(b, a) && b->guard == a->guard && b->value == a->value;
+      return same_place(b, a) && b->guard == a->guard && b->value == a->value && b->is_written == a->is_written;
     };
     if (std::ranges::equal(before_log, after_log, same_kind)) {
       if (std::ranges::equal(before_log, after_log, same_entry)) return;
@@ -194,6 +269,7 @@ class Collector {
           store = b.store;
           goal(kTrue, kTrue, b.guard, a.guard, true);
           if (b.value == kNoTerm) continue;
+          goal(b.guard, a.guard, b.is_written, a.is_written, true);
           compare_places(b, a, [&](Term x, Term y) { goal(b.guard, a.guard, x, y, true); });
           if (compare_contents) goal(b.guard, a.guard, b.value, a.value, true);
         }
@@ -207,10 +283,10 @@ class Collector {
       const Place& place = entry->place;
       store = entry->store;
       const Term wrote = before_.memory.written(space, place, at.guard, at.before);
-      if (space.is_shared()) goal(kTrue, after_.memory.written(space, place, at.given, at.after), wrote, kTrue);
+      if (space.is_shared()) goal(kTrue, after_.memory.written(after_space, place, at.given, at.after), wrote, kTrue);
       if (!compare_contents) continue;
       goal(kTrue, kTrue, before_.memory.read(space, place, at.guard, at.before),
-           after_.memory.read(space, place, at.given, at.after));
+           after_.memory.read(after_space, place, at.given, at.after));
     }
   }
 
@@ -233,6 +309,20 @@ class Collector {
 };
 
 }  // namespace
+
+// Were there a first condition for undefined behaviour to be met, all facts before it would hold.
+std::vector<Goal> definedness_goals(Terms& terms, const Encoding& encoding) {
+  std::vector<Goal> goals;
+  std::set<Term> seen;
+  for (const UndefinedBehaviour& undefined : encoding.undefined_behaviour) {
+    if (!seen.insert(undefined.condition).second) continue;
+    goals.push_back({.given = terms.both(undefined.condition, invariants_around(terms, encoding, undefined.loop)),
+                     .after = kTrue,
+                     .facts = undefined.facts,
+                     .subject = cat("that AFTER has no undefined behaviour", at_line(undefined.location))});
+  }
+  return goals;
+}
 
 Goals collect_goals(Terms& terms, const Encoding& before, const Encoding& after, const Pairing& pairing,
                     bool pair_stores) {

@@ -25,6 +25,7 @@ struct Goal {
   std::optional<Link> link;  // The guess that it tests, if any.
   bool is_step = false;      // It tests that guess after an iteration, and not at entry.
   bool is_optional = false;  // Enough, but not needed: see `pair_stores`.
+  bool is_of_loop = false;   // It is part of the induction over a loop.
 };
 
 struct Goals {
@@ -35,5 +36,8 @@ struct Goals {
 // With `pair_stores`, stores are compared one to one where there are as many, instead of by what they leave.
 Goals collect_goals(Terms& terms, const Encoding& before, const Encoding& after, const Pairing& pairing,
                     bool pair_stores);
+
+// That one shader, encoded as BEFORE is, meets none of its conditions for undefined behaviour.
+std::vector<Goal> definedness_goals(Terms& terms, const Encoding& encoding);
 
 }  // namespace lockstep::smt

@@ -38,11 +38,12 @@ size_t Matcher::ClaimHash::operator()(const Claim& claim) const {
 // Resolving settles BEFORE's choices in a condition: as AFTER has them where it has the atom, and otherwise as written.
 // Either is something that BEFORE may do.
 Matcher::Matcher(Terms& terms, Solver& solver, Simulation& simulation, const Contract& contract, const Cone& before,
-                 const Cone& after)
+                 const Cone& after, SubgroupSizes sizes)
     : terms_(terms),
       solver_(solver),
       simulation_(simulation),
       contract_(contract),
+      sizes_(sizes),
       after_(after),
       candidates_(terms, simulation, before, after),
       resolver_(terms, [this](Rewriter& self, Term term) {
@@ -98,12 +99,12 @@ bool Matcher::compare(Claim claim) {
   if (before.width == 1 || terms_.width(claim.after) == 1) return compare_conditions(claim);
   if (by_constant(claim)) return true;
   if (before.is_constant() && terms_[claim.after].is(Prim::kFNeg)) return by_sign_of_constant(claim);
-  if (by_sign_of_constant(claim) || by_cases(claim)) return true;
+  if (by_sign_of_constant(claim) || by_polynomial(claim) || by_cases(claim)) return true;
   // Relaxed value: it is its operand, rounded or not, and that is what the tolerance says.
   if (before.form == Form::kRelax) return holds({before.operand(), claim.after, claim.path, Tolerance::kRounded});
   if (may_be_rounded(terms_, before)) claim.tolerance = Tolerance::kRounded;
   return by_saturating_again(claim) || by_precision(claim) || by_same_operation(claim) || by_identity(claim) ||
-         by_single_step(claim) || by_algebra(claim);
+         by_decided_pick(claim) || by_single_step(claim) || by_algebra(claim);
 }
 
 // Same condition: once BEFORE's atoms are resolved, the two are one boolean function on the path. Failing that, two

@@ -10,6 +10,7 @@
 #include <unordered_map>
 
 #include "ir/contract.h"
+#include "smt/encode/lane_domain.h"
 #include "smt/refine/candidates.h"
 #include "smt/solver/solver.h"
 
@@ -18,7 +19,7 @@ namespace lockstep::smt {
 class Matcher {
  public:
   Matcher(Terms& terms, Solver& solver, Simulation& simulation, const Contract& contract, const Cone& before,
-          const Cone& after);
+          const Cone& after, SubgroupSizes sizes = {});
 
   // Whether, on `path`, BEFORE may do all that AFTER may. `path` is made of AFTER's conditions. May miss.
   bool admits(Term before, Term after, Term path);
@@ -26,6 +27,8 @@ class Matcher {
   Term partner(Term before);
   // A boolean of BEFORE, with each atom that has a partner replaced by it.
   Term resolve(Term condition) { return resolver_(condition); }
+  // Whether two integers are equal once multiplied out. May miss.
+  bool is_same_polynomial(Term before, Term after);
   Candidates& candidates() { return candidates_; }
 
  private:
@@ -63,6 +66,8 @@ class Matcher {
   bool by_sign_of_constant(const Claim& claim);
   bool by_cases(const Claim& claim);
   bool by_saturating_again(const Claim& claim);
+  bool by_polynomial(const Claim& claim);
+  bool by_decided_pick(const Claim& claim);
   bool by_same_operation(const Claim& claim);
   bool by_same_across_lanes(const Node& before, const Node& after);
   bool by_identity(const Claim& claim);
@@ -70,6 +75,7 @@ class Matcher {
   // precision_rules.cc
   bool by_precision(const Claim& claim);
   bool by_integer_width(const Claim& claim);
+  bool by_full_width_operand(const Claim& claim);
   bool by_dropped_narrowing(const Claim& claim);
   bool by_idle_flush(const Claim& claim);
   bool by_rounding(const Claim& claim);
@@ -94,12 +100,14 @@ class Matcher {
   Solver& solver_;
   Simulation& simulation_;
   Contract contract_;
+  SubgroupSizes sizes_;
   const Cone& after_;
   Candidates candidates_;
   Rewriter resolver_;
   std::unordered_map<Claim, bool, ClaimHash> known_;
   std::unordered_map<Term, Term> partners_;
   size_t case_steps_ = 0;
+  size_t polynomial_steps_ = 1000000;  // That are left.
 };
 
 // `term` without the conversions to a wider float that it ends in. They keep its value.

@@ -1,4 +1,6 @@
 // The matcher's rules for values that may be held in 16 bits; docs/precision.md says which those are.
+#include <algorithm>
+
 #include "smt/refine/matcher.h"
 #include "smt/terms/rules.h"
 
@@ -7,7 +9,8 @@ namespace lockstep::smt {
 bool Matcher::by_precision(const Claim& claim) {
   if (by_integer_width(claim)) return true;
   if (terms_[claim.before].form == Form::kEither) return false;
-  return by_dropped_narrowing(claim) || by_idle_flush(claim) || by_rounding(claim) || by_wider_evaluation(claim);
+  return by_full_width_operand(claim) || by_dropped_narrowing(claim) || by_idle_flush(claim) || by_rounding(claim) ||
+         by_wider_evaluation(claim);
 }
 
 // Integer width: a kEither is one of its two options. Each of AFTER's must be admitted, and any of BEFORE's may do it.
@@ -24,6 +27,24 @@ bool Matcher::by_integer_width(const Claim& claim) {
   }
   return before.form == Form::kEither &&
          (exactly(before.full(), claim.after) || (contract_.precision && exactly(before.narrow(), claim.after)));
+}
+
+// Full-width operand: BEFORE may evaluate an operand of a sum in 32 bits, after which the two sums fold into one.
+bool Matcher::by_full_width_operand(const Claim& claim) {
+  constexpr size_t kMaxOptions = 3;
+  const auto is_arithmetic = [&](Term term) { return terms_[term].is(Prim::kAdd) || terms_[term].is(Prim::kMul); };
+  if (!is_arithmetic(claim.before) || !terms_[claim.before].has(kHasPermission)) return false;
+  std::vector<Term> options;
+  const auto settle = [&](Term chosen) {
+    return Rewriter(terms_, [&](Rewriter& self, Term term) {
+      if (term == chosen) return terms_[term].full();
+      if (chosen == kNoTerm && terms_[term].form == Form::kEither) options.push_back(term);
+      return is_arithmetic(term) ? self.descend(term) : term;
+    })(claim.before);
+  };
+  settle(kNoTerm);
+  options.resize(std::min(options.size(), kMaxOptions));
+  return std::ranges::any_of(options, [&](Term option) { return holds(claim.of(settle(option), claim.after)); });
 }
 
 // Dropped narrowing: an f2fmp stands for its operand, rounded or not, since a later pass may take it out again.

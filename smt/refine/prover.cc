@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 #include <set>
 
 #include "smt/refine/choices.h"
-#include "smt/refine/counting.h"
 #include "smt/refine/lane_axioms.h"
 #include "smt/refine/lane_expansion.h"
 
@@ -14,6 +14,7 @@ namespace {
 
 constexpr uint32_t kLocalEffort = 50000;
 constexpr uint32_t kMergeEffort = 30000;
+constexpr uint32_t kIntegerEffort = 100000;
 
 // Whether the model gave an abstracted operation a result that it cannot have.
 bool model_errs(const Terms& terms, const Solver& solver, Term term) {
@@ -43,7 +44,7 @@ Prover::Prover(ProofContext& context, std::span<const Goal> goals, std::span<con
       effort_(effort),
       before_(terms_),
       after_(terms_),
-      matcher_(terms_, context.solver, context.simulation, context.contract, before_, after_),
+      matcher_(terms_, context.solver, context.simulation, context.contract, before_, after_, context.sizes),
       quick_merger_(terms_, [this](Rewriter& self, Term term) { return merge(self, term, false); }),
       solver_merger_(terms_, [this](Rewriter& self, Term term) { return merge(self, term, true); }),
       settlers_{
@@ -137,7 +138,6 @@ std::vector<std::pair<Term, Term>> Prover::unmatched_parts(const Goal& goal) {
 // one of the things that it may be, so the result is a behaviour of BEFORE.
 Term Prover::merge(Rewriter& self, Term term, bool with_solver) {
   if (after_.contains(term)) return term;
-  if (const Term product = as_counted_product(terms_, term); after_.contains(product)) return product;
   const auto as_partner = [&](Term t) {
     const Form form = terms_[t].form;
     const bool waits = form == Form::kRelax || form == Form::kDecision || (terms_[t].is(Prim::kIte) && !with_solver);
@@ -167,7 +167,21 @@ Term Prover::merge(Rewriter& self, Term term, bool with_solver) {
   if (node.form == Form::kPrim && (node.permissions & kMayNarrow) != 0 && node.width == 32 && !node.has(kHasSymbol)) {
     return terms_.relax(terms_.constant(32, *ground_value(terms_, rebuilt, false)));
   }
+  if (const Term found = merge_as_polynomial(rebuilt); found != kNoTerm) return found;
   return with_solver ? merge_by_solver(rebuilt) : rebuilt;
+}
+
+Term Prover::merge_as_polynomial(Term term) {
+  constexpr size_t kMaxOffers = 3;
+  const Node node = terms_[term];
+  constexpr std::array kArithmetic = {Prim::kAdd,      Prim::kMul,  Prim::kShl,   Prim::kURem, Prim::kSRem,
+                                      Prim::kPopCount, Prim::kZExt, Prim::kTrunc, Prim::kIte};
+  const bool sums_lanes = node.form == Form::kCross && node.cross_op().reduction == Op::kIadd;
+  if (!sums_lanes && (node.form != Form::kPrim || !std::ranges::contains(kArithmetic, node.prim))) return kNoTerm;
+  for (const Term offer : matcher_.candidates().by_samples(term) | std::views::take(kMaxOffers)) {
+    if (matcher_.is_same_polynomial(term, offer)) return offer;
+  }
+  return kNoTerm;
 }
 
 Term Prover::merge_by_solver(Term term) {
@@ -197,10 +211,23 @@ Term Prover::merge_by_solver(Term term) {
 bool Prover::solver_admits(Term before, Term after, Term path) {
   if (before == after) return true;
   const Term fails = violation({.guard = path, .before = before, .after = after}, settlers_[0]);
-  if (holds_locally(fails, kMergeEffort)) return true;
+  if (holds_locally(fails, kMergeEffort) || holds_over_integers({&fails, 1})) return true;
   Query query{.assertions = lane_facts(terms_, context_.sizes), .effort = kMergeEffort};
   query.assertions.push_back(fails);
   return context_.solver.solve(query) == Answer::kUnsatisfiable;
+}
+
+// Only where the two shaders differ in a division by a constant, or in the upper half of a product with one.
+bool Prover::holds_over_integers(std::span<const Term> violation) {
+  const auto divides = [&](Term term) {
+    const Node node = terms_[term];
+    constexpr std::array kDividing = {Prim::kUDiv, Prim::kURem,     Prim::kSDiv,
+                                      Prim::kSRem, Prim::kUMulHigh, Prim::kSMulHigh};
+    return node.form == Form::kPrim && std::ranges::contains(kDividing, node.prim) &&
+           terms_[node.right()].is_constant() && !(before_.contains(term) && after_.contains(term));
+  };
+  return std::ranges::any_of(cone_of(terms_, violation).members(), divides) &&
+         context_.solver.is_impossible_over_integers(violation, kIntegerEffort);
 }
 
 bool Prover::is_identity(Term before, Term after) {
@@ -352,6 +379,7 @@ std::optional<Failure> Prover::prove(const Goal& goal) {
   if (prove_cheaply(goal)) return std::nullopt;
   Rewriter& merger = solver_merger_;
   const Assertions assertions = with_facts(violation(merged(goal, merger), settlers_[1]), goal, merger, settlers_[1]);
+  if (holds_over_integers(assertions)) return std::nullopt;
   const Answer answer = decide(assertions);
   if (answer == Answer::kUnsatisfiable) return std::nullopt;
   return Failure{answer == Answer::kGaveUp ? Failure::Cause::kEffort : explain(goal, assertions)};

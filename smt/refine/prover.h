@@ -41,7 +41,9 @@ class Prover {
   bool matches(const Goal& goal, Rewriter* merger);
   bool may_excuse(Term fact);
   Term merge(Rewriter& self, Term term, bool with_solver);
+  Term merge_as_polynomial(Term term);
   Term merge_by_solver(Term term);
+  bool holds_over_integers(std::span<const Term> violation);
   bool solver_admits(Term before, Term after, Term path);
   bool is_identity(Term before, Term after);
   bool equal_across_lanes(const Node& before, const Node& after);

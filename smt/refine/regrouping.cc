@@ -12,7 +12,7 @@
 namespace lockstep::smt {
 namespace {
 
-constexpr size_t kMaxOperands = 48;
+constexpr size_t kMaxOperands = 1024;
 constexpr size_t kMaxConstants = 6;
 
 struct Chain {

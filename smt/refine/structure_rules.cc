@@ -4,6 +4,7 @@
 
 #include "smt/refine/choices.h"
 #include "smt/refine/matcher.h"
+#include "smt/refine/ring.h"
 #include "smt/terms/rules.h"
 
 namespace lockstep::smt {
@@ -96,6 +97,45 @@ bool Matcher::by_saturating_again(const Claim& claim) {
   return after.is(Prim::kFSat) && is_saturated(terms_, claim.before) &&
          (!may_narrow(after) || claim.tolerance == Tolerance::kRounded) &&
          holds(claim.of(claim.before, after.operand()));
+}
+
+// The simulation only saves hopeless work.
+bool Matcher::is_same_polynomial(Term before, Term after) {
+  return simulation_.signature(before) == simulation_.signature(after) &&
+         equal_as_polynomials(terms_, sizes_, before, after, polynomial_steps_);
+}
+
+// Polynomial: the two are one function of the terms below their arithmetic, so they have the same bits.
+// It is tried where one of them counts bits, whose sum the other may spell in any way; merging finds the rest.
+bool Matcher::by_polynomial(const Claim& claim) {
+  const auto counts = [&](this auto self, Term term, int depth) -> bool {
+    const Node node = terms_[term];
+    if (node.is(Prim::kPopCount)) return true;
+    return depth != 0 &&
+           (node.is(Prim::kAdd) || node.is(Prim::kMul) || node.is(Prim::kZExt) || node.is(Prim::kTrunc)) &&
+           std::ranges::any_of(node.args, [&](Term arg) { return self(arg, depth - 1); });
+  };
+  constexpr int kDepth = 4;
+  return claim.path == kTrue && (counts(claim.before, kDepth) || counts(claim.after, kDepth)) &&
+         is_same_polynomial(claim.before, claim.after);
+}
+
+// Decided pick: min(y, k) is k where the path says that y is not below k, and likewise max. A NaN loses to k, and k is
+// no zero, whose sign would matter. The minimum may take each permission that the comparison took.
+bool Matcher::by_decided_pick(const Claim& claim) {
+  const Node before = terms_[claim.before];
+  if ((!before.is(Prim::kFMin) && !before.is(Prim::kFMax)) || claim.path == kTrue) return false;
+  const Term k = before.right();
+  const double bound = terms_[k].is_constant() ? to_double(terms_[k].value, before.width) : 0;
+  if (bound == 0 || std::isnan(bound) || (may_narrow(before) && round_to_half(terms_[k].value) != terms_[k].value))
+    return false;
+  const auto [low, high] = before.is(Prim::kFMin) ? std::pair(k, before.left()) : std::pair(before.left(), k);
+  const auto decided = [&](Prim prim, Term a, Term b) {
+    return terms_.given(resolve(terms_.apply(prim, 1, a, b, kNoTerm, before.permissions)), claim.path);
+  };
+  return (decided(Prim::kFLt, high, low) == kFalse || decided(Prim::kFLe, low, high) == kTrue ||
+          decided(Prim::kFLt, low, high) == kTrue) &&
+         holds(claim.of(k, claim.after));
 }
 
 // Same operation: AFTER's has no permission that BEFORE's lacks, and operands that BEFORE's admit. The set of results

@@ -14,6 +14,7 @@ lockstep_library(
         "//smt/terms",
         "//support",
         "//support:files",
+        "//support:process",
         "@lockstep_toolchain//:z3",
     ],
 )

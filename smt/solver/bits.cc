@@ -62,6 +62,7 @@ Z3_ast BitTranslator::primitive(Term term, const Node& node, Args args) {
   if ((node.permissions & ~kMayPickEither) != 0 || is_opaque(node.prim)) return unknown(node, args);
   const bool precise = query_.all_precise || query_.precise.contains(term) || !is_abstracted(terms_, term);
   if (!is_costly(node.prim)) return !is_float(node.prim) ? integer(node, args) : float_by_bits(node, args);
+  circuits += precise && (query_.all_precise || is_abstracted(terms_, term)) ? 1 : 0;
   if (!is_float(node.prim) && (query_.all_precise || !is_abstracted(terms_, term))) return integer(node, args);
   // The unknown function stays, so that a precise operation still agrees with one that is not. It also picks the NaN.
   Z3_ast result = unknown(node, args);

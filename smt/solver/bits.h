@@ -20,6 +20,7 @@ class BitTranslator : Z3Builder {
   std::vector<Term> reached;
   std::unordered_map<Term, Z3_ast> translated;
   bool uses_floats = false;
+  size_t circuits = 0;  // Multipliers, dividers and float operations that Z3 has to spell out.
 
  private:
   using Args = std::span<const Z3_ast>;

@@ -3,9 +3,13 @@
 #include <z3.h>
 
 #include <algorithm>
+#include <ranges>
+#include <set>
 #include <string_view>
 
 #include "smt/solver/bits.h"
+#include "smt/solver/integers.h"
+#include "smt/solver/isolation.h"
 #include "smt/solver/reals.h"
 #include "support/directories.h"
 #include "support/files.h"
@@ -16,6 +20,9 @@ namespace {
 
 // Z3's core solver starts at once and settles most queries within this effort. The rest go to one that preprocesses.
 constexpr uint32_t kQuickEffort = 60000;
+// A query with more of either, or with no bound on its effort, gets a process of its own.
+constexpr size_t kManyCircuits = 8;
+constexpr size_t kManyTerms = 3000;
 
 void on_error(Z3_context context, Z3_error_code code) {
   if (code == Z3_MEMOUT_FAIL) throw Exhausted{Exhausted::Cause::kMemory};
@@ -33,6 +40,8 @@ struct Solver::State {
   Z3_model model = nullptr;
   std::vector<Term> reached;
   std::unordered_map<Term, Z3_ast> translated;
+  std::unordered_map<Term, uint64_t> values;  // In place of `model`, if another process found it.
+  bool is_isolated = false;                   // This is that process.
 
   State() {
     Z3_config config = Z3_mk_config();
@@ -72,13 +81,13 @@ struct Solver::State {
   }
 
   Answer run(std::span<const Z3_ast> assertions, uint32_t effort, Budget& budget) {
-    budget.check_time();
+    if (!is_isolated) budget.check_time();
     Z3_params params = Z3_mk_params(z);
     Z3_params_inc_ref(z, params);
     const auto set = [&](const char* name, double value) {
       Z3_params_set_uint(z, params, Z3_mk_string_symbol(z, name), static_cast<unsigned>(std::min(value, 4e9)));
     };
-    set("timeout", 1 + (std::max(0.0, budget.remaining()) * 1000));
+    if (!is_isolated) set("timeout", 1 + (std::max(0.0, budget.remaining()) * 1000));
     set("rlimit", effort);
     set("max_memory", budget.megabytes());
     Z3_params_set_bool(z, params, Z3_mk_string_symbol(z, "ctrl_c"), false);
@@ -88,10 +97,45 @@ struct Solver::State {
     const Z3_lbool outcome = Z3_solver_check(z, solver);
     if (outcome == Z3_L_FALSE) return Answer::kUnsatisfiable;
     if (outcome == Z3_L_TRUE) return Answer::kSatisfiable;
-    budget.check_time();
+    if (!is_isolated) budget.check_time();
     if (std::string_view(Z3_solver_get_reason_unknown(z, solver)).contains("memory"))
       throw Exhausted{Exhausted::Cause::kMemory};
     return Answer::kGaveUp;
+  }
+
+  void keep_model() {
+    model = Z3_solver_get_model(z, solver);
+    Z3_model_inc_ref(z, model);
+  }
+
+  uint64_t evaluate(Term term) const {
+    const auto found = translated.find(term);
+    Z3_ast evaluated = nullptr;
+    if (found == translated.end() || !Z3_model_eval(z, model, found->second, true, &evaluated)) return 0;
+    uint64_t bits = Z3_get_bool_value(z, evaluated) == Z3_L_TRUE ? 1 : 0;
+    if (Z3_is_numeral_ast(z, evaluated)) Z3_get_numeral_uint64(z, evaluated, &bits);
+    return bits;
+  }
+
+  // Of a model it brings back the unknowns and the abstracted operations, with their arguments.
+  Answer isolate(const Terms& terms, const std::function<Answer()>& ask) {
+    std::set<Term> wanted = {terms.lane(), terms.subgroup_size()};
+    for (const Term term : reached) {
+      if (terms[term].form != Form::kCall && !is_abstracted(terms, term)) continue;
+      wanted.insert(term);
+      wanted.insert_range(terms[term].args);
+    }
+    release();
+    const std::vector<uint64_t> words = run_isolated(terms.budget(), wanted.size() + 1, [&](std::span<uint64_t> out) {
+      is_isolated = true;
+      const Answer answer = ask();
+      out.back() = static_cast<uint64_t>(answer);
+      if (answer == Answer::kSatisfiable)
+        std::ranges::transform(wanted, out.begin(), [&](Term term) { return evaluate(term); });
+    });
+    values.clear();
+    for (const auto [term, value] : std::views::zip(wanted, words)) values.emplace(term, value);
+    return static_cast<Answer>(words.back());
   }
 
   // Whether multiplying out already makes one of them false.
@@ -132,37 +176,54 @@ Answer Solver::solve(const Query& query) {
   for (const Term term : query.assertions) assertions.push_back(translate(term));
   assertions.insert(assertions.end(), translate.axioms.begin(), translate.axioms.end());
   s.dump(dump_directory_, ++queries_, assertions);
-  if (query.all_precise && s.cancels(assertions)) return Answer::kUnsatisfiable;
-  Answer answer = Answer::kGaveUp;
-  if (!translate.uses_floats) {
-    s.start({});
-    answer =
-        s.run(assertions, query.effort == 0 ? kQuickEffort : std::min(query.effort, kQuickEffort), terms_.budget());
-  }
-  if (answer == Answer::kGaveUp && (translate.uses_floats || query.effort == 0 || query.effort > kQuickEffort)) {
-    s.start({"simplify", "fpa2bv", "simplify", "propagate-values", "ackermannize_bv", "qfufbv"});
-    answer = s.run(assertions, query.effort, terms_.budget());
-  }
-  if (answer == Answer::kSatisfiable) {
-    s.model = Z3_solver_get_model(s.z, s.solver);
-    Z3_model_inc_ref(s.z, s.model);
-    s.reached = std::move(translate.reached);
-    s.translated = std::move(translate.translated);
-  }
-  return answer;
+  s.reached = std::move(translate.reached);
+  s.translated = std::move(translate.translated);
+  const auto run = [&](std::initializer_list<const char*> tactics, uint32_t effort) {
+    s.start(tactics);
+    const Answer answer = s.run(assertions, effort, terms_.budget());
+    if (answer == Answer::kSatisfiable) s.keep_model();
+    return answer;
+  };
+  const auto quickly = [&] {
+    if (query.all_precise && s.cancels(assertions)) return Answer::kUnsatisfiable;
+    if (translate.uses_floats) return Answer::kGaveUp;
+    return run({}, query.effort == 0 ? kQuickEffort : std::min(query.effort, kQuickEffort));
+  };
+  const auto thoroughly = [&] {
+    return run({"simplify", "fpa2bv", "simplify", "propagate-values", "ackermannize_bv", "qfufbv"}, query.effort);
+  };
+  terms_.budget().check_time();
+  const bool is_large = translate.circuits > kManyCircuits || s.reached.size() > kManyTerms;
+  const Answer answer = is_large ? s.isolate(terms_, quickly) : quickly();
+  if (answer != Answer::kGaveUp || (!translate.uses_floats && query.effort != 0 && query.effort <= kQuickEffort))
+    return answer;
+  return is_large || query.effort == 0 ? s.isolate(terms_, thoroughly) : thoroughly();
 }
 
 std::span<const Term> Solver::reached() const { return state_->reached; }
 
 uint64_t Solver::value(Term term) const {
   const State& s = *state_;
-  const auto found = s.translated.find(term);
-  Z3_ast evaluated = nullptr;
-  if (found == s.translated.end() || !Z3_model_eval(s.z, s.model, found->second, true, &evaluated)) return 0;
-  if (terms_.width(term) == 1) return Z3_get_bool_value(s.z, evaluated) == Z3_L_TRUE ? 1 : 0;
-  uint64_t bits = 0;
-  if (Z3_is_numeral_ast(s.z, evaluated)) Z3_get_numeral_uint64(s.z, evaluated, &bits);
-  return bits;
+  if (s.model != nullptr) return s.evaluate(term);
+  const auto found = s.values.find(term);
+  return found != s.values.end() ? found->second : 0;
+}
+
+bool Solver::is_impossible_over_integers(std::span<const Term> conditions, uint32_t effort) {
+  State& s = state();
+  IntegerTranslator translate(s.z, terms_);
+  std::vector<Z3_ast> assertions;
+  for (const Term term : conditions) assertions.push_back(translate(term));
+  assertions.append_range(translate.ranges);
+  s.dump(dump_directory_, ++queries_, assertions);
+  s.reached.clear();
+  s.translated.clear();
+  // Its steps are on numbers that may grow without bound.
+  return s.isolate(terms_, [&] {
+    s.start({"simplify", "smt"});
+    return s.run(assertions, effort, terms_.budget()) == Answer::kUnsatisfiable ? Answer::kUnsatisfiable
+                                                                                : Answer::kGaveUp;
+  }) == Answer::kUnsatisfiable;
 }
 
 bool Solver::equal_as_reals(const RealExpression& before, const RealExpression& after, uint32_t effort) {

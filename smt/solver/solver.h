@@ -1,4 +1,4 @@
-// Z3, behind two questions: can these terms all be true, and are these two equal as real numbers?
+// Z3, behind two questions: can these terms all be true, as bits or as integers, and are these two equal as reals?
 #pragma once
 
 #include <cstdint>
@@ -43,9 +43,13 @@ class Solver {
   Solver& operator=(const Solver&) = delete;
 
   Answer solve(const Query& query);
-  // After kSatisfiable: the terms that the query reached, and their values.
+  // After kSatisfiable: the terms that the query reached. The calls and the abstracted operations among them have
+  // values, and so have their arguments.
   std::span<const Term> reached() const;
   uint64_t value(Term term) const;
+
+  // Whether they cannot all be true, by linear arithmetic. It settles divisions by constants, which bits do not.
+  bool is_impossible_over_integers(std::span<const Term> conditions, uint32_t effort);
 
   // Whether, wherever `before` divides by no zero, `after` does not either and they agree.
   bool equal_as_reals(const RealExpression& before, const RealExpression& after, uint32_t effort);

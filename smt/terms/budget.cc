@@ -1,5 +1,6 @@
 #include "smt/terms/budget.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "support/clock.h"
@@ -25,7 +26,8 @@ void Budget::share(double patience, std::function<bool()> other) {
   other_ = std::move(other);
 }
 
-void Budget::check_memory(size_t bytes) const {
+void Budget::check_memory(size_t bytes) {
+  most_bytes_ = std::max(most_bytes_, bytes);
   if ((bytes >> 20) >= static_cast<size_t>(megabytes_)) throw Exhausted{Exhausted::Cause::kMemory};
 }
 

@@ -26,6 +26,8 @@ class Budget {
   double elapsed() const;
   double remaining() const { return seconds_ - elapsed(); }
   int megabytes() const { return megabytes_; }
+  // Less the most that check_memory() has been told of.
+  double megabytes_left() const { return megabytes_ - (static_cast<double>(most_bytes_) / (1 << 20)); }
   uint32_t depth() const { return depth_; }
   void allow_depth(uint32_t depth) { depth_ = depth; }
 
@@ -37,13 +39,14 @@ class Budget {
   // Once a proof has taken `patience` seconds, `other` is called between its steps, and gets half of the time from
   // then on. It says whether it has more to do.
   void share(double patience, std::function<bool()> other);
-  void check_memory(size_t bytes) const;
+  void check_memory(size_t bytes);
 
  private:
   double start_;
   double seconds_;
   int megabytes_;
   uint32_t depth_;
+  size_t most_bytes_ = 0;
   uint32_t ticks_ = 0;
   std::function<bool()> other_;
   double next_turn_ = 0;

@@ -32,6 +32,27 @@ Term mask_with(Terms& terms, const Node& node, Term x, uint64_t mask) {
   return make_commuted(terms, node);
 }
 
+// A shift moves all bits alike, so it comes out of a bitwise operation that makes 0 of the zeros that it shifts in.
+// Z3 has to try every count to see that. kNoTerm unless both operands are shifted by one unknown count.
+Term hoist_shift(Terms& terms, const Node& node) {
+  std::array<Node, 2> shifts;
+  std::array<bool, 2> is_inverted{};
+  for (const int side : {0, 1}) {
+    shifts[side] = terms[node.args[side]];
+    is_inverted[side] = shifts[side].is(Prim::kNot);
+    if (is_inverted[side]) shifts[side] = terms[shifts[side].operand()];
+  }
+  const Prim shift = shifts[0].prim;
+  if ((shift != Prim::kShl && shift != Prim::kLShr && shift != Prim::kAShr) || !shifts[0].is(shift) ||
+      !shifts[1].is(shift) || !surely_same(terms, shifts[0].right(), shifts[1].right()) ||
+      terms[shifts[0].right()].is_constant())
+    return kNoTerm;
+  const Term left = is_inverted[0] ? complement(terms, shifts[0].left()) : shifts[0].left();
+  const Term inner = terms.op(node.prim, left, is_inverted[1] ? complement(terms, shifts[1].left()) : shifts[1].left());
+  if (!is_inverted[0] || !is_inverted[1]) return terms.op(shift, inner, shifts[0].right());
+  return complement(terms, terms.op(shift, complement(terms, inner), shifts[0].right()));
+}
+
 Term conjunction(Terms& terms, const Node& node) {
   for (const int side : {0, 1}) {
     const Term x = node.args[side];
@@ -39,6 +60,7 @@ Term conjunction(Terms& terms, const Node& node) {
     if (other.is_constant()) return mask_with(terms, node, x, other.value);
     if (other.is(Prim::kNot) && surely_same(terms, x, other.operand())) return terms.constant(node.width, 0);
   }
+  if (const Term hoisted = hoist_shift(terms, node); hoisted != kNoTerm) return hoisted;
   return surely_same(terms, node.left(), node.right()) ? node.left() : make_commuted(terms, node);
 }
 
@@ -52,6 +74,8 @@ Term exclusive_or(Terms& terms, const Node& node) {
       return complement(terms, terms.op(Prim::kXor, x, complement(terms, y)));
     }
   }
+  // Neither operand is inverted by now.
+  if (const Term hoisted = hoist_shift(terms, node); hoisted != kNoTerm) return hoisted;
   return surely_same(terms, node.left(), node.right()) ? terms.constant(node.width, 0) : make_commuted(terms, node);
 }
 
@@ -100,7 +124,7 @@ Term join_halves(Terms& terms, const Node& node) {
 // Shifts, and unsigned divisions by a power of two.
 Term by_constant(Terms& terms, const Node& node) {
   const Term x = node.left();
-  if (!terms[node.right()].is_constant()) return terms.make(node);
+  if (!terms[node.right()].is_constant()) return terms[x].is_constant() && terms[x].value == 0 ? x : terms.make(node);
   const uint64_t k = terms[node.right()].value;
   const auto number = [&](uint64_t value) { return terms.constant(node.width, value); };
   if (node.prim == Prim::kShl) return terms.op(Prim::kMul, x, number(k < node.width ? uint64_t{1} << k : 0));
@@ -108,6 +132,19 @@ Term by_constant(Terms& terms, const Node& node) {
   if (!std::has_single_bit(k)) return terms.make(node);
   return node.prim == Prim::kUDiv ? terms.op(Prim::kLShr, x, number(std::countr_zero(k)))
                                   : terms.op(Prim::kAnd, x, number(k - 1));
+}
+
+// The quotients and remainders that a compiler folds. Dividing by zero gives all ones and leaves the dividend.
+Term divide(Terms& terms, const Node& node) {
+  const bool is_quotient = node.prim == Prim::kUDiv || node.prim == Prim::kSDiv;
+  const Term zero = terms.constant(node.width, 0);
+  const Term one = terms.constant(node.width, 1);
+  const Term minus_one = terms.constant(node.width, ~uint64_t{0});
+  if (node.left() == zero || surely_same(terms, node.left(), node.right()))
+    return is_quotient ? terms.ite(terms.equal(node.right(), zero), minus_one, node.left() == zero ? zero : one) : zero;
+  if (node.prim == Prim::kUDiv || node.prim == Prim::kURem) return by_constant(terms, node);
+  if (node.right() != one && node.right() != minus_one) return terms.make(node);
+  return is_quotient ? terms.op(Prim::kMul, node.left(), node.right()) : zero;
 }
 
 Term compare(Terms& terms, const Node& node) {
@@ -213,9 +250,12 @@ Term simplify_integer(Terms& terms, const Node& node) {
     case Prim::kShl:
     case Prim::kLShr:
     case Prim::kAShr:
+      return by_constant(terms, node);
     case Prim::kUDiv:
     case Prim::kURem:
-      return by_constant(terms, node);
+    case Prim::kSDiv:
+    case Prim::kSRem:
+      return divide(terms, node);
     case Prim::kEq:
     case Prim::kULt:
     case Prim::kSLt:

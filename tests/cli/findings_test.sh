@@ -98,4 +98,53 @@ END
   expect 1 check kept/*_first.comp/before.spv kept/*_first.comp/after.spv --timeout 120
 }
 
+# scaled NAME PRODUCT: a fragment shader that multiplies its input by these constants.
+scaled() {
+  printf '#version 450\nlayout(location = 0) in float x;\nlayout(location = 0) out float r;\nvoid main() { r = x * %s; }\n' "$2" >"$1.frag"
+  glslangValidator --quiet -V "$1.frag" -o "$1.spv"
+}
+
+test_a_compiler_is_proved_step_by_step() {
+  scaled whole '1.1 * 1.3 * 1.7 * 1.9 * 2.3 * 2.9 * 3.1 * 3.7'
+  scaled half '4.61889982 * 2.3 * 2.9 * 3.1 * 3.7'
+  scaled folded '353.368469'
+  scaled wrong '2.0'
+  expect 3 check whole.spv folded.spv --timeout 120
+  # shellcheck disable=SC2016
+  printf '#!/usr/bin/env bash\nlast=${*: -1}\n(($# > 2)) && cp "%s/${last#--}.spv" "$2" || cp "$1" "$2"\n' "$PWD" >compiler
+  chmod +x compiler
+  expect 0 audit whole.spv --compiler './compiler {in} {out} --half --folded' --strict --timeout 120 --json
+  has stdout 'in 2 steps'
+  expect 3 audit whole.spv --compiler './compiler {in} {out} --half --wrong --folded' --strict --timeout 120
+  has stdout 'step by step, it is proved up to --wrong'
+}
+
+test_a_robustness_pass_must_leave_nothing_undefined() {
+  printf '#version 450\nlayout(binding = 0) buffer B { int i; float r, a[4], rest[]; };\nvoid main() { r = a[i] * rest[i]; }\n' >in.comp
+  expect 0 check in.comp in.comp
+  expect 1 check in.comp in.comp --require-defined --json
+  has stdout '"kind": "undefined"'
+  glslangValidator --quiet -V --target-env vulkan1.1 in.comp -o in.spv
+  spirv-opt --graphics-robust-access in.spv -o out.spv
+  expect 0 check in.spv out.spv --require-defined --timeout 120
+  has stdout 'no run-time array is empty'
+  expect 0 audit in.spv --compiler 'spirv-opt --graphics-robust-access {in} -o {out}' --require-defined --strict --timeout 120
+  expect 1 audit in.spv --compiler 'spirv-opt -O {in} -o {out}' --require-defined --timeout 120
+}
+
+test_the_limits_bind_the_reading_of_a_shader() {
+  {
+    printf '#version 450\nlayout(binding = 0) buffer B { uint r; };\n#define M0 r = r * r + 1u;\n'
+    for level in 1 2 3 4 5 6 7 8 9; do echo "#define M$level M$((level - 1)) M$((level - 1)) M$((level - 1)) M$((level - 1)) M$((level - 1))"; done
+    echo 'void main() { M9 }'
+  } >huge.comp
+  expect 3 check huge.comp huge.comp --memory 64 --timeout 120 --json --junit junit.xml
+  has stdout '"reason": "ran out of memory \(64 MB\)"'
+  has junit.xml 'ran out of memory'
+  expect 3 check huge.comp huge.comp --timeout 200ms
+  has stdout '^unknown: ran out of time'
+  expect 3 audit huge.comp --memory 64 --timeout 120 --strict
+  has stdout 'ran out of memory'
+}
+
 run_tests

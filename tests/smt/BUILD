@@ -39,6 +39,7 @@ lockstep_test(
     name = "trusted_base_test",
     size = "large",
     srcs = [
+        "arithmetic_test.cc",
         "lemma_test.cc",
         "normalisation_test.cc",
         "workbench.h",
@@ -81,5 +82,19 @@ lockstep_test(
         "//ir/text",
         "//smt",
         "//support",
+    ],
+)
+
+lockstep_test(
+    name = "families_test",
+    size = "large",
+    srcs = ["families_test.cc"],
+    data = ["families.txt"],
+    deps = [
+        "//ir/spirv:glsl",
+        "//ir/spirv:import",
+        "//smt",
+        "//support",
+        "//support:files",
     ],
 )

@@ -3,7 +3,6 @@
 
 #include "ir/semantics/evaluate.h"
 #include "smt/encode/encoding.h"
-#include "smt/refine/counting.h"
 #include "smt/refine/lane_axioms.h"
 #include "smt/refine/lane_expansion.h"
 #include "tests/smt/workbench.h"
@@ -99,27 +98,6 @@ TEST(Lemma, AnInclusiveCountIsTheExclusiveOneAndThisLane) {
   }
 }
 
-// That a sum of n equal values is a product is the lemma above. This is the rest: which bits are counted.
-TEST(Lemma, ASumOverAMaskCountsItsBits) {
-  for (const int width : {8, 16, 32, 64}) {
-    Workbench b;
-    Terms& t = b.terms;
-    const Term mask = b.unknown("mask", width);
-    const Term x = b.unknown("x", 8);
-    const auto is_clear = [&](Term value, uint64_t bit) {
-      return t.equal(t.op(Prim::kAnd, value, t.constant(width, bit)), t.constant(width, 0));
-    };
-    const Term zero = t.constant(8, 0);
-    const Term low = t.ite(is_clear(mask, 2), zero, x);
-    const Term high = t.ite(is_clear(t.op(Prim::kLShr, mask, t.constant(width, width - 1)), 1), zero, x);
-    const Term sum = t.op(Prim::kAdd, low, high);
-    ASSERT_NE(as_counted_product(t, sum), kNoTerm);
-    EXPECT_TRUE(b.are_equal(sum, as_counted_product(t, sum)));
-    EXPECT_EQ(as_counted_product(t, b.raw(Prim::kAdd, 8, {sum, low})), kNoTerm);
-    EXPECT_EQ(as_counted_product(t, t.op(Prim::kAdd, high, t.ite(is_clear(mask, 2), x, zero))), kNoTerm);
-  }
-}
-
 TEST(Lemma, LaneAxiomsHoldAtEverySize) {
   for (int size = kMinLanes; size <= kMaxLanes; size *= 2) {
     Lanes l(size);
@@ -150,6 +128,11 @@ TEST(Lemma, ACounterStaysWithinItsBounds) {
       EXPECT_TRUE(b.is_valid(bounded(first)));
       EXPECT_TRUE(b.is_valid(bounded(plus(1)), repeats));
       EXPECT_FALSE(b.is_valid(bounded(plus(2)), repeats));
+
+      const auto rotated = [&](Term value) { return rotated_counter_bounds(b.terms, less, first, value, limit); };
+      EXPECT_TRUE(b.is_valid(rotated(first)));
+      EXPECT_TRUE(b.is_valid(rotated(plus(1)), {rotated(counter), b.raw(less, 1, {plus(1), limit})}));
+      EXPECT_FALSE(b.is_valid(rotated(plus(2)), {rotated(counter), b.raw(less, 1, {plus(2), limit})}));
     }
   }
 }

@@ -51,6 +51,24 @@ TEST(Matcher, Cases) {
   EXPECT_FALSE(admits("(ite c (undef x) z)", "x"));
 }
 
+TEST(Matcher, DecidedPick) {
+  EXPECT_TRUE(admits("(ite (flt x 1.0) (undef x) (fmin x 1.0))", "1.0"));
+  EXPECT_TRUE(admits("(ite (flt 2.0 x) (undef x) (fmax x 2.0))", "2.0"));
+  EXPECT_FALSE(admits("(ite (flt 1.0 x) (undef x) (fmin x 1.0))", "1.0"));
+  EXPECT_FALSE(admits("(ite (flt x 0.0) (undef x) (fmin x 0.0))", "0.0"));
+}
+
+TEST(Matcher, Polynomial) {
+  const std::string by_bits = "(add (ite (eq (and i #1) #0) #0 j) (mul j (lshr (and i #2) #1)))";
+  EXPECT_TRUE(admits(by_bits, "(mul (popcount (and i #3)) j)"));
+  EXPECT_FALSE(admits(by_bits, "(mul (popcount (and i #0x10003)) j)"));
+}
+
+TEST(Matcher, FullWidthOperand) {
+  EXPECT_TRUE(admits("(add (either (add i #1) j) #1)", "(add i #2)"));
+  EXPECT_FALSE(admits("(add i #2)", "(add (either (add i #1) j) #1)"));
+}
+
 TEST(Matcher, RelaxedValue) {
   EXPECT_TRUE(admits("(relax x)", "x"));
   EXPECT_FALSE(admits("x", "(relax x)"));

@@ -92,6 +92,16 @@ TEST(Normalisation, ShiftsAndComparisons) {
   prove_rules({"popcount x"}, {64});
 }
 
+TEST(Normalisation, HoistedShiftsAndFoldedDivisions) {
+  prove_rules({"and lshr x z lshr y z", "and shl x z not shl y z", "or lshr x z lshr y z", "or ashr x z ashr y z",
+               "and not ashr x z ashr y z", "xor shl x z shl y z", "xor ashr x z not ashr y z", "udiv x x", "sdiv x x",
+               "urem x x", "srem x x"},
+              {8, 16});
+  prove_rules({"lshr 0 x", "shl 0 x", "ashr 0 x", "udiv 0 x", "sdiv 0 x", "urem 0 x", "srem 0 x", "sdiv x 1",
+               "sdiv x -1", "srem x 1", "srem x -1"},
+              {8, 16, 32});
+}
+
 TEST(Normalisation, Widths) {
   prove_rules({"-trunc +zext h", "-trunc +sext h", "-high_half +zext h", "-trunc not x", "-high_half not x",
                "-trunc and x y", "-high_half and x y", "-trunc xor x y", "-high_half xor x y", "-trunc add x y",

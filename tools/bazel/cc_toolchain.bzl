@@ -37,7 +37,7 @@ def _flags(actions, flags, when = [], unless = []):
         with_features = [with_feature_set(features = when, not_features = unless)],
     )
 
-# Bazel writes a module map for each target. The toolchain's own headers are in no module, so anyone may include them.
+# Bazel writes a module map for each target, and shows a compilation only those of its direct dependencies.
 _LAYERING = flag_set(
     actions = _COMPILE,
     flag_groups = [

@@ -6,7 +6,7 @@ COMPILE_FLAGS = [
     # The interpreter computes floats as written; a fused multiply-add would round differently.
     "-ffp-contract=off",
     # For the feature `layering_check`. It does nothing without that, but precompiled headers must agree on it.
-    "-fmodules-decluse",
+    "-fmodules-strict-decluse",
 ]
 
 PLAIN_FLAGS = ["-O2"]

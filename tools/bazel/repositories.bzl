@@ -22,6 +22,12 @@ def _precompile(ctx, prefix, header, flags):
     source = ctx.path(Label("//tools/toolchain:" + header))
     return _run(ctx, ["bash", script, prefix, source] + COMPILE_FLAGS + flags)
 
+def _module_map(ctx, prefix):
+    """For `layering_check`, which refuses a header that is in no module: all of the toolchain's are in one."""
+    script = 'cd "$0" && find -L include lib/clang/*/include lib/gcc/*/*/include */sysroot/usr/include -type f | sort'
+    headers = ['  textual header "%s/%s"\n' % (prefix, path) for path in _run(ctx, ["bash", "-c", script, prefix]).splitlines()]
+    return 'module "crosstool" [system] {\n%s}\n' % "".join(headers)
+
 def _toolchain_repository(ctx):
     prefix = _prefix(ctx)
     for directory in ["bin", "lib"]:
@@ -30,9 +36,7 @@ def _toolchain_repository(ctx):
     ctx.symlink(prefix + "/share/vulkan/icd.d", "icd")
     ctx.symlink(prefix + "/include/spirv/unified1", "spirv")
     ctx.file("paths.bzl", "PREFIX = %r\n" % prefix)
-
-    # Bazel writes module maps only for a toolchain that has one.
-    ctx.file("module.modulemap", 'module "crosstool" [system] {}\n')
+    ctx.file("module.modulemap", _module_map(ctx, prefix))
     ctx.template("BUILD", Label(":toolchain.BUILD"), {
         "{cc_toolchain.bzl}": str(Label(":cc_toolchain.bzl")),
         "{pch_gtest}": _precompile(ctx, prefix, "gtest_pch.h", PLAIN_FLAGS),

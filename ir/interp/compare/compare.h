@@ -26,6 +26,8 @@ struct CompareOptions {
   uint64_t fuel = 20000;              // Instructions that each subgroup of BEFORE may run.
   NarrowingMap after_narrowing = {};  // AFTER's, for inputs that take it.
   uint8_t taken = 0;                  // A search tries only inputs on which AFTER takes these permissions.
+  // The one difference that counts is undefined behaviour in AFTER that no other lane and no empty array has a part in.
+  bool only_undefined = false;
 };
 
 // A named value with its two results, or one if it is an input.
@@ -112,7 +114,8 @@ struct Definedness {
 Definedness sample_definedness(const Shader& shader, const CompareOptions& options);
 
 // Makes a counterexample readable: few lanes, simple values, only inputs that matter, all given explicitly.
+// It goes as far with that as `seconds` allow.
 Counterexample explain(const Shader& before, const Shader& after, const Counterexample& counterexample,
-                       const CompareOptions& options);
+                       const CompareOptions& options, double seconds = 1e9);
 
 }  // namespace lockstep

@@ -25,6 +25,11 @@ Comparison excused(Choice choice, uint32_t line = 0) {
           cat("the difference rests on ", describe(choice), line != 0 ? cat(", at its line ", line) : "")};
 }
 
+std::string stop_of(const Outcome& outcome) {
+  const uint32_t line = outcome.stopped_at != nullptr ? outcome.stopped_at->location.line : 0;
+  return line != 0 ? cat(outcome.stop.reason, " (line ", line, ')') : outcome.stop.reason;
+}
+
 std::string side_text(const Scalar& value, bool present) { return present ? to_string(value) : "not written"; }
 
 std::string describe_taken(uint8_t taken) {
@@ -93,6 +98,14 @@ Comparison Comparer::compare_runs(Observer* of_after) {
     if (ending != Ending::kFinished && ending != Ending::kUndefinedBehaviour && ending != Ending::kNeverEnds)
       return choice_ == 0 ? no_answer("AFTER", after.stop) : result;
 
+    if (options_.only_undefined) {
+      if (ending != Ending::kUndefinedBehaviour || after.stop.is_unavoidable) return result;
+      return {Comparison::Outcome::kDifferent,
+              "",
+              {.inputs = inputs_,
+               .summary = "AFTER has undefined behaviour: " + stop_of(after),
+               .kind = Counterexample::Kind::kUndefined}};
+    }
     undefined_matters_ = after.followed_undefined;
     mismatches_.clear();
     const std::string other = other_difference();
@@ -110,8 +123,7 @@ Comparison Comparer::compare_runs(Observer* of_after) {
 std::string Comparer::other_difference() const {
   const Outcome& before = before_.outcome();
   const Outcome& after = after_.outcome();
-  const uint32_t line = after.stopped_at != nullptr ? after.stopped_at->location.line : 0;
-  const std::string reason = line != 0 ? cat(after.stop.reason, " (line ", line, ')') : after.stop.reason;
+  const std::string reason = stop_of(after);
   if (after.stop.ending == Ending::kNeverEnds) return cat("AFTER never ends, and BEFORE does: ", reason);
   if (after.stop.ending != Ending::kFinished) return cat("AFTER has undefined behaviour, and BEFORE none: ", reason);
   if (before.discarded != after.discarded) {

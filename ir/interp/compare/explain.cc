@@ -5,6 +5,7 @@
 
 #include "ir/interp/compare/comparer.h"
 #include "ir/interp/compare/parting.h"
+#include "support/clock.h"
 
 namespace lockstep {
 namespace interp {
@@ -34,11 +35,19 @@ std::vector<uint64_t> simpler_values(Scalar value) {
 
 class Shrinker {
  public:
-  Shrinker(const Shader& before, const Shader& after, const CompareOptions& options, Counterexample start)
-      : comparer_(before, after, options), options_(options), best_(std::move(start)) {}
+  Shrinker(const Shader& before, const Shader& after, const CompareOptions& options, Counterexample start,
+           double seconds)
+      : comparer_(before, after, options),
+        options_(options),
+        best_(std::move(start)),
+        deadline_(monotonic_seconds() + seconds) {}
 
   Counterexample run() {
-    if (!attempt(Inputs(best_.inputs))) return best_;
+    const double start = monotonic_seconds();
+    if (start > deadline_ || !attempt(Inputs(best_.inputs))) return best_;
+    // Finishing takes a run or two, and so may the attempt that is under way.
+    deadline_ -= 4 * (monotonic_seconds() - start);
+    if (monotonic_seconds() > deadline_) return best_;
     drop_lanes();
     make_explicit();
     for (int round = 0; round < 2; ++round) {
@@ -56,8 +65,10 @@ class Shrinker {
  private:
   Lanes active() const { return to_lanes(best_.inputs.active) & first_lanes(best_.inputs.subgroup_size); }
 
+  bool is_spent() const { return spent_ > kBudget || monotonic_seconds() > deadline_; }
+
   bool attempt(const Inputs& inputs) {
-    if (spent_ > kBudget) return false;
+    if (is_spent()) return false;
     Comparison comparison = comparer_.compare(inputs);
     spent_ += inputs.values.size() + (comparer_.steps() * (1 + (inputs.active.count() / 8)));
     if (comparison.outcome != Comparison::Outcome::kDifferent) return false;
@@ -67,7 +78,7 @@ class Shrinker {
 
   template <typename Change>
   bool attempt_change(Change change) {
-    if (spent_ > kBudget) return false;
+    if (is_spent()) return false;
     Inputs inputs = best_.inputs;
     change(inputs);
     return attempt(inputs);
@@ -210,6 +221,7 @@ class Shrinker {
   Comparer comparer_;
   const CompareOptions& options_;
   Counterexample best_;
+  double deadline_;
   uint64_t spent_ = 0;
 };
 
@@ -217,8 +229,8 @@ class Shrinker {
 }  // namespace interp
 
 Counterexample explain(const Shader& before, const Shader& after, const Counterexample& counterexample,
-                       const CompareOptions& options) {
-  return interp::Shrinker(before, after, options, counterexample).run();
+                       const CompareOptions& options, double seconds) {
+  return interp::Shrinker(before, after, options, counterexample, seconds).run();
 }
 
 }  // namespace lockstep

@@ -60,8 +60,10 @@ bool Machine::meet() {
   for (size_t i = 0; i < running_; ++i) {
     const Subgroup::Barrier other = all[i]->barrier();
     if (shared_.shader.vulkan_rules && (other.instr != first.instr || other.instance != first.instance)) {
-      shared_.outcome.stop = {Ending::kUndefinedBehaviour, cat("a divergent barrier: subgroup ", waiting - all.begin(),
-                                                               " waits there, and subgroup ", i, " does not come")};
+      shared_.outcome.stop = {Ending::kUndefinedBehaviour,
+                              cat("a divergent barrier: subgroup ", waiting - all.begin(),
+                                  " waits there, and subgroup ", i, " does not come"),
+                              true};
       shared_.outcome.stopped_at = first.instr;
       return false;
     }

@@ -65,9 +65,11 @@ void Memory::record(const Place& place, Touch& touch, int lane) const {
 void Memory::check_race(const Place& place, int lane, std::initializer_list<Touch> earlier) {
   for (const Touch& touch : earlier) {
     if (!unordered(place, touch, lane) || stop_.ending != Ending::kFinished) continue;
-    stop_ = {Ending::kUndefinedBehaviour, cat("lane ", lane, " races with ",
-                                              touch.lane == Touch::kSeveral ? "other lanes" : cat("lane ", touch.lane),
-                                              " on ", world_.interface().name_of(place))};
+    stop_ = {
+        Ending::kUndefinedBehaviour,
+        cat("lane ", lane, " races with ", touch.lane == Touch::kSeveral ? "other lanes" : cat("lane ", touch.lane),
+            " on ", world_.interface().name_of(place)),
+        true};
   }
 }
 

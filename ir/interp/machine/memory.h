@@ -18,6 +18,8 @@ namespace lockstep::interp {
 struct Stop {
   Ending ending = Ending::kFinished;
   std::string reason;
+  bool is_unavoidable =
+      false;  // No clamp or guard of one lane would help: a race, a divergent barrier, an empty array.
 };
 
 // One scalar of a buffer, an image or shared memory.

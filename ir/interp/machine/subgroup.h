@@ -103,7 +103,7 @@ class Subgroup {
 
   // subgroup_control.cc
   bool stopped() const { return outcome_.stop.ending != Ending::kFinished; }
-  void stop(Ending ending, std::string reason);
+  void stop(Ending ending, std::string reason, bool is_unavoidable = false);
   int number_of(int lane) const { return domain_.first_lane + lane; }
   void execute(const Instr& instr);
   bool is_used(const Instr& instr);

@@ -84,8 +84,8 @@ void Subgroup::resume() {
   outcome_.work += steps_ - first_step;
 }
 
-void Subgroup::stop(Ending ending, std::string reason) {
-  if (!stopped()) outcome_.stop = {ending, std::move(reason)};
+void Subgroup::stop(Ending ending, std::string reason, bool is_unavoidable) {
+  if (!stopped()) outcome_.stop = {ending, std::move(reason), is_unavoidable};
 }
 
 bool Subgroup::is_used(const Instr& instr) {
@@ -379,7 +379,8 @@ void Subgroup::wait_for_workgroup(const Instr& instr) {
   if (shader_.vulkan_rules && domain_.active != launched_) {
     return stop(Ending::kUndefinedBehaviour,
                 cat("a divergent barrier: lane ", number_of(lowest(domain_.active)), " waits there, and lane ",
-                    number_of(lowest(launched_ & ~domain_.active)), " does not come"));
+                    number_of(lowest(launched_ & ~domain_.active)), " does not come"),
+                true);
   }
   barrier_ = {&instr, 0, std::exchange(fence_, {})};
   for (const Frame& frame : frames_)

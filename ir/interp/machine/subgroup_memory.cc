@@ -81,8 +81,10 @@ Lanes Subgroup::locate(const Instr& instr, const Access& access, uint32_t space,
       lanes &= ~only(lane);
       if (stopped() || (step.length == 0 && world_.assumptions().robust_buffers)) continue;
       if (has(discarded_, lane) && instr.op != Op::kLoad && variable.storage == Storage::kBuffer) continue;
-      stop(Ending::kUndefinedBehaviour, cat("lane ", number_of(lane), " uses index ", to_signed(indices[lane], 32),
-                                            " in an array of ", length, " in ", variable.name));
+      stop(Ending::kUndefinedBehaviour,
+           cat("lane ", number_of(lane), " uses index ", to_signed(indices[lane], 32), " in an array of ", length,
+               " in ", variable.name),
+           length == 0);
     }
   }
   return lanes;

@@ -1,0 +1,65 @@
+#include "ir/transform/loop_shape.h"
+
+#include <algorithm>
+
+#include "ir/access.h"
+
+namespace lockstep {
+namespace {
+
+bool is_ever_written(const Shader& shader, const Variable& variable) {
+  if (variable.is_volatile || variable.aliased) return true;
+  return variable.is_writable() && std::ranges::any_of(shader.functions(), [&](const auto& function) {
+           return std::ranges::any_of(function->instructions(), [&](const Instr* instr) {
+             return instr->is(OpClass::kMemory) && instr->info().has(kEffect) &&
+                    instr->variable->space() == variable.space();
+           });
+         });
+}
+
+}  // namespace
+
+std::vector<Instr*> with_contents(Instr& instr) {
+  std::vector<Instr*> all = {&instr};
+  for (const Region* region : instr.regions()) collect_instructions(*region, all);
+  return all;
+}
+
+bool is_inside(const Instr* instr, const Instr& construct) {
+  while (instr != nullptr && instr != &construct) instr = instr->parent();
+  return instr != nullptr;
+}
+
+bool leaves(const Instr& jump, const Instr& construct) {
+  if (!jump.is(OpClass::kJump) || jump.op == Op::kUnreachable) return false;
+  return jump.target() == &construct ? jump.op == Op::kBreak : !is_inside(jump.target(), construct);
+}
+
+Instr* exit_test(const Instr& loop) {
+  for (Instr& instr : *loop.regions()[0]) {
+    if (std::ranges::any_of(with_contents(instr), [&](const Instr* part) { return leaves(*part, loop); }))
+      return &instr;
+  }
+  return nullptr;
+}
+
+// An index into descriptors or push constants must be uniform among the lanes that run together.
+bool is_convergent(Instr& instr) {
+  return std::ranges::any_of(with_contents(instr), [](const Instr* part) {
+    if (part->op == Op::kCall && part->callee->has_body())
+      return std::ranges::any_of(part->callee->instructions(), [](Instr* inner) { return is_convergent(*inner); });
+    if (!part->is(OpClass::kMemory)) return part->info().has(kConvergent);
+    if (part->variable->is_descriptor_array()) return !part->src(0).def->is_const();
+    return part->variable->storage == Storage::kPush && !resolve_access(*part)->steps.empty();
+  });
+}
+
+bool is_pure(const Shader& shader, const Instr& instr) {
+  if (is_relaxed(instr.precision)) return false;
+  if (instr.op != Op::kLoad) return (instr.is(OpClass::kAlu) || instr.op == Op::kVec) && !instr.info().has(kDivisionOp);
+  const Variable& variable = *instr.variable;
+  return variable.storage != Storage::kImage && variable.builtin != "HelperInvocation" &&
+         resolve_access(instr)->steps.empty() && !is_ever_written(shader, variable);
+}
+
+}  // namespace lockstep

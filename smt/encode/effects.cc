@@ -1,0 +1,157 @@
+// The effects that others see in order: atomics, barriers, image writes and volatile accesses.
+#include <algorithm>
+
+#include "ir/attributes.h"
+#include "ir/semantics/formula.h"
+#include "ir/semantics/texels.h"
+#include "smt/encode/encoder.h"
+#include "support/strings.h"
+
+namespace lockstep::smt {
+namespace {
+
+// SPIR-V's Memory Semantics has its ordering in these bits.
+constexpr uint32_t kOrderingBits = 0x1e;
+constexpr uint8_t kWorkgroupScope = 2;
+
+bool is_relaxed_atomic(const Instr& instr) {
+  return instr.op != Op::kLoad && instr.op != Op::kStore && (instr.pattern & kOrderingBits) == 0 &&
+         !instr.variable->is_volatile && instr.variable->storage != Storage::kImage;
+}
+
+// Integer operations of which two in a row are one, on the two operands combined.
+bool is_mergeable(const Instr& instr) {
+  return instr.op == Op::kAtomic && is_relaxed_atomic(instr) && instr.type == instr.type.scalar() &&
+         instr.type.is_int() && info(instr.reduction).has(kReducible);
+}
+
+bool has_coherent_part(const DataType& type) {
+  return has_attribute(type.attributes, "Coherent") || std::ranges::any_of(type.parts, has_coherent_part);
+}
+
+std::string with_semantics(const Instr& instr, const std::string& name) {
+  return cat(name, " (scopes ", instr.scope, ' ', instr.execution_scope, ", semantics ", hex(instr.pattern), ')');
+}
+
+}  // namespace
+
+// The last effect, if it has these lanes and nothing that others could notice has happened since.
+Effect* Encoder::adjacent_effect(Term guard) {
+  const bool is_adjacent = options_.merges_effects && is_just_after_effect_ && out_.effects.back().guard == guard;
+  return is_adjacent ? &out_.effects.back() : nullptr;
+}
+
+void Encoder::run_ordered_access(const Instr& instr, const Place& place, std::vector<Term> args, Term in_bounds) {
+  const Variable& variable = *instr.variable;
+  const bool is_image = variable.storage == Storage::kImage;
+  for (size_t i = index_count(instr); i < instr.num_srcs(); ++i) {
+    const Words value = read(instr.src(i));
+    const bool converts = is_image && instr.op == Op::kStore && options_.is_any_vulkan;
+    for (int c = 0; c < instr.src(i).components; ++c)
+      args.push_back((converts ? TexelFormat(variable).convert(c, value[c]) : value[c]).id);
+  }
+  const std::string own = is_image ? image_space(variable).name : space_of(variable, 0).name;
+  Effect effect{.name = with_semantics(instr, cat(instr.info().name, ' ', info(instr.reduction).name, ' ',
+                                                  to_string(instr.type), " on ", is_image ? variable.space() : own)),
+                .guard = terms_.both(terms_.both(lanes_.path, in_bounds),
+                                     instr.op == Op::kLoad ? kTrue : terms_.negate(is_helper())),
+                .args = std::move(args),
+                .published = shared_spaces_};
+  if ((instr.pattern & kOrderingBits) == 0)
+    std::erase_if(effect.published, [&](const Space& space) { return space.name != own; });
+
+  // A relaxed atomic orders nothing, so to read what another lane has since written elsewhere would be a race.
+  const bool is_local = is_relaxed_atomic(instr) && instr.type.components <= 1 &&
+                        !has_attribute(variable.attributes, "Coherent") && !has_coherent_part(variable.type);
+  const Footprint footprint = is_local ? Footprint{place} : everywhere();
+  out_.has_mergeable_atomic |= is_mergeable(instr) && out_.uniformity.holds(effect.args[0]);
+  std::optional<Word> merged =
+      before_ == nullptr && is_mergeable(instr) ? merge_atomic(instr, effect, footprint) : std::nullopt;
+  Words result = merged ? Words{*merged} : add_effect(instr, std::move(effect), footprint);
+  for (int c = 0; c < instr.type.components; ++c)
+    result[c].id = terms_.ite(in_bounds, result[c].id, terms_.constant(instr.type.bits, 0));
+  define(instr, result);
+}
+
+// Relaxed atomics on one address may happen in any order, so BEFORE may choose one in which nothing comes between a
+// lane's two, or between those of a subgroup's lanes. They then add up to one atomic. AFTER has no such choice.
+std::optional<Word> Encoder::merge_atomic(const Instr& instr, const Effect& effect, const Footprint& footprint) {
+  const Word operand = lanes_.word(effect.args.back());
+  if ((terms_[effect.args[0]].traits & (kHasChoice | kHasPermission)) != 0) return std::nullopt;
+  if (options_.merges_atomics_of_lanes && subject_.shader.stage == Stage::kCompute && effect.guard == lanes_.path &&
+      !terms_[operand.id].has(kHasChoice) && out_.uniformity.holds(effect.args[0])) {
+    Instr elect;
+    elect.op = Op::kElect;
+    elect.type = kBool;
+    Effect single = effect;
+    single.guard = terms_.both(lanes_.path, evaluate_across_lanes(lanes_, elect, {})[0].id);
+    single.args.back() = lanes_.fold({Op::kReduce, instr.reduction, 0, false}, operand).id;
+    const Word old = add_effect(instr, std::move(single), footprint)[0];
+    is_just_after_effect_ = false;
+    const Word first = lanes_.read_first(old);
+    return combine(instr.reduction, first, lanes_.fold({Op::kExclusiveScan, instr.reduction, 0, false}, operand));
+  }
+  Effect* last = adjacent_effect(effect.guard);
+  if (last == nullptr || last->name != effect.name || last->args[0] != effect.args[0]) return std::nullopt;
+  const Word earlier = lanes_.word(last->args.back());
+  last->args.back() = combine(instr.reduction, earlier, operand).id;
+  return combine(instr.reduction, effect_result(instr, last->number, 0), earlier);
+}
+
+void Encoder::run_signal(const Instr& instr) {
+  if (instr.op == Op::kDemote) return out_.memory.write(helper_space(), lanes_.path, {}, kTrue);
+  if (instr.op == Op::kIsHelper) return define(instr, {lanes_.word(terms_.any(is_helper(), starts_as_helper()))});
+  const std::string name = with_semantics(instr, std::string(instr.info().name));
+  const Fence fence{instr.op == Op::kBarrier, instr.execution_scope, instr.scope, instr.pattern};
+  // With no access between two barriers, it makes no difference at which of them memory changes.
+  if (Effect* last = adjacent_effect(lanes_.path); last != nullptr && !last->fences.empty()) {
+    last->name += ", " + name;
+    last->fences.push_back(fence);
+    return;
+  }
+  add_effect(instr, {.name = name, .guard = lanes_.path, .published = shared_spaces_, .fences = {fence}}, everywhere());
+}
+
+// Whether `effect` is the last one over again, for lanes that did not run that. Lanes that a barrier waits for must
+// meet at one instruction, so two are one only in BEFORE, which is undefined unless its workgroup takes one of them.
+bool Encoder::is_other_arm(const Effect& effect) {
+  if (!options_.merges_effects || out_.effects.empty()) return false;
+  const auto may_join = [&](const Fence& fence) {
+    return !fence.waits || (before_ == nullptr && fence.execution_scope == kWorkgroupScope);
+  };
+  const Effect& last = out_.effects.back();
+  return last.name == effect.name && last.loop == loop_ && std::ranges::all_of(effect.fences, may_join) &&
+         std::ranges::all_of(out_.effects, [&](const Effect& other) {
+           return other.number != last.number || terms_.excludes(other.guard, effect.guard);
+         });
+}
+
+Word Encoder::effect_result(const Instr& instr, size_t number, int component) {
+  const std::string version = cat("effect.", number);
+  const Term lane = terms_.lane();
+  const Term result = terms_.call(
+      {.name = cat(version, '.', component, ':', instr.type.bits, '@', loop_), .space = version, .loop = loop_},
+      instr.type.bits, {&lane, 1});
+  terms_.set_type(result, instr.type.scalar());
+  return lanes_.word(result);
+}
+
+// Effects of the same number in the two shaders share their unknown results; the goals see to it that they are the
+// same.
+Words Encoder::add_effect(const Instr& instr, Effect effect, const Footprint& footprint) {
+  const bool joins = is_other_arm(effect);
+  if (!out_.effects.empty()) effect.number = out_.effects.back().number + (joins ? 0 : 1);
+  effect.location = instr.location;
+  effect.time = out_.memory.now();
+  effect.loop = loop_;
+  effect.facts = out_.facts.size();
+  for (const Space& space : effect.published)
+    out_.memory.reset(space, effect.guard, cat("effect.", effect.number, '@', loop_), loop_, footprint);
+  Words result;
+  for (int c = 0; c < instr.type.components; ++c) result[c] = effect_result(instr, effect.number, c);
+  out_.effects.push_back(std::move(effect));
+  is_just_after_effect_ = !joins;
+  return result;
+}
+
+}  // namespace lockstep::smt

@@ -1,0 +1,92 @@
+// Each rewrite in families.txt is proved, and its wrong twin is not.
+#include <gtest/gtest.h>
+
+#include <regex>
+
+#include "ir/spirv/glsl.h"
+#include "ir/spirv/import.h"
+#include "smt/check.h"
+#include "support/files.h"
+#include "support/strings.h"
+
+namespace lockstep::smt {
+namespace {
+
+constexpr std::string_view kPreamble = R"(#version 450
+#extension GL_KHR_shader_subgroup_arithmetic : enable
+#extension GL_KHR_shader_subgroup_ballot : enable
+#extension GL_KHR_memory_scope_semantics : enable
+#extension GL_EXT_shader_explicit_arithmetic_types_int64 : enable
+layout(local_size_x = 64) in;
+layout(push_constant) uniform P { uint n, k; float x, y; } p;
+layout(binding = 0) buffer O { uint r, s; float f; } o;
+layout(binding = 1) buffer Written { uint U[]; };
+layout(binding = 2) readonly buffer Integers { uint V[]; };
+layout(binding = 3) readonly buffer Floats { float F[]; };
+layout(binding = 4, r32ui) uniform uimage2D first;
+layout(binding = 5, r32ui) uniform uimage2D second;
+shared uint S[64];
+void main() {
+uint g = gl_GlobalInvocationID.x, n = p.n, k = p.k;
+float x = p.x, y = p.y;
+)";
+
+struct Case {
+  std::string title;
+  std::string words;
+  std::string text;
+};
+
+std::vector<Case> all_cases() {
+  const std::string file = read_text_file("tests/smt/families.txt").value();
+  std::vector<Case> cases;
+  for (const std::string_view line : split(file, '\n')) {
+    if (line.starts_with("== ")) {
+      const size_t colon = std::min(line.find(": "), line.size());
+      cases.push_back({std::string(line.substr(3, colon - 3)), std::string(line.substr(colon))});
+    } else if (!cases.empty()) {
+      cases.back().text += cat(line, '\n');
+    }
+  }
+  return cases;
+}
+
+// A shift has a blank on either side.
+Shader side_of(const Case& pair, bool is_after, bool is_wrong) {
+  const std::string text = std::regex_replace(pair.text, std::regex("`([^']*)'([^`]*)`"), is_wrong ? "$2" : "$1");
+  const std::string side =
+      std::regex_replace(text, std::regex(R"(<<(?![ =])([^]*?)\|\|\|([^]*?[^ ])>>)"), is_after ? "$2" : "$1");
+  const Result<spirv::Words> words = spirv::compile_glsl(cat(kPreamble, side, "}\n"), Stage::kCompute, pair.title);
+  EXPECT_TRUE(words) << words.error().message;
+  return spirv::import_module(words.value()).value();
+}
+
+struct Family : testing::TestWithParam<Case> {
+  static CheckResult run(bool is_wrong, bool is_backwards) {
+    const Case& pair = GetParam();
+    // The twin of an `open` case is often stuck for good, and a limit cannot make it proved.
+    const CheckOptions options{.timeout_seconds = is_wrong && pair.words.contains("open") ? 3.0 : 120.0,
+                               .require_defined = pair.words.contains("defined")};
+    return check(side_of(pair, is_backwards, is_wrong), side_of(pair, !is_backwards, is_wrong), options).value();
+  }
+};
+
+TEST_P(Family, IsProvedAndItsTwinIsNot) {
+  for (const bool is_backwards : {false, true}) {
+    if (is_backwards && !GetParam().words.contains("both")) continue;
+    const CheckResult right = run(false, is_backwards);
+    EXPECT_TRUE(right.verdict == Verdict::kProved && !right.vacuous)
+        << (is_backwards ? "backwards: " : "") << right.reason;
+  }
+  const CheckResult wrong = run(true, false);
+  EXPECT_TRUE(GetParam().words.contains("open") ? wrong.verdict != Verdict::kProved
+                                                : wrong.verdict == Verdict::kRefuted)
+      << to_string(wrong.verdict) << ": " << wrong.reason;
+}
+
+INSTANTIATE_TEST_SUITE_P(Rewrites, Family, testing::ValuesIn(all_cases()), [](const auto& each) {
+  return std::regex_replace(each.param.title, std::regex("[^a-z0-9]+"), "_");
+});
+
+}  // namespace
+}  // namespace lockstep::smt
