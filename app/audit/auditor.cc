@@ -73,7 +73,7 @@ class Examination {
       if (!last_report_) report_({.verdict = "unknown", .reason = reason, .changed = true});
       return 0;
     });
-    return work(limits.left());
+    return work(limits.left(options));
   }
 
   Result<Shader> import(const spirv::Words& words, const spirv::ImportOptions& options) {

@@ -40,7 +40,7 @@ class CheckCommand : public Command {
     if (!after && !after.error().unsupported) return std::unexpected(after.error());
     if (!before || !after) return report_unsupported(before ? after.error() : before.error());
 
-    const Result<smt::CheckResult> result = smt::check(*before, *after, limits->left());
+    const Result<smt::CheckResult> result = smt::check(*before, *after, limits->left(check_));
     limits.reset();
     if (!result && result.error().unsupported) return report_unsupported(result.error());
     if (!result) return fail(cat(title(), ": ", result.error().message));

@@ -17,8 +17,7 @@ HardLimits::HardLimits(const smt::CheckOptions& options, std::function<int(const
             return give_up(limit == Watchdog::Limit::kTime ? smt::out_of_time(options_) : smt::out_of_memory(options_));
           }) {}
 
-smt::CheckOptions HardLimits::left() const {
-  smt::CheckOptions options = options_;
+smt::CheckOptions HardLimits::left(smt::CheckOptions options) const {
   options.seconds_spent += monotonic_seconds() - start_;
   options.megabytes_spent = static_cast<int>(resident_megabytes());
   return options;

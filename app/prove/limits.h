@@ -16,8 +16,8 @@ class HardLimits {
  public:
   HardLimits(const smt::CheckOptions& options, std::function<int(const std::string& reason)> give_up);
 
-  // The options, with what has been spent by now.
-  smt::CheckOptions left() const;
+  // `options`, with what has been spent by now.
+  smt::CheckOptions left(smt::CheckOptions options) const;
 
  private:
   smt::CheckOptions options_;

@@ -115,7 +115,7 @@ test_a_compiler_is_proved_step_by_step() {
   chmod +x compiler
   expect 0 audit whole.spv --compiler './compiler {in} {out} --half --folded' --strict --timeout 120 --json
   has stdout 'in 2 steps'
-  expect 3 audit whole.spv --compiler './compiler {in} {out} --half --wrong --folded' --strict --timeout 120
+  expect 3 audit whole.spv --compiler './compiler {in} {out} --half --wrong --folded' --strict --timeout 120 --json
   has stdout 'step by step, it is proved up to --wrong'
 }
 

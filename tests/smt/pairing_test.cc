@@ -53,13 +53,19 @@ TEST_F(PairingTest, TheTraceOutweighsNameAndPosition) {
 TEST_F(PairingTest, FindsAnInvertedPhiAndNeverOffersARefutedLinkAgain) {
   const Shader after = looping("%i: i32 = phi 0, %next\n%a: i32 = phi -8, %inverse",
                                "%plain = inot %a\n%more = imul %plain, 3\nstore @r, %more\n%inverse = inot %more");
-  const Pairing pairing = guess(after);
+  Pairing pairing = guess(after);
   ASSERT_EQ(pairing.links.size(), 2);
   EXPECT_EQ(pairing.links[1].relation.kind, Relation::Kind::kInverted);
   EXPECT_TRUE(proves(after, pairing));
   const Pairing second = guess(after, {pairing.links[1]});
   EXPECT_FALSE(std::ranges::contains(second.links, pairing.links[1]));
-  EXPECT_FALSE(proves(after, second));
+  // The inverse of a is -a - 1.
+  ASSERT_EQ(second.links.size(), 2);
+  EXPECT_EQ(second.links[1].relation.kind, Relation::Kind::kAffine);
+  EXPECT_TRUE(proves(after, second));
+  pairing = second;
+  pairing.links[1].relation.scale = 1;
+  EXPECT_FALSE(proves(after, pairing));
 }
 
 }  // namespace

@@ -24,7 +24,7 @@ constexpr std::array kSteps = {LoopStep::kRotate,   LoopStep::kPeel, LoopStep::k
 
 uint64_t seeds(uint64_t usual) {
   const char* wanted = std::getenv("LOCKSTEP_STEP_SEEDS");
-  return wanted != nullptr ? parse_unsigned(wanted).value() : usual;
+  return wanted != nullptr ? std::stoull(wanted) : usual;
 }
 
 Shader compile(const std::string& body) {
