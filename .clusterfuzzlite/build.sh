@@ -44,7 +44,7 @@ objects=("${objects[@]/#/$work/}")
 mkdir -p "$OUT/lib"
 # shellcheck disable=SC2016
 "$CXX" "${flags[@]}" "${objects[@]/%/.o}" "${engine[@]}" -o "$work/target" -pthread \
-  "$prefix"/lib/lib{z3,SPIRV-Tools,stdc++}.so -Wl,--disable-new-dtags,-rpath,'$ORIGIN/lib' -Wl,-rpath-link,"$prefix/lib"
+  -ldl -Wl,--no-as-needed "$prefix"/lib/lib{z3,SPIRV-Tools,stdc++}.so -Wl,--disable-new-dtags,-rpath,'$ORIGIN/lib' -Wl,-rpath-link,"$prefix/lib"
 LD_LIBRARY_PATH=$prefix/lib ldd "$work/target" | awk -v prefix="$prefix/" 'index($3, prefix) == 1 { print $3 }' |
   xargs -I{} cp -fL {} "$OUT/lib"
 

@@ -30,6 +30,7 @@ constexpr size_t kDeepStackBytes = size_t{400} << 20;
 constexpr double kPatienceSeconds = 0.1;
 constexpr uint32_t kModerateEffort = 1000000;
 constexpr uint32_t kUnlimitedEffort = 0;
+constexpr size_t kTinyShader = 32;
 constexpr int kMaxConstantTrips = 256;
 constexpr std::array kUnrollings = {4, 16};
 
@@ -225,7 +226,8 @@ class Checker {
     if (by_structure(std::span(near).subspan(1))) return;
     test(&Refuter::try_first);
     if (first.fails_at_loop && by_structure(far)) return;
-    test(&Refuter::explore);
+    // The solver settles a tiny shader sooner than a search does.
+    if (first.has_loops || before_.shader.instruction_count() > kTinyShader) test(&Refuter::explore);
     const auto by_reshaping = [&] {
       const Attempt outcome = prove_reshaped(context_, before_, after_, usual, kModerateEffort);
       if (outcome.proved) conclude_proved(outcome);

@@ -54,3 +54,10 @@ lockstep_library(
         ":support",
     ],
 )
+
+lockstep_library(
+    name = "lazy_library",
+    srcs = ["lazy_library.cc"],
+    hdrs = ["lazy_library.h"],
+    linkopts = ["-ldl"],
+)

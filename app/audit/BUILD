@@ -26,6 +26,7 @@ lockstep_library(
         "//smt",
         "//support",
         "//support:files",
+        "//support:lazy_library",
         "//support:process",
         "@lockstep_toolchain//:crypto",
     ],

@@ -346,6 +346,8 @@ class Examination {
 }  // namespace
 
 Auditor::Auditor(Settings settings) : settings_(std::move(settings)) {
+  // These load their libraries here, and not once in each worker.
+  sha256(spirv::tools_version());
   // A cached verdict would leave no queries to dump.
   if (!settings_.cache_directory.empty() && settings_.check.dump_directory.empty()) {
     cache_ = Cache(settings_.cache_directory, fingerprint(settings_));

@@ -1,18 +1,23 @@
 #include "app/audit/cache.h"
 
-#include <openssl/sha.h>
-
 #include <array>
 #include <cstdlib>
 
 #include "ir/spirv/binary.h"
 #include "support/directories.h"
 #include "support/files.h"
+#include "support/lazy_library.h"
 #include "support/strings.h"
+
+LOCKSTEP_BEGIN_LAZY_LIBRARY
+#include <openssl/opensslv.h>
+#include <openssl/sha.h>
+LOCKSTEP_END_LAZY_LIBRARY
 
 namespace lockstep::audit {
 
 std::string sha256(std::string_view bytes) {
+  load_library(cat("libcrypto.so.", OPENSSL_SHLIB_VERSION).c_str());
   std::array<unsigned char, SHA256_DIGEST_LENGTH> digest{};
   // Were it to fail, all shaders would share one verdict.
   if (SHA256(reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size(), digest.data()) == nullptr)

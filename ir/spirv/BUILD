@@ -8,6 +8,7 @@ lockstep_library(
     hdrs = ["binary.h"],
     deps = [
         "//support",
+        "//support:lazy_library",
         "@lockstep_toolchain//:spirv_tools",
     ],
 )
@@ -25,6 +26,7 @@ lockstep_library(
         "//ir",
         "//support",
         "//support:files",
+        "//support:lazy_library",
         "@lockstep_toolchain//:glslang",
     ],
 )

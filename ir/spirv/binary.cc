@@ -3,11 +3,15 @@
 #include <array>
 #include <bit>
 #include <cstring>
-#include <spirv-tools/libspirv.hpp>
 #include <unordered_set>
 
+#include "support/lazy_library.h"
 #include "support/limits.h"
 #include "support/strings.h"
+
+LOCKSTEP_BEGIN_LAZY_LIBRARY
+#include <spirv-tools/libspirv.hpp>
+LOCKSTEP_END_LAZY_LIBRARY
 
 namespace lockstep::spirv {
 namespace {
@@ -25,8 +29,12 @@ constexpr std::array kVulkanTargets = {SPV_ENV_VULKAN_1_0, SPV_ENV_VULKAN_1_1,  
                                        SPV_ENV_VULKAN_1_1, SPV_ENV_VULKAN_1_1_SPIRV_1_4, SPV_ENV_VULKAN_1_2,
                                        SPV_ENV_VULKAN_1_3};
 
+struct Library {
+  Library() { [[maybe_unused]] static const bool kLoaded = (load_library("libSPIRV-Tools.so"), true); }
+};
+
 // SPIRV-Tools, remembering its first complaint.
-struct Tools {
+struct Tools : Library {
   explicit Tools(spv_target_env target) : tools(target) {
     tools.SetMessageConsumer(
         [this](spv_message_level_t level, const char*, const spv_position_t& at, const char* text) {
@@ -141,6 +149,9 @@ Result<> validate_module(std::span<const uint32_t> words, std::string_view name,
   return fail(cat(name, ": invalid SPIR-V: ", validator.complaint));
 }
 
-std::string tools_version() { return spvSoftwareVersionDetailsString(); }
+std::string tools_version() {
+  const Library library;
+  return spvSoftwareVersionDetailsString();
+}
 
 }  // namespace lockstep::spirv

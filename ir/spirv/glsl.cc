@@ -1,14 +1,18 @@
 #include "ir/spirv/glsl.h"
 
-#include <glslang/Public/ResourceLimits.h>
-#include <glslang/Public/ShaderLang.h>
-#include <glslang/SPIRV/GlslangToSpv.h>
-
 #include <deque>
 
 #include "ir/spirv/glsl_limits.h"
 #include "support/files.h"
+#include "support/lazy_library.h"
 #include "support/strings.h"
+
+LOCKSTEP_BEGIN_LAZY_LIBRARY
+#include <glslang/Public/ResourceLimits.h>
+#include <glslang/Public/ShaderLang.h>
+#include <glslang/SPIRV/GlslangToSpv.h>
+#include <glslang/build_info.h>
+LOCKSTEP_END_LAZY_LIBRARY
 
 namespace lockstep::spirv {
 namespace {
@@ -54,7 +58,11 @@ std::unexpected<Error> errors_in(std::string_view log, const std::string& path) 
 }  // namespace
 
 Result<Words> compile_glsl(std::string_view source, Stage stage, const std::string& path) {
-  [[maybe_unused]] static const bool kStarted = glslang::InitializeProcess();
+  [[maybe_unused]] static const bool kStarted = [] {
+    for (const char* library : {"libglslang", "libglslang-default-resource-limits"})
+      load_library(cat(library, ".so.", GLSLANG_VERSION_MAJOR).c_str());
+    return glslang::InitializeProcess();
+  }();
   constexpr int kDefaultVersion = 450;
   constexpr auto kMessages = static_cast<EShMessages>(EShMsgSpvRules | EShMsgVulkanRules | EShMsgDisplayErrorColumn);
   const EShLanguage language = language_of(stage);

@@ -81,8 +81,9 @@ bool is_fast(const Node& node) {
   return is_real_operation(node) && (node.permissions & kFast) == kFast;
 }
 
-// x + -0, x * 1 and x / 1 are x, also for both zeros; x + 0 is not. min(x, x) is x, fsat leaves [+0, 1] alone, a whole
-// number rounds to itself, and a narrower float survives a round trip. Z3 proves each in normalisation_test.cc.
+// x + -0, x * 1 and x / 1 are x, also for both zeros; x + 0 is not. A product with 1 or -1 in an fma is exact. min(x,
+// x) is x, fsat leaves [+0, 1] alone, a whole number rounds to itself, and a narrower float survives a round trip. Z3
+// proves each in normalisation_test.cc.
 Term without_identity(Terms& terms, Term term) {
   const Node node = terms[term];
   if (node.form != Form::kPrim) return kNoTerm;
@@ -93,6 +94,10 @@ Term without_identity(Terms& terms, Term term) {
     case Prim::kFMul:
     case Prim::kFDiv:
       return is_number(terms, node.right(), 1) ? x : kNoTerm;
+    case Prim::kFFma:
+      if (!is_number(terms, node.right(), 1) && !is_number(terms, node.right(), -1)) return kNoTerm;
+      return terms.apply(Prim::kFAdd, node.width, is_number(terms, node.right(), 1) ? x : terms.op(Prim::kFNeg, x),
+                         node.addend(), kNoTerm, node.permissions);
     case Prim::kFMin:
     case Prim::kFMax:
       return x == node.right() ? x : kNoTerm;

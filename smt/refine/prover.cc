@@ -359,8 +359,31 @@ Failure::Cause Prover::explain(const Goal& goal, const Assertions& assertions) {
   return approximates ? Failure::Cause::kUnknownFunction : Failure::Cause::kDoesNotReplay;
 }
 
+// A small goal without costly operations is not worth taking apart. Its inputs are cut off, so they may be anything.
+bool Prover::holds_as_circuit(const Goal& goal) {
+  constexpr size_t kMaxTerms = 64;
+  constexpr uint32_t kMaxDepth = 24;
+  const auto is_deep = [&](Term term) {
+    return terms_[term].depth > kMaxDepth || terms_[term].has(kHasPermission) || terms_[term].has(kHasState);
+  };
+  if (std::ranges::any_of(std::array{goal.guard, goal.given, goal.before, goal.after}, is_deep) || goal.after == kTrue)
+    return false;
+  Query query{.assertions = {violation(goal, settlers_[0])}, .as_circuit = true, .effort = effort_};
+  const Cone cone = cone_of(terms_, query.assertions);
+  if (cone.members().size() > kMaxTerms) return false;
+  for (const Term term : cone.members()) {
+    const Node node = terms_[term];
+    if (is_abstracted(terms_, term) || node.form == Form::kCross || (node.form == Form::kPrim && is_opaque(node.prim)))
+      return false;
+    if (node.form == Form::kCall) query.cut.insert(term);
+  }
+  context_.means = std::max(context_.means, Means::kAbstract);
+  return context_.solver.solve(query) == Answer::kUnsatisfiable;
+}
+
 bool Prover::prove_cheaply(const Goal& goal) {
   if (prove_by_structure(goal)) return true;
+  if (holds_as_circuit(goal)) return true;
   Term tried = kNoTerm;
   for (Rewriter* merger : {&quick_merger_, &solver_merger_}) {
     if (merger == &solver_merger_ && matches(goal, merger)) return true;

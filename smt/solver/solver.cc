@@ -193,6 +193,7 @@ Answer Solver::solve(const Query& query) {
     return run({"simplify", "fpa2bv", "simplify", "propagate-values", "ackermannize_bv", "qfufbv"}, query.effort);
   };
   terms_.budget().check_time();
+  if (query.as_circuit) return run({"simplify", "ackermannize_bv", "simplify", "bit-blast", "sat"}, query.effort);
   const bool is_large = translate.circuits > kManyCircuits || s.reached.size() > kManyTerms;
   const Answer answer = is_large ? s.isolate(terms_, quickly) : quickly();
   if (answer != Answer::kGaveUp || (!translate.uses_floats && query.effort != 0 && query.effort <= kQuickEffort))

@@ -22,7 +22,8 @@ struct Query {
   std::unordered_set<Term> cut;  // Taken as unknowns, with nothing below them.
   std::unordered_set<Term> precise;
   bool all_precise = false;
-  uint32_t effort = 0;  // In Z3's own count of steps, which repeats from run to run. 0: until the time is up.
+  bool as_circuit = false;  // Go straight to SAT, which is quickest for a small query on bits alone.
+  uint32_t effort = 0;      // In Z3's own count of steps, which repeats from run to run. 0: until the time is up.
 };
 
 // Whether listing a term as precise makes a difference.

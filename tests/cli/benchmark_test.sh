@@ -28,4 +28,18 @@ test_the_peer_section_checks_verdicts() {
   has stderr 'inot_fold should be refuted'
 }
 
+test_rules_in_mesas_notation_are_translated() {
+  cat >rules.py <<'END'
+   (('iadd', ('ishl', a, 33), ('ineg', a)), a),
+   (('bcsel', ('flt', a, b), a, 2.0), a, 'options->never'),
+   (('~fadd', a, 1.0), a),
+   (('iadd', 'a(is_even)', 1), a),
+END
+  expect 0 --only mesa --tool "$tool" --rules rules.py --keep problems
+  has stdout '^ +integer +1 +1 '
+  has stdout '^ +float +1 +1 '
+  has problems/1.ll 'and i32 33, 31'
+  must "$tool" check problems/1.before.ssa problems/1.after.ssa
+}
+
 run_tests tests/cli/data/*

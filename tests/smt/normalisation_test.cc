@@ -154,7 +154,8 @@ TEST(Normalisation, IdentitiesThatBeforeMayDrop) {
     if (width < 64)
       formulas.insert(formulas.end(),
                       {"fmul x 1.0", "ffloor fceil x", "fround_even ftrunc x", "-fconvert +fconvert x"});
-    if (width == 16) formulas.insert(formulas.end(), {"fdiv x 1.0", "fsat fmul fsat x fsat y"});
+    if (width == 16)
+      formulas.insert(formulas.end(), {"fdiv x 1.0", "ffma x 1.0 y", "ffma x -1.0 y", "fsat fmul fsat x fsat y"});
     for (const char* formula : formulas) {
       const Term plain = Reader(bench, formula, width, false).read();
       const Term shorter = without_identity(bench.terms, plain);

@@ -15,6 +15,7 @@ namespace lockstep::bench {
 struct Request {
   std::string tool;                         // The `lockstep` program.
   std::string shaders;                      // For the audit and the mutants.
+  std::string rules;                        // The nir_opt_algebraic.py of a Mesa checkout.
   std::string passes;                       // With commas, or empty for all.
   std::string keep;                         // A directory for the pairs that are not proved.
   size_t count = 1000;                      // Changed shaders to prove for each pass; mutants.
@@ -28,6 +29,7 @@ struct Request {
 Result<report::Table> throughput(const Request& request);
 Result<report::Table> proofs(const Request& request);
 Result<report::Table> peer(const Request& request);
+Result<report::Table> mesa(const Request& request);
 Result<report::Table> stages(const Request& request);
 Result<report::Table> audit(const Request& request);
 Result<report::Table> scaling(const Request& request);

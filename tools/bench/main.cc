@@ -18,6 +18,7 @@ struct Section {
 constexpr auto kSections = std::to_array<Section>({{"throughput", throughput},
                                                    {"proofs", proofs},
                                                    {"peer", peer},
+                                                   {"mesa", mesa},
                                                    {"stages", stages},
                                                    {"audit", audit},
                                                    {"scaling", scaling},
@@ -27,8 +28,9 @@ Result<> run(std::span<const std::string> arguments) {
   Request request{.shaders = "corpus/shaders"};
   std::vector<std::string> chosen;
   cli::Options options;
-  options.texts("--only", "SECTION", chosen, "throughput, proofs, peer, stages, audit, scaling or mutants");
+  options.texts("--only", "SECTION", chosen, "throughput, proofs, peer, mesa, stages, audit, scaling or mutants");
   options.text("--shaders", "DIR", request.shaders, "The SPIR-V or GLSL shaders of the audit and of the mutants");
+  options.text("--rules", "FILE", request.rules, "Mesa's nir_opt_algebraic.py, for the section mesa");
   options.text("--pass", "PASS,...", request.passes, "The passes to prove and to scale");
   options.integer("--count", request.count, "How many changed shaders to prove for each pass, or how many mutants");
   options.integer("--largest", request.largest, "How many of the shaders get mutants");
@@ -50,6 +52,7 @@ Result<> run(std::span<const std::string> arguments) {
   }
   for (const Section& section : kSections) {
     if (!chosen.empty() && !std::ranges::contains(chosen, section.name)) continue;
+    if (chosen.empty() && section.name == "mesa" && request.rules.empty()) continue;
     const Result<report::Table> table = section.measure(request);
     if (!table) return fail(cat(section.name, ": ", table.error().message));
     std::puts(cat(section.name, '\n', report::to_text(*table)).c_str());

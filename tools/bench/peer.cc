@@ -1,15 +1,17 @@
-// The problems of corpus/peer: beside Alive2, and with the checker's stages switched on one after another.
+// Beside Alive2: the problems of corpus/peer, also with the checker's stages switched on one by one, and Mesa's rules.
 #include <algorithm>
 #include <cmath>
 
 #include "ir/io/io.h"
 #include "smt/check.h"
 #include "support/clock.h"
+#include "support/directories.h"
 #include "support/files.h"
 #include "support/program.h"
 #include "support/strings.h"
 #include "tools/bench/ablation.h"
 #include "tools/bench/bench.h"
+#include "tools/bench/mesa_rules.h"
 
 namespace lockstep::bench {
 namespace {
@@ -55,7 +57,70 @@ Result<std::string_view> verdict_of_alive(const Exit& run) {
   return fail("alive-tv gave no verdict:\n" + run.output);
 }
 
+// How the two tools did on one family of Mesa's rules.
+struct Tally {
+  std::array<std::vector<double>, 2> seconds;  // Lockstep's, and Alive2's.
+  std::array<int, 2> decided{};
+  std::vector<std::string> slower;  // By line.
+  std::vector<std::string> disputed;
+};
+
+Result<> compare_on(const MesaProblem& problem, const Request& request, const std::string& folder, Tally& tally) {
+  const std::string stem = cat(folder, '/', problem.line);
+  for (const auto& [suffix, text] : {std::pair(".before.ssa", problem.before), std::pair(".after.ssa", problem.after),
+                                     std::pair(".ll", problem.llvm)}) {
+    if (Result<> written = write_file_atomically(stem + suffix, text); !written) return written;
+  }
+  const Result<Exit> ours =
+      time_process({request.tool, "check", stem + ".before.ssa", stem + ".after.ssa", "--float=exact"});
+  if (!ours) return std::unexpected(ours.error());
+  if (ours->exited_with(2)) return fail(ours->output);
+  const bool is_decided = ours->succeeded() || ours->exited_with(1);
+  tally.seconds[0].push_back(ours->seconds);
+  tally.decided[0] += is_decided ? 1 : 0;
+  if (!find_program("alive-tv")) return {};
+  const Result<Exit> alive =
+      time_process({"alive-tv", "--disable-undef-input", "--disable-poison-input", stem + ".ll"});
+  const Result<std::string_view> verdict = alive.and_then(verdict_of_alive);
+  if (!verdict) return std::unexpected(verdict.error());
+  tally.seconds[1].push_back(alive->seconds);
+  if (*verdict == "timeout") return {};
+  ++tally.decided[1];
+  if (!is_decided || ours->seconds > alive->seconds) tally.slower.push_back(cat(problem.line));
+  if (is_decided && ours->succeeded() != (*verdict == "correct")) tally.disputed.push_back(cat(problem.line));
+  return {};
+}
+
 }  // namespace
+
+Result<report::Table> mesa(const Request& request) {
+  if (request.rules.empty() || request.keep.empty())
+    return fail("it needs --rules FILE, and --keep DIR for the problems");
+  const Result<std::string> text = read_text_file(request.rules);
+  if (!text) return std::unexpected(text.error());
+  if (const Result<> made = make_directories(request.keep); !made) return std::unexpected(made.error());
+  std::array<Tally, 2> tallies;
+  for (const MesaProblem& problem : read_mesa_rules(*text)) {
+    if (const Result<> done = compare_on(problem, request, request.keep, tallies[problem.has_floats]); !done)
+      return std::unexpected(done.error());
+  }
+  report::Table table = {{"rules", "count", "Lockstep decides", "median", "Alive2 decides", "median", "mean ratio",
+                          "slower at lines", "disputed"}};
+  for (const bool has_floats : {false, true}) {
+    const Tally& tally = tallies[has_floats];
+    const auto& [ours, theirs] = tally.seconds;
+    if (ours.empty()) continue;
+    table.push_back(
+        {has_floats ? "float" : "integer", cat(ours.size()), cat(tally.decided[0]), duration(percentile(ours, 50))});
+    if (theirs.empty()) continue;
+    double log_sum = 0;
+    for (size_t i = 0; i < ours.size(); ++i) log_sum += std::log(theirs[i] / ours[i]);
+    table.back().insert(table.back().end(), {cat(tally.decided[1]), duration(percentile(theirs, 50)),
+                                             fixed(std::exp(log_sum / static_cast<double>(ours.size())), 1),
+                                             join(tally.slower, " "), join(tally.disputed, " ")});
+  }
+  return table;
+}
 
 Result<report::Table> peer(const Request& request) {
   const Result<std::vector<Problem>> problems = read_problems();

@@ -19,6 +19,14 @@ notice() {
 }
 package_notice() { notice "$1" "$prefix/share/lockstep/licences/$1"-[0-9]*/*; }
 
+# Those that the tool loads on first use, and all that it, they and the engines are linked to.
+libraries() {
+  local lazy
+  mapfile -t lazy < <(find "$prefix/lib" -maxdepth 1 -regextype egrep -regex '.*/lib(crypto|glslang[a-z-]*)\.so\.[0-9]+' -o -name libSPIRV-Tools.so)
+  printf '%s\n' "${lazy[@]}"
+  ldd "$root/bin/lockstep" "$root"/bin/engines/* "${lazy[@]}" | awk -v prefix="$prefix/" 'index($3, prefix) == 1 { print $3 }'
+}
+
 # A library that is not named here stops the release, so that none ships without its terms.
 while read -r library; do
   name=${library##*/}
@@ -37,7 +45,7 @@ while read -r library; do
       exit 1
       ;;
   esac
-done < <(ldd "$root/bin/lockstep" "$root"/bin/engines/* | awk -v prefix="$prefix/" 'index($3, prefix) == 1 { print $3 }' | sort -u)
+done < <(libraries | sort -u)
 
 # These are compiled in. So is utfcpp, whose licence asks for no notice beside object code.
 for package in cli11 nlohmann_json spirv-headers libvulkan-headers compiler-rt; do
