@@ -37,7 +37,7 @@ class Trial {
       : context_(context), before_(before), after_(after), options_(options), effort_(effort), stuck_(stuck) {}
   Trial(const Trial&) = delete;
   Trial& operator=(const Trial&) = delete;
-  ~Trial() { after_.is_idle_clamp = nullptr; }
+  ~Trial() { before_.is_idle_clamp = after_.is_idle_clamp = nullptr; }
 
   Fit measure_fit() {
     encode_unpaired();
@@ -78,12 +78,12 @@ class Trial {
   }
 
   void encode_unpaired() {
-    after_.is_idle_clamp = [this](Term clamped, Term index, Term bound) {
-      return is_idle_clamp(clamped, index, bound);
-    };
     for (Subject* subject : {&before_, &after_}) {
       subject->plans.clear();
       subject->locals.reset();
+      subject->is_idle_clamp = [this](Term clamped, Term index, Term bound) {
+        return is_idle_clamp(clamped, index, bound);
+      };
     }
     encode_both({});
     while (options_.unroll_unmatched &&
@@ -149,13 +149,19 @@ class Trial {
       if (term == index) return any_index;
       return term < index || terms[term].form == Form::kCross ? term : self.descend(term);
     })(clamped);
-    if (terms[general].has(kHasPermission)) return false;
+    // A selection that has unknowns of its own is no clamp.
+    std::array cones = {Cone(terms), Cone(terms)};
+    cones[0].add(general);
+    for (const Term known : {any_index, bound}) cones[1].add(known);
+    const auto is_own = [&](Term term) { return terms[term].form == Form::kCall && !cones[1].contains(term); };
+    if (terms[general].has(kHasPermission) || std::ranges::any_of(cones[0].members(), is_own)) return false;
     Rewriter taint = make_taint(terms);
     const Term differs = terms.any(terms.negate(terms.equal(general, any_index)), taint(general));
     const Term fails = terms.both(terms.below(any_index, bound), differs);
     const auto [entry, added] = context_.idle_clamps.try_emplace(fails, false);
     if (added)
-      entry->second = context_.solver.solve({.assertions = {fails}, .effort = kClampEffort}) == Answer::kUnsatisfiable;
+      entry->second = context_.solver.solve({.assertions = {fails}, .as_circuit = true, .effort = kClampEffort}) ==
+                      Answer::kUnsatisfiable;
     return entry->second;
   }
 

@@ -93,11 +93,12 @@ Space Encoder::space_of(const Variable& variable, int width) const {
 
 Term Encoder::is_helper() { return out_.memory.read(helper_space(), {}, lanes_.path, out_.memory.now()); }
 
-// Where BEFORE has undefined behaviour unless an index is within bounds, AFTER's clamp of that index does nothing.
-// Dropping it here makes all that follows the same terms in both.
-Term Encoder::unclamped(Term index, Term bound) {
+// A clamp does nothing to an index that is within bounds on `path`, or that is so unless BEFORE has undefined
+// behaviour. That covers each value that the index may take. Dropping it here makes all that follows the same terms in
+// both.
+Term Encoder::unclamped(Term index, Term bound, Term path) {
   constexpr int kClampDepth = 4;
-  if (before_ == nullptr || !subject_.is_idle_clamp || before_indices_.contains(index)) return index;
+  if (!subject_.is_idle_clamp || before_indices_.contains(index)) return index;
   std::vector<Term> level = {index};
   for (int depth = 0; depth < kClampDepth; ++depth) {
     for (const Term outer : std::exchange(level, {})) {
@@ -107,36 +108,44 @@ Term Encoder::unclamped(Term index, Term bound) {
       const auto [first, last] = before_indices_.equal_range(inner);
       const auto covers = [&](const auto& entry) {
         const UndefinedBehaviour& risk = *entry.second;
-        return risk.bounded->bound == bound && risk.loop == loop_ && terms_.implies(lanes_.path, risk.bounded->path);
+        return risk.bounded->bound == bound && risk.loop == loop_ && terms_.implies(path, risk.bounded->path);
       };
-      if (std::any_of(first, last, covers) && subject_.is_idle_clamp(index, inner, bound)) return inner;
+      if (terms_[inner].is_constant() ||
+          (std::none_of(first, last, covers) && !terms_.implies(path, terms_.below(inner, bound))))
+        continue;
+      if (subject_.is_idle_clamp(index, inner, bound)) return inner;
     }
   }
   return index;
+}
+
+// `path` lies within the current one.
+void Encoder::require_below(const Instr& instr, Term index, Term bound, Term path) {
+  const size_t known = out_.undefined_behaviour.size();
+  add_undefined_behaviour(terms_.both(path, terms_.negate(terms_.below(index, bound))), instr);
+  if (out_.undefined_behaviour.size() > known) out_.undefined_behaviour.back().bounded = {index, bound, path};
 }
 
 // Under robust access, `in_bounds` says whether the access happens; any other index out of bounds is undefined
 // behaviour.
 Place Encoder::locate(const Instr& instr, const Access& access, Term& in_bounds) {
   const Variable& variable = *instr.variable;
-  const Term descriptor = variable.is_descriptor_array() ? read(instr.src(0))[0].id : terms_.constant(32, 0);
-  check_descriptor(instr, &variable, descriptor, kNonUniformIndex);
+  const Term descriptor = check_descriptor(
+      instr, &variable, variable.is_descriptor_array() ? read(instr.src(0))[0].id : terms_.constant(32, 0),
+      kNonUniformIndex);
   Place place{variable.aliased ? access.offset % kDescriptorStride : access.offset};
   for (const Access::Step& step : access.steps) {
     if (step.stride == kDescriptorStride && variable.aliased) continue;
     const Term bound = step.length != 0 ? terms_.constant(32, step.length) : array_length(instr);
-    const Term index = unclamped(read(instr.src(step.source))[0].id, bound);
-    const Term fits = terms_.below(index, bound);
+    // A helper's stores and atomics never reach a buffer.
+    const bool writes = instr.op != Op::kLoad && variable.storage == Storage::kBuffer;
+    const Term reaches = writes ? terms_.both(lanes_.path, terms_.negate(is_helper())) : lanes_.path;
+    const Term index =
+        step.stride == kDescriptorStride ? descriptor : unclamped(read(instr.src(step.source))[0].id, bound, reaches);
     if (step.length == 0 && options_.assumptions.robust_buffers) {
-      in_bounds = terms_.both(in_bounds, fits);
+      in_bounds = terms_.both(in_bounds, terms_.below(index, bound));
     } else if (step.stride != kDescriptorStride) {
-      // A helper's stores and atomics never reach a buffer.
-      const bool writes = instr.op != Op::kLoad && variable.storage == Storage::kBuffer;
-      const size_t known = out_.undefined_behaviour.size();
-      add_undefined_behaviour(terms_.negate(writes ? terms_.any(fits, is_helper()) : fits), instr);
-      if (out_.undefined_behaviour.size() > known && (!writes || is_helper() == kFalse) &&
-          !terms_[index].has(kHasChoice))
-        out_.undefined_behaviour.back().bounded = {index, bound, lanes_.path};
+      require_below(instr, index, bound, reaches);
     }
     if (variable.storage == Storage::kPush && subject_.shader.vulkan_rules && picks_element(instr, step.source))
       require_uniform(instr, index, false, true);

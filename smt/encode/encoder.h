@@ -126,7 +126,8 @@ class Encoder {
   void run_load(const Instr& instr, const Access& access, const Space& space, const Place& place, Term in_bounds);
   void run_store(const Instr& instr, const Access& access, const Space& space, const Place& place, Term in_bounds);
   Term read_cell(const Space& space, const Place& place, Type type);
-  Term unclamped(Term index, Term bound);
+  Term unclamped(Term index, Term bound, Term path);
+  void require_below(const Instr& instr, Term index, Term bound, Term path);
   Place locate(const Instr& instr, const Access& access, Term& in_bounds);
   bool is_never_read(const Variable& variable) const;
   Space space_of(const Variable& variable, int width) const;
@@ -158,7 +159,8 @@ class Encoder {
   Words texture_size(const Instr& tex, Request request);
   Word texel(const Instr& tex, Request request, int component);
   void require_uniform(const Instr& instr, Term index, bool is_marked, bool in_workgroup);
-  void check_descriptor(const Instr& instr, const Variable* variable, Term index, Flag mark);
+  Term descriptor_count(const Variable& array);
+  Term check_descriptor(const Instr& instr, const Variable* variable, Term index, Flag mark);
 
   Terms& terms_;
   Subject& subject_;

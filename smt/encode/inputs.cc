@@ -14,7 +14,9 @@ namespace lockstep::smt {
 // agree on start and stride, that count may as well be the unknown.
 Term Encoder::array_length(const Instr& instr) {
   const Variable& variable = *instr.variable;
-  const Term descriptor = variable.is_descriptor_array() ? read(instr.src(0))[0].id : terms_.constant(32, 0);
+  const Term descriptor = variable.is_descriptor_array()
+                              ? unclamped(read(instr.src(0))[0].id, descriptor_count(variable), lanes_.path)
+                              : terms_.constant(32, 0);
   const std::optional<RunTimeArray> array = run_time_array(variable);
   const bool in_bytes = array && options_.sized_in_bytes.contains(variable.space());
   const Symbol size{cat("size.", variable.space()), in_bytes ? Symbol::Role::kBytes : Symbol::Role::kLength,

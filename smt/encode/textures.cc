@@ -26,11 +26,18 @@ Word unknown_texel(LaneDomain& lanes, Terms& terms, const std::string& name, Typ
 
 }  // namespace
 
-void Encoder::check_descriptor(const Instr& instr, const Variable* variable, Term index, Flag mark) {
-  if (variable == nullptr || !variable->is_descriptor_array()) return;
-  const uint32_t count = variable->type.length != 0 ? variable->type.length : kMaxDescriptors;
-  add_undefined_behaviour(terms_.negate(terms_.below(index, terms_.constant(32, count))), instr);
+// Gives the index, less any idle clamp.
+Term Encoder::check_descriptor(const Instr& instr, const Variable* variable, Term index, Flag mark) {
+  if (variable == nullptr || !variable->is_descriptor_array()) return index;
+  const Term count = descriptor_count(*variable);
+  index = unclamped(index, count, lanes_.path);
+  require_below(instr, index, count, lanes_.path);
   if (!instr.has(kNonUniform)) require_uniform(instr, index, instr.has(mark), false);
+  return index;
+}
+
+Term Encoder::descriptor_count(const Variable& array) {
+  return terms_.constant(32, array.type.length != 0 ? array.type.length : kMaxDescriptors);
 }
 
 // Whether lanes do differ is left unknown, so this is excused only where BEFORE takes the same risk, or a greater one:
@@ -89,8 +96,10 @@ Words Encoder::texture_size(const Instr& tex, Request request) {
 
 void Encoder::run_texture(const Instr& tex) {
   Request request = decode_message(tex, options_.target, read_sources(tex));
-  check_descriptor(tex, tex.variable, request[Slot::kTextureIndex].id, kNonUniformIndex);
-  check_descriptor(tex, tex.sampler, request[Slot::kSamplerIndex].id, kNonUniformSamplerIndex);
+  Term& texture = request[Slot::kTextureIndex].id;
+  texture = check_descriptor(tex, tex.variable, texture, kNonUniformIndex);
+  Term& sampler = request[Slot::kSamplerIndex].id;
+  sampler = check_descriptor(tex, tex.sampler, sampler, kNonUniformSamplerIndex);
   if (options_.is_any_vulkan) {
     // Vulkan asks no particular accuracy of an implicit derivative.
     lanes_.permissions = options_.contract.as_written ? 0 : kMayRewrite | kMayIgnoreSpecials;
@@ -107,7 +116,7 @@ void Encoder::run_image_access(const Instr& instr) {
   const Variable& image = *instr.variable;
   std::vector<Term> args;
   for (size_t i = 0; i < kImageIndices; ++i) args.push_back(read(instr.src(i))[0].id);
-  check_descriptor(instr, &image, args[0], kNonUniformIndex);
+  args[0] = check_descriptor(instr, &image, args[0], kNonUniformIndex);
   if (instr.op != Op::kLoad || image.is_volatile) return run_ordered_access(instr, {}, std::move(args), kTrue);
   is_just_after_effect_ = false;
 

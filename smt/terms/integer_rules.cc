@@ -152,6 +152,8 @@ Term compare(Terms& terms, const Node& node) {
   const Term b = node.right();
   if (surely_same(terms, a, b)) return node.prim == Prim::kEq ? kTrue : kFalse;
   if (node.prim == Prim::kEq) return make_commuted(terms, node);
+  if (node.prim == Prim::kSLt && (possible_ones(terms, a) | possible_ones(terms, b)) < sign_bit(terms.width(a)))
+    return terms.below(a, b);
   if (node.prim == Prim::kULt && terms[a].is_constant() && terms[a].value == 0) return terms.negate(terms.equal(b, a));
   if (node.prim == Prim::kULt && terms[b].is_constant()) {
     if (terms[b].value == 0) return kFalse;

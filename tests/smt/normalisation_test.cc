@@ -86,7 +86,7 @@ TEST(Normalisation, Polynomials) {
 
 TEST(Normalisation, ShiftsAndComparisons) {
   prove_rules({"lshr x 0", "ashr x 0", "udiv x 8", "urem x 8", "eq y x", "eq x x", "ult x x", "slt x x", "ult x 0",
-               "ult 0 x", "ult and x 7 8", "umul_high y x", "smul_high y x"},
+               "ult 0 x", "ult and x 7 8", "slt and x 7 0", "slt and x 7 lshr y 1", "umul_high y x", "smul_high y x"},
               {8, 16, 32, 64});
   prove_rules({"ult popcount x 64"}, {8, 16, 32});
   prove_rules({"popcount x"}, {64});
