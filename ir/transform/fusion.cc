@@ -39,7 +39,7 @@ bool tests_first(const Instr& loop) {
 // A phi that goes up by one while it is below something, so that it never has the same value twice.
 const Instr* counter_of(const Instr& loop) {
   const Instr* test = exit_test(loop);
-  if (test == nullptr || test->op != Op::kIf || test->src(0).has_modifier()) return nullptr;
+  if (test == nullptr || !tests_first(loop) || test->op != Op::kIf || test->src(0).has_modifier()) return nullptr;
   const Instr* less = test->src(0).def;
   if ((less->op != Op::kUlt && less->op != Op::kIlt) || is_relaxed(less->precision) ||
       !leaves(*test->regions()[1]->last(), loop))

@@ -5,19 +5,6 @@
 #include "ir/access.h"
 
 namespace lockstep {
-namespace {
-
-bool is_ever_written(const Shader& shader, const Variable& variable) {
-  if (variable.is_volatile || variable.aliased) return true;
-  return variable.is_writable() && std::ranges::any_of(shader.functions(), [&](const auto& function) {
-           return std::ranges::any_of(function->instructions(), [&](const Instr* instr) {
-             return instr->is(OpClass::kMemory) && instr->info().has(kEffect) &&
-                    instr->variable->space() == variable.space();
-           });
-         });
-}
-
-}  // namespace
 
 std::vector<Instr*> with_contents(Instr& instr) {
   std::vector<Instr*> all = {&instr};
@@ -44,14 +31,31 @@ Instr* exit_test(const Instr& loop) {
 }
 
 // An index into descriptors or push constants must be uniform among the lanes that run together.
-bool is_convergent(Instr& instr) {
-  return std::ranges::any_of(with_contents(instr), [](const Instr* part) {
-    if (part->op == Op::kCall && part->callee->has_body())
-      return std::ranges::any_of(part->callee->instructions(), [](Instr* inner) { return is_convergent(*inner); });
-    if (!part->is(OpClass::kMemory)) return part->info().has(kConvergent);
-    if (part->variable->is_descriptor_array()) return !part->src(0).def->is_const();
-    return part->variable->storage == Storage::kPush && !resolve_access(*part)->steps.empty();
-  });
+Together must_stay_together(Instr& instr) {
+  Together most = Together::kNone;
+  for (const Instr* part : with_contents(instr)) {
+    if (part->op == Op::kBarrier) return Together::kWorkgroup;
+    if (part->op == Op::kCall && part->callee->has_body()) {
+      for (Instr& inner : part->callee->body()) most = std::max(most, must_stay_together(inner));
+    }
+    const Variable* variable = part->is(OpClass::kMemory) ? part->variable : nullptr;
+    if (variable != nullptr && variable->storage == Storage::kPush && !resolve_access(*part)->steps.empty())
+      return Together::kWorkgroup;
+    if (part->info().has(kConvergent) ||
+        (variable != nullptr && variable->is_descriptor_array() && !part->src(0).def->is_const()))
+      most = std::max(most, Together::kSubgroup);
+  }
+  return most;
+}
+
+bool is_ever_written(const Shader& shader, const Variable& variable) {
+  if (variable.is_volatile || variable.aliased) return true;
+  return variable.is_writable() && std::ranges::any_of(shader.functions(), [&](const auto& function) {
+           return std::ranges::any_of(function->instructions(), [&](const Instr* instr) {
+             return instr->is(OpClass::kMemory) && instr->info().has(kEffect) &&
+                    instr->variable->space() == variable.space();
+           });
+         });
 }
 
 bool is_pure(const Shader& shader, const Instr& instr) {

@@ -1,6 +1,7 @@
 // What the loop steps ask about a loop.
 #pragma once
 
+#include <cstdint>
 #include <vector>
 
 #include "ir/shader.h"
@@ -14,8 +15,12 @@ bool is_inside(const Instr* instr, const Instr& construct);
 bool leaves(const Instr& jump, const Instr& construct);
 // The first instruction of the body that has a way out, or null.
 Instr* exit_test(const Instr& loop);
-// Whether it, or anything within, may depend on which lanes run it together.
-bool is_convergent(Instr& instr);
+// The lanes that must go on running it together, with all that it holds.
+enum class Together : uint8_t { kNone, kSubgroup, kWorkgroup };
+Together must_stay_together(Instr& instr);
+inline bool is_convergent(Instr& instr) { return must_stay_together(instr) != Together::kNone; }
+// By this shader, or perhaps from outside.
+bool is_ever_written(const Shader& shader, const Variable& variable);
 // Whether it gives the same value anywhere in the shader, from the same sources, and is never undefined behaviour.
 bool is_pure(const Shader& shader, const Instr& instr);
 

@@ -4,6 +4,7 @@
 #include "ir/transform/loop_steps.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "ir/attributes.h"
 #include "ir/builder.h"
@@ -84,7 +85,7 @@ class Stepper {
     Instr* goes_on = b.make_if(b.boolean(true));
     Builder(*goes_on->regions()[0]).break_to(goes_on);
     Builder(*goes_on->regions()[1]).break_to(main);
-    hints_.free_branches[goes_on] = {true, is_convergent(loop_)};
+    hints_.free_branches[goes_on] = {true, must_stay_together(loop_)};
     Instr* end = b.continue_to(main);
     for (int i = 0; i < count; ++i) hints_.untaken.insert(copy(loop_, body_, end, whole).first_exit);
     return true;
@@ -108,7 +109,8 @@ class Stepper {
     Region& second = *branch->regions()[1];
     function_.erase(second.last());
     Copier(function_, function_).copy(first, second);
-    hints_.free_branches[branch] = {false, is_convergent(loop_)};
+    inherit_hints(first, second);
+    hints_.free_branches[branch] = {false, must_stay_together(loop_)};
     return true;
   }
 
@@ -164,6 +166,26 @@ class Stepper {
     demote_escaping_values(shader_, function_);
   }
 
+  void inherit_hints(const Region& original, const Region& copy) {
+    std::array<std::vector<Instr*>, 2> all;
+    collect_instructions(original, all[0]);
+    collect_instructions(copy, all[1]);
+    for (const auto [from, to] : std::views::zip(all[0], all[1])) {
+      if (const auto free = hints_.free_branches.find(from); free != hints_.free_branches.end())
+        hints_.free_branches.emplace(to, free->second);
+      if (hints_.untaken.contains(from)) hints_.untaken.insert(to);
+    }
+  }
+
+  // Lanes that are still in the loop may be waiting for what the first ones to leave do on their way out.
+  bool may_spin(const Region& way_out) const {
+    return std::ranges::any_of(with_contents(loop_), [&](const Instr* access) {
+      if (!access->is(OpClass::kMemory) || access->op == Op::kStore || access->region() == &way_out) return false;
+      return access->op != Op::kLoad ||
+             (access->variable->storage != Storage::kLocal && is_ever_written(shader_, *access->variable));
+    });
+  }
+
   bool is_continue(const Instr& jump) const { return jump.op == Op::kContinue && jump.target() == &loop_; }
 
   // Copies part of `loop` into a block. What ended the part or the iteration ends the block, and a break goes to
@@ -173,6 +195,7 @@ class Stepper {
     Copier copier(function_, function_);
     if (part.construct() != &loop) copier.map(part.construct(), made.block);
     copier.copy(part, *made.block->regions()[0]);
+    inherit_hints(part, *made.block->regions()[0]);
     for (Instr* jump : with_contents(*made.block)) {
       if (!jump->is(OpClass::kJump) || jump->op == Op::kUnreachable) continue;
       const bool is_exit = leaves(*jump, *made.block) && !(jump->op == Op::kContinue && jump->target() == &loop);
@@ -197,7 +220,7 @@ class Stepper {
   }
 
   bool can_sink(const Region& arm) const {
-    if (&arm == &body_) return false;
+    if (&arm == &body_ || may_spin(arm)) return false;
     bool has_effect = false;
     for (Instr* at = arm.last()->prev(); at != nullptr; at = at->prev()) {
       if (is_convergent(*at) || at->is_header_phi()) return false;

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "ir/shader.h"
+#include "ir/transform/loop_shape.h"
 
 namespace lockstep {
 
@@ -20,15 +21,16 @@ enum class LoopStep : uint8_t {
   kSinkExit,  // The code on the `count`-th way out that has an effect moves below the loop.
 };
 
-// What steps leave to whoever reads the result. The shader means the same if these are ignored.
+// What steps leave to whoever reads the result.
 struct LoopHints {
   struct FreeBranch {
-    bool hands_over;       // Of kSplit; otherwise of kUnswitch.
-    bool must_be_uniform;  // Something in the loop depends on which lanes run together.
+    bool hands_over;  // Of kSplit; otherwise of kUnswitch.
+    Together together;
   };
-  // Any condition will do for these `if`s.
+  // Any condition will do for these `if`s that is defined, and the same in all lanes that must stay together. It is
+  // for the reader to see to that: the one that kUnswitch gives is only a proposal.
   std::map<const Instr*, FreeBranch> free_branches;
-  // Jumps that no lane takes if the step fits the other shader.
+  // Jumps that no lane takes if the step fits the other shader. The shader means the same if some do.
   std::set<const Instr*> untaken;
 };
 

@@ -21,6 +21,7 @@ Encoder::Encoder(Terms& terms, Subject& subject, const EncodeOptions& options, c
       first_term_(terms.size()) {
   if (before == nullptr) return;
   out_.uniformity = before->uniformity;
+  out_.maybe_undefined = before->maybe_undefined;
   for (const UndefinedBehaviour& risk : before->undefined_behaviour) {
     if (risk.bounded) before_indices_.emplace(risk.bounded->index, &risk);
   }
@@ -116,14 +117,22 @@ void Encoder::run_construct(const Instr& construct) {
 // Where a branch goes by an undefined value itself, which SPIR-V makes undefined behaviour. A comparison of one may
 // still have a single result, so that is left to be merely an undefined choice of arm.
 Term Encoder::where_undefined(Term selector) {
-  if (!terms_[selector].has(kHasChoice)) return kFalse;
+  const auto outright = [&](Term term) {
+    const Node node = terms_[term];
+    if (node.form != Form::kCall) return node.form == Form::kChoice ? kTrue : kFalse;
+    // What a loop has carried is an unknown, and so is whether it is still undefined.
+    const Symbol& symbol = terms_.symbol(term);
+    if (symbol.space != kLocalContents && !out_.maybe_undefined.contains(term)) return kFalse;
+    return terms_.call({symbol.name + ".undefined", symbol.role, symbol.space, symbol.loop}, 1, node.args);
+  };
   return Rewriter(terms_, [&](Rewriter& self, Term term) {
     const Node node = terms_[term];
-    if (!node.has(kHasChoice) || !node.branches()) return node.form == Form::kChoice ? kTrue : kFalse;
+    if (!node.branches()) return outright(term);
     const Term first = self(node.then());
     const Term of_arms = terms_.ite(node.condition(), first, self(node.otherwise()));
-    if (node.form != Form::kDecision || terms_[node.condition()].form != Form::kChoice) return of_arms;
-    return terms_.any(of_arms, terms_.negate(terms_.equal(node.then(), node.otherwise())));
+    const Term of_atom = node.form == Form::kDecision ? outright(node.condition()) : kFalse;
+    if (of_atom == kFalse) return of_arms;
+    return terms_.any(of_arms, terms_.both(of_atom, terms_.negate(terms_.equal(node.then(), node.otherwise()))));
   })(selector);
 }
 
@@ -133,9 +142,12 @@ Term Encoder::choose_freely(const LoopHints::FreeBranch& branch, Term selector) 
     const auto chosen = pairing_.goes_on.find(loop_);
     const Term unknown = state_symbol(terms_, loop_, "goes_on", kBool, Symbol::Role::kState);
     out_.uniformity.set_state(unknown, true);
-    selector = chosen != pairing_.goes_on.end() ? chosen->second : unknown;
+    if (chosen == pairing_.goes_on.end()) return unknown;
+    selector = chosen->second;
   }
-  const bool suits = !terms_[selector].has(kHasChoice) && (!branch.must_be_uniform || out_.uniformity.holds(selector));
+  const bool suits = !terms_[selector].has(kHasChoice) && where_undefined(selector) == kFalse &&
+                     (branch.together == Together::kNone || out_.uniformity.holds(selector)) &&
+                     (branch.together != Together::kWorkgroup || out_.uniformity.holds_in_workgroup(selector));
   return suits ? selector : kFalse;
 }
 

@@ -6,11 +6,6 @@
 #include "smt/encode/encoder.h"
 
 namespace lockstep::smt {
-namespace {
-
-bool is_firm(const Terms& terms, Term term) { return (terms[term].traits & (kHasChoice | kHasPermission)) == 0; }
-
-}  // namespace
 
 Term counter_bounds(Terms& terms, Prim less, Term first, Term counter, Term limit) {
   const Term has_moved = terms.apply(less, 1, first, counter);
@@ -26,7 +21,7 @@ Term rotated_counter_bounds(Terms& terms, Prim less, Term first, Term counter, T
 
 // Whether `term` is the same in every iteration of the loop, apart from the unknowns in `counters`.
 bool Encoder::is_invariant(Term term, const LoopSummary& loop, const Steps& counters) const {
-  if (!is_firm(terms_, term)) return false;
+  if (!terms_[term].is_firm()) return false;
   Cone cone(terms_);
   cone.add(term);
   return std::ranges::none_of(cone.members(), [&](Term part) {
@@ -48,21 +43,34 @@ std::vector<Term> Encoder::fixed_steps(const LoopSummary& summary) {
   return steps;
 }
 
-// A counter that goes up by one only while it is below a limit does not wrap around.
+// A counter that goes up by one only while it is below a limit does not wrap around. The complement of one that goes
+// down goes up, and to be at most a limit is to be below the next number, if there is one.
+Term Encoder::bound_counter(const LoopSummary& summary, const LoopSlot& slot, const Node& test, bool holds) {
+  if (!slot.type.is_int() || !terms_[slot.first].is_firm()) return kTrue;
+  const Term one = terms_.constant(slot.type.bits, 1);
+  const bool goes_up = slot.next == terms_.op(Prim::kAdd, slot.value, one);
+  if (!goes_up && slot.next != terms_.op(Prim::kSub, slot.value, one)) return kTrue;
+  const Term tested = test.args[goes_up == holds ? 0 : 1];
+  const Term other = test.args[goes_up == holds ? 1 : 0];
+  if ((tested != slot.value && tested != slot.next) || !is_invariant(other, summary)) return kTrue;
+  const auto upwards = [&](Term term) { return goes_up ? term : terms_.op(Prim::kNot, term); };
+  const Term limit = holds ? upwards(other) : terms_.op(Prim::kAdd, upwards(other), one);
+  const auto bound = tested == slot.value ? counter_bounds : rotated_counter_bounds;
+  return terms_.ite(holds ? kTrue : terms_.apply(test.prim, 1, upwards(other), limit),
+                    bound(terms_, test.prim, upwards(slot.first), upwards(slot.value), limit), kTrue);
+}
+
 Term Encoder::bound_counters(const LoopSummary& summary, Term went_on) {
   Term bounds = kTrue;
   Cone condition(terms_);
   condition.add(went_on);
   for (const Term atom : condition.members()) {
     const Node test = terms_[atom];
-    if ((!test.is(Prim::kULt) && !test.is(Prim::kSLt)) || !terms_.implies(went_on, atom)) continue;
+    const Term outcome = test.is(Prim::kULt) || test.is(Prim::kSLt) ? terms_.given(atom, went_on) : atom;
+    if (outcome == atom) continue;
     for (const LoopSlot& slot : summary.slots) {
-      if ((slot.value != test.left() && slot.next != test.left()) || !is_firm(terms_, slot.first) ||
-          slot.next != terms_.op(Prim::kAdd, slot.value, terms_.constant(slot.type.bits, 1)) ||
-          !is_invariant(test.right(), summary))
-        continue;
-      const auto bound = slot.value == test.left() ? counter_bounds : rotated_counter_bounds;
-      bounds = terms_.both(bounds, bound(terms_, test.prim, slot.first, slot.value, test.right()));
+      if (std::ranges::contains(test.args, slot.value) || std::ranges::contains(test.args, slot.next))
+        bounds = terms_.both(bounds, bound_counter(summary, slot, test, outcome == kTrue));
     }
   }
   return bounds;
@@ -75,7 +83,7 @@ Term Encoder::recall_last_iteration(const LoopSummary& summary, Term went_on) {
   Term is_first = terms_.equal(summary.iteration, terms_.constant(32, 0));
   Term known = kTrue;
   for (const LoopSlot& slot : summary.slots) {
-    if (slot.symbol != slot.value || !slot.type.is_int() || !is_firm(terms_, slot.first)) continue;
+    if (slot.symbol != slot.value || !slot.type.is_int() || !terms_[slot.first].is_firm()) continue;
     const Term step = terms_.op(Prim::kSub, slot.next, slot.value);
     if (!is_invariant(step, summary)) continue;
     counters.emplace(slot.symbol, step);

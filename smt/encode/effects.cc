@@ -25,6 +25,19 @@ bool is_mergeable(const Instr& instr) {
          instr.type.is_int() && info(instr.reduction).has(kReducible);
 }
 
+// A fence next to a relaxed atomic makes it release or acquire for that one lane, which no other lane can stand in for.
+// A workgroup's own barrier orders all of its lanes anyway.
+bool orders_through_atomics(const Shader& shader) {
+  return std::ranges::any_of(shader.functions(), [](const auto& function) {
+    return std::ranges::any_of(function->instructions(), [](const Instr* instr) {
+      const bool has_semantics = instr->is(OpClass::kMemory) || instr->is(OpClass::kSignal);
+      const bool is_own =
+          instr->op == Op::kBarrier && instr->scope == kWorkgroupScope && instr->execution_scope == kWorkgroupScope;
+      return has_semantics && (instr->pattern & kOrderingBits) != 0 && !is_own;
+    });
+  });
+}
+
 bool has_coherent_part(const DataType& type) {
   return has_attribute(type.attributes, "Coherent") || std::ranges::any_of(type.parts, has_coherent_part);
 }
@@ -77,9 +90,10 @@ void Encoder::run_ordered_access(const Instr& instr, const Place& place, std::ve
 // lane's two, or between those of a subgroup's lanes. They then add up to one atomic. AFTER has no such choice.
 std::optional<Word> Encoder::merge_atomic(const Instr& instr, const Effect& effect, const Footprint& footprint) {
   const Word operand = lanes_.word(effect.args.back());
-  if ((terms_[effect.args[0]].traits & (kHasChoice | kHasPermission)) != 0) return std::nullopt;
+  // These are used twice from here on, and each use of a value that may be several could see its own.
+  if (!terms_[effect.args[0]].is_firm() || !terms_[operand.id].is_firm()) return std::nullopt;
   if (options_.merges_atomics_of_lanes && subject_.shader.stage == Stage::kCompute && effect.guard == lanes_.path &&
-      !terms_[operand.id].has(kHasChoice) && out_.uniformity.holds(effect.args[0])) {
+      !orders_through_atomics(subject_.shader) && out_.uniformity.holds(effect.args[0])) {
     Instr elect;
     elect.op = Op::kElect;
     elect.type = kBool;
@@ -92,7 +106,9 @@ std::optional<Word> Encoder::merge_atomic(const Instr& instr, const Effect& effe
     return combine(instr.reduction, first, lanes_.fold({Op::kExclusiveScan, instr.reduction, 0, false}, operand));
   }
   Effect* last = adjacent_effect(effect.guard);
-  if (last == nullptr || last->name != effect.name || last->args[0] != effect.args[0]) return std::nullopt;
+  if (last == nullptr || last->name != effect.name || last->args[0] != effect.args[0] ||
+      !terms_[last->args.back()].is_firm())
+    return std::nullopt;
   const Word earlier = lanes_.word(last->args.back());
   last->args.back() = combine(instr.reduction, earlier, operand).id;
   return combine(instr.reduction, effect_result(instr, last->number, 0), earlier);

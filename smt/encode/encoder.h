@@ -85,6 +85,7 @@ class Encoder {
   using Steps = std::map<Term, Term>;  // What each iteration adds to an unknown.
   bool is_invariant(Term term, const LoopSummary& loop, const Steps& counters = {}) const;
   std::vector<Term> fixed_steps(const LoopSummary& summary);
+  Term bound_counter(const LoopSummary& summary, const LoopSlot& slot, const Node& test, bool holds);
   Term bound_counters(const LoopSummary& summary, Term went_on);
   Term recall_last_iteration(const LoopSummary& summary, Term went_on);
   Term loop_invariant(const LoopSummary& summary, const Mark& start);

@@ -119,6 +119,7 @@ struct Encoding {
   std::vector<Effect> effects;
   std::vector<UndefinedBehaviour> undefined_behaviour;
   std::vector<Obligation> obligations;
+  std::set<Term> maybe_undefined;  // The slots' unknowns that may stand for an undefined value outright.
   // What holds in a run that ends and has no undefined behaviour, in the order in which it comes to hold.
   std::vector<Term> facts;
   std::unordered_map<Term, const Instr*> origins;  // The first instruction that gave each term.
@@ -198,6 +199,7 @@ struct LoopPlan {
   struct Slot {
     Guess guess = Guess::kConstant;
     bool uniform = true;
+    bool defined = true;
   };
   struct Cell {
     Space space;

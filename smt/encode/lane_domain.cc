@@ -32,8 +32,8 @@ LaneDomain::LaneDomain(Terms& terms, Uniformity& uniformity, SubgroupSizes sizes
 
 Word LaneDomain::apply(Prim prim, int width, Word a, Word b, Word c) {
   const auto term = [](Word source) { return source.domain != nullptr ? source.id : kNoTerm; };
-  if (expands_remainders && (prim == Prim::kURem || prim == Prim::kSRem) && !terms_[a.id].has(kHasChoice) &&
-      !terms_[b.id].has(kHasChoice))
+  if (expands_remainders && (prim == Prim::kURem || prim == Prim::kSRem) && terms_[a.id].is_firm() &&
+      terms_[b.id].is_firm())
     return a - (formula::apply(prim == Prim::kURem ? Prim::kUDiv : Prim::kSDiv, a, b) * b);
   if (prim == Prim::kAnd) {
     // A ballot has no bits beyond the subgroup.

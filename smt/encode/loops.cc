@@ -24,7 +24,7 @@ void give_up_guesses(LoopPlan& plan, int revisions) {
   constexpr int kPatience = 12;
   for (LoopPlan::Slot& slot : plan.slots) {
     if (revisions >= kPatience) slot.guess = Guess::kAnything;
-    if (revisions >= 2 * kPatience) slot.uniform = false;
+    if (revisions >= 2 * kPatience) slot.uniform = slot.defined = false;
   }
 }
 

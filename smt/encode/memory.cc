@@ -81,6 +81,10 @@ void Memory::write(const Space& space, Term guard, Place place, Term value, cons
 }
 
 void Memory::carry(const Space& space, Term guard, Place place, Term value, Term is_written) {
+  // Beyond its bound an index would name some other cell, and no access has gone there.
+  for (const Place::Index& index : place.indices) {
+    if (index.length != 0) guard = terms_->both(guard, terms_->below(index.value, terms_->constant(32, index.length)));
+  }
   logs_[space].push_back({now_++, guard, std::move(place), value, {}, {}, nullptr, is_written});
 }
 
@@ -88,7 +92,7 @@ void Memory::reset(const Space& space, Term guard, const std::string& version, u
                    const Space* like) {
   // The simulation goes by `space`, and should not tell apart locals that the two shaders only name differently.
   const Symbol contents{.name = cat(like != nullptr ? like->name : space.name, ':', space.width, '@', version),
-                        .space = space.is_local() ? "local" : space.name,
+                        .space = space.is_local() ? std::string(kLocalContents) : space.name,
                         .loop = loop};
   logs_[space].push_back({now_++, guard, {}, kNoTerm, contents, std::move(footprint)});
 }

@@ -31,6 +31,9 @@ struct Space {
   bool operator<(const Space& other) const { return name != other.name ? name < other.name : width < other.width; }
 };
 
+// The Symbol::space of what any local holds after a reset.
+inline constexpr std::string_view kLocalContents = "local";
+
 // Whether the lane has been demoted, in its only cell.
 Space helper_space();
 // What has happened to an image so far, in its only cell. Images at different bindings do not overlap.

@@ -172,6 +172,7 @@ void Encoder::bind_slot(LoopSummary& summary, size_t index, const LoopPlan::Slot
     slot.symbol = state_symbol(terms_, summary.id, cat(before_ == nullptr ? 'b' : 'a', index, '.', type.bits), type,
                                Symbol::Role::kState);
     out_.uniformity.set_state(slot.symbol, plan.uniform);
+    if (!plan.defined) out_.maybe_undefined.insert(slot.symbol);
     return slot.symbol;
   };
   slot.symbol = kNoTerm;
@@ -212,6 +213,13 @@ bool Encoder::revise(const LoopSummary& summary, LoopPlan& plan) {
     if (slot.is_guessed &&
         ((guessed.guess == Guess::kConstant && !constant) || (guessed.guess == Guess::kSaturated && !saturated))) {
       guessed.guess = saturated ? Guess::kSaturated : Guess::kAnything;
+      revised = true;
+    }
+    // Only a bool or an integer can be what a branch goes by.
+    if (slot.symbol != kNoTerm && guessed.defined && !slot.type.is_float() &&
+        (!terms_.excludes(summary.entered, where_undefined(slot.first)) ||
+         !terms_.excludes(summary.repeats, where_undefined(slot.next)))) {
+      guessed.defined = false;
       revised = true;
     }
     const Term next = slot.type.is_bool() ? terms_.restrict(slot.next, summary.repeats) : slot.next;

@@ -43,7 +43,7 @@ Term Encoder::descriptor_count(const Variable& array) {
 // Whether lanes do differ is left unknown, so this is excused only where BEFORE takes the same risk, or a greater one:
 // an index that is uniform among some lanes is so among fewer.
 void Encoder::require_uniform(const Instr& instr, Term index, bool is_marked, bool in_workgroup) {
-  if (out_.uniformity.holds(index) && !(in_workgroup && terms_[index].has(kHasCross))) return;
+  if (out_.uniformity.holds(index) && !(in_workgroup && out_.uniformity.varies_by_subgroup(index))) return;
   const auto covers = [&](const UndefinedBehaviour& risk) {
     const auto& other = risk.uniform;
     return other && other->index == index && risk.loop == loop_ && terms_.implies(lanes_.path, other->path) &&

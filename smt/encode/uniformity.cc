@@ -27,8 +27,28 @@ bool Uniformity::compute(Term term, const Node& node) {
 }
 
 bool Uniformity::is_within(uint64_t inner, uint64_t outer) const {
-  while (inner != 0 && inner != outer) inner = loops_.at(inner).parent;
+  // One that has not been entered yet may turn out to.
+  while (inner != 0 && inner != outer && loops_.contains(inner)) inner = loops_.at(inner).parent;
   return inner != 0;
+}
+
+bool Uniformity::varies_by_subgroup(Term term) const {
+  Cone cone(*terms_);
+  cone.add(term);
+  return (*terms_)[term].has(kHasCross) || std::ranges::any_of(cone.members(), [&](Term part) {
+           return (*terms_)[part].form == Form::kCall && terms_->symbol(part).space == "in.SubgroupId";
+         });
+}
+
+bool Uniformity::holds_in_workgroup(Term term) const {
+  Cone cone(*terms_);
+  cone.add(term);
+  return !varies_by_subgroup(term) && std::ranges::all_of(cone.members(), [&](Term part) {
+    const Node node = (*terms_)[part];
+    if (node.form == Form::kCall && terms_->symbol(part).role == Symbol::Role::kIteration)
+      return std::ranges::contains(open_, terms_->symbol(part).loop);
+    return !std::ranges::contains(node.args, terms_->lane());
+  });
 }
 
 void Uniformity::enter(uint64_t loop) {

@@ -17,6 +17,10 @@ class Uniformity {
   // Where the encoder stands now: within the loops that have been entered and not left.
   bool holds(Term term);
 
+  // Whether it is also the same in the other subgroups, when they are in the same iterations.
+  bool holds_in_workgroup(Term term) const;
+  // Whether one subgroup may plainly have another value than the next.
+  bool varies_by_subgroup(Term term) const;
   // Whether `inner` is the loop `outer`, or lies within it.
   bool is_within(uint64_t inner, uint64_t outer) const;
 

@@ -230,6 +230,7 @@ class Appraiser {
       if (relevant.contains(right_.slots[k].symbol))
         offer_slot(k, shortlist.of(right_, right_trace_, after_.outlines, k));
     }
+    pair_.is_in_step &= unexplained_.empty();
     for (size_t k = 0; k < right_.arrays.size(); ++k) offer_array(k);
     std::ranges::stable_sort(pair_.offers, std::greater(), &Offer::score);
     for (size_t j = 0; j < left_.slots.size(); ++j) {
@@ -297,7 +298,10 @@ class Appraiser {
       pair_.offers.push_back({points, *affine, true});
       best = std::max(best, points);
     }
-    pair_.is_in_step &= is_close || affine;
+    if (!is_close && !affine) unexplained_.insert(k);
+    // One of two accumulators that add up to BEFORE's needs no counterpart of its own.
+    if (affine && affine->relation.addend && affine->relation.addend->is_of_after)
+      unexplained_.erase(affine->relation.addend->slot);
     pair_.score += best;
   }
 
@@ -323,6 +327,7 @@ class Appraiser {
   const Trace& left_trace_;
   const Trace& right_trace_;
   std::vector<Saturations::Found> before_fed_;
+  std::set<size_t> unexplained_;
   LoopPair pair_;
 };
 

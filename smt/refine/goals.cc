@@ -39,6 +39,15 @@ class Collector {
 
   Goals run(const Pairing& pairing) {
     for (const LoopSummary& loop : after_.loops) compare_loop(loop, pairing);
+    // A link has its goals at AFTER's loop. If other links have made that dead, nothing stands behind it.
+    for (const Link& link : pairing.links) {
+      if ((link.twin_of || link.relation.gives_before) &&
+          !std::ranges::contains(after_.loops, link.after_loop, &LoopSummary::key))
+        goals_.list.push_back({.before = kTrue,
+                               .after = kFalse,
+                               .subject = "a relation between the phis of BEFORE's loop",
+                               .link = link});
+    }
     for (Goal& goal : goals_.list) goal.is_of_loop = true;
     if (!goals_.mismatch.empty()) {
       compare_ends();
@@ -60,7 +69,8 @@ class Collector {
         add({.given = terms_.both(obligation.condition, invariants_around(terms_, *side, obligation.loop)),
              .after = kTrue,
              .facts = side == &before_ ? obligation.facts : facts_within(obligation.loop),
-             .subject = "that the loops keep in step"});
+             .subject = "that the loops keep in step",
+             .only_firm_facts = side == &before_});
       }
     }
     compare_effects();
@@ -137,7 +147,8 @@ class Collector {
         if (link.relation.kind == Relation::Kind::kAffine) {
           // It holds at entry by its form.
           goal.before = affine_value(terms_, link, *before, after, &LoopSlot::next);
-          if (goal.before == kNoTerm) std::tie(goal.before, goal.after) = std::pair(kFalse, kTrue);
+          if (goal.before == kNoTerm || affine_value(terms_, link, *before, after, &LoopSlot::value) == kNoTerm)
+            std::tie(goal.before, goal.after) = std::pair(kFalse, kTrue);
           if (step == 1) add(std::move(goal));
           continue;
         }
@@ -319,7 +330,8 @@ std::vector<Goal> definedness_goals(Terms& terms, const Encoding& encoding) {
     goals.push_back({.given = terms.both(undefined.condition, invariants_around(terms, encoding, undefined.loop)),
                      .after = kTrue,
                      .facts = undefined.facts,
-                     .subject = cat("that AFTER has no undefined behaviour", at_line(undefined.location))});
+                     .subject = cat("that AFTER has no undefined behaviour", at_line(undefined.location)),
+                     .only_firm_facts = true});
   }
   return goals;
 }

@@ -21,11 +21,12 @@ struct Goal {
   Term before = kFalse;
   Term after = kFalse;
   size_t facts = 0;
-  std::string subject;       // For a message: "the contents of buffer.0.1".
-  std::optional<Link> link;  // The guess that it tests, if any.
-  bool is_step = false;      // It tests that guess after an iteration, and not at entry.
-  bool is_optional = false;  // Enough, but not needed: see `pair_stores`.
-  bool is_of_loop = false;   // It is part of the induction over a loop.
+  std::string subject;           // For a message: "the contents of buffer.0.1".
+  std::optional<Link> link;      // The guess that it tests, if any.
+  bool is_step = false;          // It tests that guess after an iteration, and not at entry.
+  bool is_optional = false;      // Enough, but not needed: see `pair_stores`.
+  bool only_firm_facts = false;  // It must hold whatever BEFORE chooses, so no fact may rest on a choice.
+  bool is_of_loop = false;       // It is part of the induction over a loop.
 };
 
 struct Goals {

@@ -65,10 +65,13 @@ bool Prover::matches(const Goal& original, Rewriter* merger) {
   // Undefined behaviour of AFTER that BEFORE has too.
   const std::span<const Term> facts = facts_.first(goal.facts);
   return std::ranges::contains(facts, terms_.negate(path)) || std::ranges::any_of(facts, [&](Term fact) {
+           if (!may_use(goal, fact)) return false;
            return terms_.excludes(path, matcher_.resolve(merger != nullptr ? (*merger)(fact) : fact)) &&
                   may_excuse(fact);
          });
 }
+
+bool Prover::may_use(const Goal& goal, Term fact) const { return !goal.only_firm_facts || terms_[fact].is_firm(); }
 
 // A guard and the access that it guards read one value. If AFTER rounds it in one way here and in another there,
 // BEFORE's fact, with its atoms settled one by one, would speak of undefined behaviour that BEFORE cannot have. So each
@@ -256,13 +259,18 @@ bool Prover::equal_across_lanes(const Node& before, const Node& after) {
 }
 
 Goal Prover::merged(const Goal& goal, Rewriter& merger) {
-  return {merger(goal.guard), goal.given, merger(goal.before), goal.after, goal.facts};
+  return {.guard = merger(goal.guard),
+          .given = goal.given,
+          .before = merger(goal.before),
+          .after = goal.after,
+          .facts = goal.facts,
+          .only_firm_facts = goal.only_firm_facts};
 }
 
 Prover::Assertions Prover::with_facts(Term violation, const Goal& goal, Rewriter& merger, Rewriter& settler) {
   Assertions assertions = lane_facts(terms_, context_.sizes);
   for (const Term fact : facts_.first(goal.facts)) {
-    if (goal.after != kTrue || may_excuse(fact)) assertions.push_back(settler(merger(fact)));
+    if (may_use(goal, fact) && (goal.after != kTrue || may_excuse(fact))) assertions.push_back(settler(merger(fact)));
   }
   assertions.insert(assertions.end(), {assumed_, violation});
   return assertions;

@@ -39,6 +39,7 @@ class Prover {
   using Assertions = std::vector<Term>;
 
   bool matches(const Goal& goal, Rewriter* merger);
+  bool may_use(const Goal& goal, Term fact) const;
   bool may_excuse(Term fact);
   Term merge(Rewriter& self, Term term, bool with_solver);
   Term merge_as_polynomial(Term term);

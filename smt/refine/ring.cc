@@ -211,7 +211,7 @@ class Expander {
       Monomial shared;
       Term own = terms_.constant(width_, 1);
       for (const Variable factor : monomial) {
-        if (!terms_[factor.term].has(kHasLane)) {
+        if (!terms_[factor.term].has(kHasLane) && terms_[factor.term].is_firm()) {
           shared.push_back(factor);
         } else {
           own = terms_.op(Prim::kMul, own, terms_.resize(factor.term, width_));

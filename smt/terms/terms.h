@@ -78,6 +78,8 @@ struct Node {
   bool is(Prim other) const { return form == Form::kPrim && prim == other; }
   bool is_constant() const { return form == Form::kConstant; }
   bool has(Trait trait) const { return (traits & trait) != 0; }
+  // It has one value, whatever an implementation chooses.
+  bool is_firm() const { return (traits & (kHasChoice | kHasPermission)) == 0; }
   // A selection or a node of a decision diagram.
   bool branches() const { return form == Form::kDecision || is(Prim::kIte); }
   bool is_selection() const { return is(Prim::kIte) && width != 1; }

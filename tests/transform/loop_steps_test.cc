@@ -101,8 +101,8 @@ bool try_step(const Shader& shader, LoopStep step, Random& random) {
       if (branch == hints.free_branches.end()) continue;
       Builder b = Builder::before(instr);
       Instr* lane = b.emit({.op = Op::kLaneId, .type = kI32});
-      instr->set_src(
-          0, branch->second.must_be_uniform ? b.boolean(random.chance(70)) : b.ieq(b.iand(lane, b.i32(2)), b.i32(0)));
+      instr->set_src(0, branch->second.together != Together::kNone ? b.boolean(random.chance(70))
+                                                                   : b.ieq(b.iand(lane, b.i32(2)), b.i32(0)));
     }
     const Result<> valid = validate(stepped);
     const std::optional<Counterexample> found = valid ? difference(shader, stepped, random.below(1000)) : std::nullopt;
