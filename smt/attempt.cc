@@ -12,7 +12,7 @@ namespace lockstep::smt {
 namespace {
 
 constexpr int kMaxGuesses = 24;
-constexpr uint32_t kClampEffort = 200000;
+constexpr uint32_t kEncoderEffort = 500000;
 
 std::string describe(const Goal& goal, Failure failure) {
   const std::string start = cat("could not prove ", goal.subject, ": ");
@@ -37,7 +37,10 @@ class Trial {
       : context_(context), before_(before), after_(after), options_(options), effort_(effort), stuck_(stuck) {}
   Trial(const Trial&) = delete;
   Trial& operator=(const Trial&) = delete;
-  ~Trial() { before_.is_idle_clamp = after_.is_idle_clamp = nullptr; }
+  ~Trial() {
+    before_.is_idle_clamp = after_.is_idle_clamp = nullptr;
+    before_.is_impossible = after_.is_impossible = nullptr;
+  }
 
   Fit measure_fit() {
     encode_unpaired();
@@ -81,6 +84,9 @@ class Trial {
     for (Subject* subject : {&before_, &after_}) {
       subject->plans.clear();
       subject->locals.reset();
+      subject->is_impossible = [this](Term condition) {
+        return !std::ranges::contains(context_.simulation(condition), 1) && is_impossible(condition);
+      };
       subject->is_idle_clamp = [this](Term clamped, Term index, Term bound) {
         return is_idle_clamp(clamped, index, bound);
       };
@@ -157,11 +163,13 @@ class Trial {
     if (terms[general].has(kHasPermission) || std::ranges::any_of(cones[0].members(), is_own)) return false;
     Rewriter taint = make_taint(terms);
     const Term differs = terms.any(terms.negate(terms.equal(general, any_index)), taint(general));
-    const Term fails = terms.both(terms.below(any_index, bound), differs);
-    const auto [entry, added] = context_.idle_clamps.try_emplace(fails, false);
-    if (added)
-      entry->second = context_.solver.solve({.assertions = {fails}, .as_circuit = true, .effort = kClampEffort}) ==
-                      Answer::kUnsatisfiable;
+    return is_impossible(terms.both(terms.below(any_index, bound), differs));
+  }
+
+  bool is_impossible(Term condition) {
+    const auto [entry, added] = context_.impossible.try_emplace(condition, false);
+    const Query query{.assertions = {condition}, .as_circuit = true, .effort = kEncoderEffort};
+    if (added) entry->second = context_.solver.solve(query) == Answer::kUnsatisfiable;
     return entry->second;
   }
 

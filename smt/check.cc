@@ -31,6 +31,7 @@ constexpr double kPatienceSeconds = 0.1;
 constexpr uint32_t kModerateEffort = 1000000;
 constexpr uint32_t kUnlimitedEffort = 0;
 constexpr size_t kTinyShader = 32;
+constexpr size_t kLargeShader = 400;
 constexpr int kMaxConstantTrips = 256;
 constexpr std::array kUnrollings = {4, 16};
 
@@ -180,16 +181,18 @@ class Checker {
     return ways;
   }
 
-  // And those that may help with any loop.
+  // And those that may help with any loop. The last is far dearer than the others on a large shader.
   static std::vector<EncodeOptions> for_loops(EncodeOptions way, const Attempt& seen) {
     std::vector<EncodeOptions> ways;
     if (!seen.has_loops && !seen.has_unrolled) return ways;
     way.unroll_unmatched = false;
     if (seen.has_unrolled) ways.push_back(way);
-    if (seen.has_loops) ways.emplace_back(way).unroll_constant = kMaxConstantTrips;
+    EncodeOptions unrolled = way;
+    unrolled.unroll_constant = kMaxConstantTrips;
     way.unroll_unmatched = true;
     ways.emplace_back(way).closed_forms = true;
     ways.emplace_back(way).guess_constants = false;
+    ways.push_back(unrolled);
     return ways;
   }
 
@@ -225,9 +228,15 @@ class Checker {
     };
     if (by_structure(std::span(near).subspan(1))) return;
     test(&Refuter::try_first);
-    if (first.fails_at_loop && by_structure(far)) return;
+    const bool is_large = before_.shader.instruction_count() > kLargeShader;
+    if (first.fails_at_loop && !is_large && by_structure(far)) return;
     // The solver settles a tiny shader sooner than a search does.
     if (first.has_loops || before_.shader.instruction_count() > kTinyShader) test(&Refuter::explore);
+    EncodeOptions pruned = usual;
+    pruned.skips_dead_loops = true;
+    if (first.has_loops && by_structure({&pruned, 1})) return;
+    if (first.has_loops && first.fails_at_loop && is_large && by_structure(std::span(far).first(far.size() - 1)))
+      return;
     const auto by_reshaping = [&] {
       const Attempt outcome = prove_reshaped(context_, before_, after_, usual, kModerateEffort);
       if (outcome.proved) conclude_proved(outcome);

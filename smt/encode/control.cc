@@ -99,7 +99,22 @@ void Encoder::run_region(const Region& region) {
   }
 }
 
+// Whether the tests on the way here contradict each other, of those that leave nothing to choose.
+bool Encoder::is_dead() {
+  return subject_.is_impossible(Rewriter(terms_, [&](Rewriter& self, Term term) {
+    const Node node = terms_[term];
+    if (node.is_firm() || node.form != Form::kDecision) return node.is_firm() ? term : kTrue;
+    const Term then = self(node.then());
+    return terms_[node.condition()].is_firm() ? terms_.ite(node.condition(), then, self(node.otherwise()))
+                                              : terms_.any(then, self(node.otherwise()));
+  })(lanes_.path));
+}
+
 void Encoder::run_construct(const Instr& construct) {
+  if (options_.skips_dead_loops && construct.op == Op::kLoop && is_dead()) {
+    lanes_.path = kFalse;
+    return;
+  }
   const Mark start = mark();
   if (construct.op == Op::kLoop) {
     run_loop(construct);

@@ -58,6 +58,7 @@ class Encoder {
   // control.cc
   void run_region(const Region& region);
   void run_construct(const Instr& construct);
+  bool is_dead();
   void run_arms(const Instr& construct);
   void run_jump(const Instr& jump);
   void run_call(const Instr& call);

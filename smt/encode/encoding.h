@@ -239,6 +239,7 @@ struct EncodeOptions {
   bool carries_fixed_cells = false;      // Any cell at an address that is fixed for the lane may be a slot.
   bool recalls_last_iteration = false;   // It is a fact that the iteration before this one passed its tests.
   bool expands_remainders = false;       // Write x % y as x - x / y * y.
+  bool skips_dead_loops = false;         // Ask whether any lane can come to a loop.
   bool fills_arrays = false;             // No run-time array is empty.
   bool merges_effects = false;           // Barriers or atomics in a row are one, and so are the like in two arms.
   bool merges_atomics_of_lanes = false;  // One lane of BEFORE makes the atomics of all on a uniform address.
@@ -252,6 +253,8 @@ struct Subject {
   LoopHints hints = {};
   // Whether `clamped` is `index` wherever that is below `bound`. It may miss, and may be empty.
   std::function<bool(Term clamped, Term index, Term bound)> is_idle_clamp = {};
+  // Whether no input meets the condition. Likewise.
+  std::function<bool(Term condition)> is_impossible = {};
   std::optional<Locals> locals = std::nullopt;  // Made by the first encoding.
 };
 

@@ -22,8 +22,8 @@ struct ProofContext {
   SubgroupSizes sizes;
   // Called with each model, to replay it. `size` is that for which lanes were spelt out, or 0. It may throw.
   std::function<void(int size)> replay;
-  Means means = Means::kTerms;                      // The dearest that was used.
-  std::unordered_map<Term, bool> idle_clamps = {};  // The answers to Subject::is_idle_clamp.
+  Means means = Means::kTerms;                     // The dearest that was used.
+  std::unordered_map<Term, bool> impossible = {};  // The solver's answers to the encoder's questions.
 };
 
 }  // namespace lockstep::smt

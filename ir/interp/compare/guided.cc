@@ -83,13 +83,14 @@ class GuidedSearch::State {
 
   // As an application would give them: sizes that are not zero, buffers that are long enough, constants as declared.
   Inputs fresh() {
-    constexpr std::array kFills = {Fill::kUnit, Fill::kUnit, Fill::kUnit, Fill::kTypical, Fill::kSmall};
+    constexpr std::array kFills = {Fill::kUnit,  Fill::kUnit,   Fill::kUnit, Fill::kTypical,
+                                   Fill::kSmall, Fill::kSparse, Fill::kTiny};
     Inputs inputs =
         interp::trial_inputs(before_, survey_, options_, random_.next(), static_cast<int>(random_.below(600)));
     if (random_.chance(15)) return inputs;
     inputs.fill = random_.pick(kFills);
     inputs.helpers = 0;
-    inputs.texel_wave = survey_.has_textures && random_.chance(70);
+    inputs.texel_wave = survey_.has_textures && inputs.fill != Fill::kSparse && random_.chance(70);
     inputs.default_length =
         survey_.sees_lengths && random_.chance(85) ? 1 + random_.below(random_.chance(70) ? 3 : 40) : low_bits(31);
     if (random_.chance(75)) inputs.palette.clear();
@@ -125,7 +126,7 @@ class GuidedSearch::State {
         if (!read.value.type.is_float()) inputs.values.try_emplace(address_of(read), read.value);
       }
       inputs.seed = random_.next();
-      inputs.fill = static_cast<Fill>(1 + random_.below(static_cast<uint32_t>(Fill::kUnit)));
+      inputs.fill = static_cast<Fill>(1 + random_.below(static_cast<uint32_t>(Fill::kTiny)));
     } else if (kind < 22) {
       const Inputs other = fresh();
       std::tie(inputs.subgroup_size, inputs.active, inputs.whole_workgroup, inputs.texel_wave) =

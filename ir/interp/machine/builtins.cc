@@ -32,7 +32,7 @@ constexpr Counter kCounters[] = {
     {"ViewportIndex", 15, 0, false},
     {"SampleId", 3, 0, false},
     {"ShadingRateKHR", 15, 0, false},
-    {"FragSizeEXT", 0, 1, false},
+    {"FragSizeEXT", 7, 1, true},
     {"FragInvocationCountEXT", 0, 1, false},
     {"NumWorkgroups", 0xffff, 1, true},
 };
@@ -206,6 +206,7 @@ uint64_t possible_input(World& world, const Place& place, Type type, uint64_t wa
     if (counter->is_per_draw && place.lane > first) return world.read({place.space, first, place.offset}, type);
     wanted = std::max<uint64_t>(wanted & counter->mask, counter->least);
     if (name == "ShadingRateKHR") wanted &= ~((wanted >> 1) & 5);  // On each axis it is 2 pixels or 4, not both.
+    if (name == "FragSizeEXT") wanted = std::bit_floor(wanted);    // The sizes that density maps give on devices.
     if (name == "VertexIndex") wanted = std::max(wanted, other_builtin(world, "BaseVertex", place.lane));
     if (name == "InstanceIndex") wanted = std::max(wanted, other_builtin(world, "BaseInstance", place.lane));
   }

@@ -51,6 +51,11 @@ uint64_t draw(Fill fill, Type type, Random& random) {
       return random.next();
     case Fill::kUnit:
       return type.is_float() ? from_double(0.02 + (0.98 * fraction(random)), type.bits) : 1 + random.below(8);
+    case Fill::kSparse:
+      return type.is_float() ? from_double(random.chance(72) ? 0 : 1, type.bits) : random.below(5);
+    case Fill::kTiny:
+      if (!type.is_float()) return 1 + random.below(2);
+      return from_double(std::ldexp(1 + fraction(random), -3 - static_cast<int>(random.below(6))), type.bits);
     case Fill::kMixed:
       break;
   }

@@ -43,6 +43,8 @@ enum class Fill : uint8_t {
   kRandom,   // Any bits.
   kMixed,    // One of the above for each address.
   kUnit,     // Integers from 1 to 8, and floats between 0 and 1, as sizes and colours are.
+  kSparse,   // Floats that are mostly 0 and otherwise 1, so that values tie and stay exact. Integers below 5.
+  kTiny,     // Floats far below 1, on which polynomials and hashes stay tame. Integers 1 and 2.
 };
 
 // Permissions that a run makes use of wherever the shader gives them. Without any it runs as written.

@@ -22,7 +22,8 @@ using interp::Leaf;
 constexpr std::string_view kMagic = "lockstep-inputs";
 constexpr uint64_t kVersion = 2;
 constexpr size_t kMaxScalarsInLine = 4096;
-constexpr std::array<std::string_view, 7> kFills = {"zero", "small", "typical", "special", "random", "mixed", "unit"};
+constexpr std::array<std::string_view, 9> kFills = {"zero",  "small", "typical", "special", "random",
+                                                    "mixed", "unit",  "sparse",  "tiny"};
 constexpr std::array<std::string_view, 16> kSettings = {
     "subgroup_size", "active",         "fill",       "seed",       "palette",
     "length",        "default_length", "texel_seed", "texel_grid", "buffers_overlap",
@@ -316,7 +317,7 @@ std::string print_settings(const Inputs& inputs) {
   const LaneMask active = inputs.active & interp::to_mask(interp::first_lanes(inputs.subgroup_size));
   // An older Lockstep can still read what needs nothing new.
   const bool is_new = inputs.whole_workgroup || inputs.helpers.any() || !inputs.sizes.empty() ||
-                      inputs.lenient_non_uniform || inputs.taken != 0 || inputs.fill == Fill::kUnit ||
+                      inputs.lenient_non_uniform || inputs.taken != 0 || inputs.fill >= Fill::kUnit ||
                       inputs.texel_wave;
   std::string text = cat(kMagic, ' ', is_new ? kVersion : 1, "\nsubgroup_size ", inputs.subgroup_size, '\n');
   if (!inputs.whole_workgroup) text += cat("active ", lanes_to_string(active), '\n');

@@ -76,7 +76,7 @@ class Arguments {
 };
 
 Fill texel_fill(const Inputs& inputs) {
-  if (inputs.fill == Fill::kUnit) return Fill::kUnit;
+  if (inputs.fill >= Fill::kUnit) return inputs.fill;
   const bool is_ordinary = inputs.fill == Fill::kZero || inputs.fill == Fill::kSmall || inputs.fill == Fill::kTypical;
   // Special texels are mixed with others, or most requests would give the same.
   return is_ordinary ? Fill::kTypical : Fill::kMixed;
