@@ -5,14 +5,13 @@
 
 #include "smt/loops/pairing.h"
 #include "smt/loops/unrolling.h"
-#include "smt/refine/choices.h"
+#include "smt/questions.h"
 #include "support/strings.h"
 
 namespace lockstep::smt {
 namespace {
 
 constexpr int kMaxGuesses = 24;
-constexpr uint32_t kEncoderEffort = 500000;
 
 std::string describe(const Goal& goal, Failure failure) {
   const std::string start = cat("could not prove ", goal.subject, ": ");
@@ -35,12 +34,6 @@ class Trial {
   Trial(ProofContext& context, Subject& before, Subject& after, const EncodeOptions& options, uint32_t effort,
         Stuck* stuck)
       : context_(context), before_(before), after_(after), options_(options), effort_(effort), stuck_(stuck) {}
-  Trial(const Trial&) = delete;
-  Trial& operator=(const Trial&) = delete;
-  ~Trial() {
-    before_.is_idle_clamp = after_.is_idle_clamp = nullptr;
-    before_.is_impossible = after_.is_impossible = nullptr;
-  }
 
   Fit measure_fit() {
     encode_unpaired();
@@ -84,12 +77,7 @@ class Trial {
     for (Subject* subject : {&before_, &after_}) {
       subject->plans.clear();
       subject->locals.reset();
-      subject->is_impossible = [this](Term condition) {
-        return !std::ranges::contains(context_.simulation(condition), 1) && is_impossible(condition);
-      };
-      subject->is_idle_clamp = [this](Term clamped, Term index, Term bound) {
-        return is_idle_clamp(clamped, index, bound);
-      };
+      answer_questions(context_, *subject);
     }
     encode_both({});
     while (options_.unroll_unmatched &&
@@ -145,32 +133,6 @@ class Trial {
         pairing.goes_on[partner->key] = context_.terms.negate(context_.terms.restrict(loop.first_exit, loop.entered));
     }
     return !pairing.goes_on.empty();
-  }
-
-  // With the index as an unknown, most clamps of one shader are the same question.
-  bool is_idle_clamp(Term clamped, Term index, Term bound) {
-    Terms& terms = context_.terms;
-    const Term any_index = terms.call({"any_index"}, 32);
-    const Term general = Rewriter(terms, [&](Rewriter& self, Term term) {
-      if (term == index) return any_index;
-      return term < index || terms[term].form == Form::kCross ? term : self.descend(term);
-    })(clamped);
-    // A selection that has unknowns of its own is no clamp.
-    std::array cones = {Cone(terms), Cone(terms)};
-    cones[0].add(general);
-    for (const Term known : {any_index, bound}) cones[1].add(known);
-    const auto is_own = [&](Term term) { return terms[term].form == Form::kCall && !cones[1].contains(term); };
-    if (terms[general].has(kHasPermission) || std::ranges::any_of(cones[0].members(), is_own)) return false;
-    Rewriter taint = make_taint(terms);
-    const Term differs = terms.any(terms.negate(terms.equal(general, any_index)), taint(general));
-    return is_impossible(terms.both(terms.below(any_index, bound), differs));
-  }
-
-  bool is_impossible(Term condition) {
-    const auto [entry, added] = context_.impossible.try_emplace(condition, false);
-    const Query query{.assertions = {condition}, .as_circuit = true, .effort = kEncoderEffort};
-    if (added) entry->second = context_.solver.solve(query) == Answer::kUnsatisfiable;
-    return entry->second;
   }
 
   void encode_both(const Pairing& pairing) {

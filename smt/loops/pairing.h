@@ -6,25 +6,9 @@
 #include <span>
 #include <vector>
 
-#include "smt/encode/encoding.h"
+#include "smt/loops/appraisal.h"
 
 namespace lockstep::smt {
-
-struct Offer {
-  int score;
-  Link link;
-  // If BEFORE's slot has just one value, two of AFTER's that it admits are equal.
-  bool may_share;
-};
-
-struct LoopPair {
-  uint64_t before;
-  uint64_t after;
-  int score = 0;
-  bool is_in_step = true;          // In the trace the two go on alike, and each slot of AFTER follows from BEFORE's.
-  std::vector<Offer> offers = {};  // Best first.
-  std::vector<std::pair<size_t, size_t>> twins = {};  // Slots of BEFORE that always agreed; the earlier one first.
-};
 
 class PairingGuesser {
  public:
