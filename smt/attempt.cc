@@ -166,6 +166,8 @@ class Trial {
 
   void prove(const Pairing& pairing) {
     const Term cut_short = context_.terms.any(before_encoding_->cut_short, after_encoding_->cut_short);
+    // AFTER's record starts as a copy of BEFORE's.
+    context_.refines_per_lane = !after_encoding_->uniformity.counts_on_open_value();
     const Goal* failed = nullptr;
     Goals goals;
     for (const bool pair_stores : {true, false}) {

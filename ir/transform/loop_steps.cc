@@ -85,7 +85,7 @@ class Stepper {
     Instr* goes_on = b.make_if(b.boolean(true));
     Builder(*goes_on->regions()[0]).break_to(goes_on);
     Builder(*goes_on->regions()[1]).break_to(main);
-    hints_.free_branches[goes_on] = {true, must_stay_together(loop_)};
+    hints_.free_branches[goes_on] = {true, together()};
     Instr* end = b.continue_to(main);
     for (int i = 0; i < count; ++i) hints_.untaken.insert(copy(loop_, body_, end, whole).first_exit);
     return true;
@@ -110,7 +110,7 @@ class Stepper {
     function_.erase(second.last());
     Copier(function_, function_).copy(first, second);
     inherit_hints(first, second);
-    hints_.free_branches[branch] = {false, must_stay_together(loop_)};
+    hints_.free_branches[branch] = {false, together()};
     return true;
   }
 
@@ -177,9 +177,20 @@ class Stepper {
     }
   }
 
+  // A lane that waits for another's atomic would wait for ever in a loop of its own.
+  Together together() const {
+    const bool may_wait = std::ranges::any_of(with_contents(loop_), [](const Instr* instr) {
+      if (instr->op == Op::kCall) return instr->callee->has_body() && !instr->callee->is_builtin;
+      return instr->is(OpClass::kMemory) && !instr->uses().empty() &&
+             (instr->op != Op::kLoad || instr->variable->is_volatile);
+    });
+    return std::max(must_stay_together(loop_), may_wait ? Together::kSubgroup : Together::kNone);
+  }
+
   // Lanes that are still in the loop may be waiting for what the first ones to leave do on their way out.
   bool may_spin(const Region& way_out) const {
     return std::ranges::any_of(with_contents(loop_), [&](const Instr* access) {
+      if (access->op == Op::kCall) return access->callee->has_body();
       if (!access->is(OpClass::kMemory) || access->op == Op::kStore || access->region() == &way_out) return false;
       return access->op != Op::kLoad ||
              (access->variable->storage != Storage::kLocal && is_ever_written(shader_, *access->variable));

@@ -161,7 +161,7 @@ Term Encoder::choose_freely(const LoopHints::FreeBranch& branch, Term selector) 
     selector = chosen->second;
   }
   const bool suits = !terms_[selector].has(kHasChoice) && where_undefined(selector) == kFalse &&
-                     (branch.together == Together::kNone || out_.uniformity.holds(selector)) &&
+                     (branch.together == Together::kNone || out_.uniformity.count_on(selector)) &&
                      (branch.together != Together::kWorkgroup || out_.uniformity.holds_in_workgroup(selector));
   return suits ? selector : kFalse;
 }

@@ -36,7 +36,9 @@ std::vector<Term> Encoder::fixed_steps(const LoopSummary& summary) {
   std::vector<Term> steps;
   for (const LoopSlot& slot : summary.slots) {
     Term& step = steps.emplace_back(kNoTerm);
-    if (!slot.is_guessed || slot.symbol == kNoTerm || !slot.type.is_int() || slot.type.bits > 32) continue;
+    if (!slot.is_guessed || slot.symbol == kNoTerm || !slot.type.is_int() || slot.type.bits > 32 ||
+        out_.maybe_undefined.contains(slot.symbol))
+      continue;
     const Term difference = terms_.op(Prim::kSub, slot.next, slot.value);
     if (is_invariant(difference, summary)) step = difference;
   }

@@ -93,7 +93,7 @@ std::optional<Word> Encoder::merge_atomic(const Instr& instr, const Effect& effe
   // These are used twice from here on, and each use of a value that may be several could see its own.
   if (!terms_[effect.args[0]].is_firm() || !terms_[operand.id].is_firm()) return std::nullopt;
   if (options_.merges_atomics_of_lanes && subject_.shader.stage == Stage::kCompute && effect.guard == lanes_.path &&
-      !orders_through_atomics(subject_.shader) && out_.uniformity.holds(effect.args[0])) {
+      !orders_through_atomics(subject_.shader) && out_.uniformity.count_on(effect.args[0])) {
     Instr elect;
     elect.op = Op::kElect;
     elect.type = kBool;

@@ -137,7 +137,7 @@ void Encoder::bound_voters(Word condition) {
     const Term gap = terms_.op(Prim::kSub, test.left(), test.right());
     for (const Prim prim : {Prim::kSub, Prim::kAdd}) {
       const Term rest = terms_.op(prim, gap, local_index());
-      if (!terms_[rest].has(kHasChoice) && out_.uniformity.holds(rest)) most = 1;
+      if (!terms_[rest].has(kHasChoice) && out_.uniformity.count_on(rest)) most = 1;
     }
   }
   if (most >= static_cast<uint64_t>(options_.sizes.most)) return;

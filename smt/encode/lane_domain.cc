@@ -98,12 +98,15 @@ Term LaneDomain::without_uniform_tests(Term condition, uint64_t loop) {
 // In a loop whose lanes stay together, an operation on what the loop does not change is the one that stands before it.
 Term LaneDomain::make_cross(CrossLaneOp cross_op, int width, Term index, Term lanes, Term operand,
                             Permissions permitted) {
+  // The mask leaves out what the path says of all lanes. A quad's operation may have more lanes anyway.
+  if (!cross_op.needs_quad()) uniformity_.count_on(shared_part_(path));
   auto around = iterations_.rbegin();
   for (; around != iterations_.rend() && around->stays_together && !depends_on(operand, around->loop); ++around) {
     const Term outside = without_uniform_tests(lanes, around->loop);
     if (depends_on(outside, around->loop)) break;
     lanes = outside;
     has_left_out_iteration = true;
+    uniformity_.count_on(around->number);
   }
   const Term iteration = around == iterations_.rend() ? kFalse : around->number;
   return terms_.cross(cross_op, width, {index, iteration, lanes, operand}, permitted);

@@ -70,7 +70,7 @@ class LaneDomain final : public SubgroupDomain {
   Term make_cross(CrossLaneOp cross_op, int width, Term index, Term lanes, Term operand, Permissions permitted);
   Term without_uniform_tests(Term condition, uint64_t loop);
   bool depends_on(Term term, uint64_t loop) const;
-  bool is_uniform(Term value) { return is_alone || uniformity_.holds(value); }
+  bool is_uniform(Term value) { return is_alone || uniformity_.count_on(value); }
   Word cross(CrossLaneOp cross_op, int width, Term index, Term operand, Permissions permitted = 0);
   Word fold_bools(const Fold& fold, Word value);
 

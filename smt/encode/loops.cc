@@ -160,6 +160,12 @@ void Encoder::summarise(const Instr& loop, uint64_t key) {
     }
     undo(start);
   }
+  for (const LoopSlot& slot : summary.slots) {
+    for (const Term term : {slot.first, slot.next}) {
+      if (out_.uniformity.holds(slot.value)) out_.uniformity.note_state(term);
+    }
+  }
+  if (plan.stays_together) out_.uniformity.note_state(summary.repeats);
   out_.uniformity.leave(out_.uniformity.holds(terms_.restrict(summary.repeats, summary.entered)));
   loop_ = outer_loop;
   finish_loop(summary, start);

@@ -92,7 +92,7 @@ void Memory::reset(const Space& space, Term guard, const std::string& version, u
                    const Space* like) {
   // The simulation goes by `space`, and should not tell apart locals that the two shaders only name differently.
   const Symbol contents{.name = cat(like != nullptr ? like->name : space.name, ':', space.width, '@', version),
-                        .space = space.is_local() ? std::string(kLocalContents) : space.name,
+                        .space = space.start == Space::Start::kUndefined ? std::string(kLocalContents) : space.name,
                         .loop = loop};
   logs_[space].push_back({now_++, guard, {}, kNoTerm, contents, std::move(footprint)});
 }

@@ -31,7 +31,7 @@ struct Space {
   bool operator<(const Space& other) const { return name != other.name ? name < other.name : width < other.width; }
 };
 
-// The Symbol::space of what any local holds after a reset.
+// The Symbol::space of what a local or an output holds after a reset, which may still be undefined.
 inline constexpr std::string_view kLocalContents = "local";
 
 // Whether the lane has been demoted, in its only cell.

@@ -215,8 +215,7 @@ bool Encoder::revise(const LoopSummary& summary, LoopPlan& plan) {
       guessed.guess = saturated ? Guess::kSaturated : Guess::kAnything;
       revised = true;
     }
-    // Only a bool or an integer can be what a branch goes by.
-    if (slot.symbol != kNoTerm && guessed.defined && !slot.type.is_float() &&
+    if (slot.symbol != kNoTerm && guessed.defined &&
         (!terms_.excludes(summary.entered, where_undefined(slot.first)) ||
          !terms_.excludes(summary.repeats, where_undefined(slot.next)))) {
       guessed.defined = false;

@@ -24,6 +24,15 @@ Word unknown_texel(LaneDomain& lanes, Terms& terms, const std::string& name, Typ
   return type.is_float() ? formula::fconvert(lanes.word(term), type.bits) : formula::zext(lanes.word(term), type.bits);
 }
 
+// Whether it has any value that may be the same in one subgroup and not in the next.
+bool knows_its_subgroup(const Shader& shader) {
+  return std::ranges::any_of(shader.functions(), [](const auto& function) {
+    return std::ranges::any_of(function->instructions(), [](const Instr* instr) {
+      return instr->is(OpClass::kSubgroup) || (instr->op == Op::kLoad && instr->variable->builtin == "SubgroupId");
+    });
+  });
+}
+
 }  // namespace
 
 // Gives the index, less any idle clamp.
@@ -43,7 +52,9 @@ Term Encoder::descriptor_count(const Variable& array) {
 // Whether lanes do differ is left unknown, so this is excused only where BEFORE takes the same risk, or a greater one:
 // an index that is uniform among some lanes is so among fewer.
 void Encoder::require_uniform(const Instr& instr, Term index, bool is_marked, bool in_workgroup) {
-  if (out_.uniformity.holds(index) && !(in_workgroup && out_.uniformity.varies_by_subgroup(index))) return;
+  const bool may_vary = in_workgroup && (out_.uniformity.varies_by_subgroup(index) ||
+                                         (terms_[index].has(kHasState) && knows_its_subgroup(subject_.shader)));
+  if (!may_vary && !terms_[index].has(kHasChoice) && out_.uniformity.count_on(index)) return;
   const auto covers = [&](const UndefinedBehaviour& risk) {
     const auto& other = risk.uniform;
     return other && other->index == index && risk.loop == loop_ && terms_.implies(lanes_.path, other->path) &&

@@ -13,6 +13,13 @@ bool Uniformity::holds(Term term) {
   return memo[term] = uniform;
 }
 
+bool Uniformity::count_on(Term term) {
+  if (!holds(term)) return false;
+  counts_on_open_ |= !(*terms_)[term].is_firm();
+  counts_on_state_ |= (*terms_)[term].has(kHasState);
+  return true;
+}
+
 bool Uniformity::compute(Term term, const Node& node) {
   if (node.form == Form::kLane) return false;
   if (uniform_state_.contains(term)) {

@@ -16,6 +16,12 @@ class Uniformity {
 
   // Where the encoder stands now: within the loops that have been entered and not left.
   bool holds(Term term);
+  // The same, for a caller whose encoding will rest on the answer.
+  bool count_on(Term term);
+  // Whether one does, of a value that BEFORE leaves open. AFTER must then settle such values alike in all lanes.
+  bool counts_on_open_value() const { return counts_on_open_ || (counts_on_state_ && has_open_state_); }
+  // `term` is what some uniform state starts as or becomes, or when the lanes of a loop go on together.
+  void note_state(Term term) { has_open_state_ |= !(*terms_)[term].is_firm(); }
 
   // Whether it is also the same in the other subgroups, when they are in the same iterations.
   bool holds_in_workgroup(Term term) const;
@@ -44,6 +50,9 @@ class Uniformity {
   std::unordered_set<Term> uniform_state_;
   std::unordered_map<Term, bool> lasting_;  // Of terms without loop state.
   std::unordered_map<Term, bool> passing_;
+  bool counts_on_open_ = false;
+  bool counts_on_state_ = false;
+  bool has_open_state_ = false;
 };
 
 }  // namespace lockstep::smt

@@ -221,7 +221,7 @@ std::optional<Words> Encoder::uniform_rewrite(const Instr& instr, std::span<cons
                           !instr.has(kFlush);
   if (!sums && ((!is_shuffle(instr) && !is_extreme) || before_ != nullptr)) return std::nullopt;
   if (const std::optional<Words> sum = sums ? sum_of_choice(instr, sources[0]) : std::nullopt) return sum;
-  const auto uniform = [&](Word word) { return out_.uniformity.holds(word.id); };
+  const auto uniform = [&](Word word) { return out_.uniformity.count_on(word.id); };
   if (!std::ranges::all_of(std::span(sources[0]).first(instr.type.components), uniform)) return std::nullopt;
   if (!sums) return sources[0];
   if (!sums_floats) return std::nullopt;
@@ -253,7 +253,7 @@ std::optional<Words> Encoder::sum_of_choice(const Instr& instr, const Words& ope
     const Word condition = part(0)[c];
     const Word a = choice.op == Op::kB2i ? lanes_.constant(instr.type.bits, 1) : part(1)[c];
     const Word b = choice.op == Op::kB2i ? lanes_.constant(instr.type.bits, 0) : part(2)[c];
-    if (out_.uniformity.holds(condition.id) || !out_.uniformity.holds(a.id) || !out_.uniformity.holds(b.id))
+    if (out_.uniformity.count_on(condition.id) || !out_.uniformity.count_on(a.id) || !out_.uniformity.count_on(b.id))
       return std::nullopt;
     const Term chosen = formula::ite(condition, a, b).id;
     if (chosen != operand[c].id &&

@@ -151,7 +151,7 @@ bool Matcher::by_real_identity(Term before, Term after, bool cut) {
       };
       opens = opens && std::ranges::none_of(node.args, is_new_product);
     }
-    if (opens && !shared.contains(term)) return true;
+    if (opens && !shared.contains(term) && !parts_lanes({before, term})) return true;
     right.atoms[term] = term;
     return false;
   });

@@ -23,6 +23,7 @@ struct ProofContext {
   // Called with each model, to replay it. `size` is that for which lanes were spelt out, or 0. It may throw.
   std::function<void(int size)> replay;
   Means means = Means::kTerms;                     // The dearest that was used.
+  bool refines_per_lane = true;                    // See Matcher::refines_per_lane.
   std::unordered_map<Term, bool> impossible = {};  // The solver's answers to the encoder's questions.
 };
 

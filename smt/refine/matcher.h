@@ -31,6 +31,10 @@ class Matcher {
   bool is_same_polynomial(Term before, Term after);
   Candidates& candidates() { return candidates_; }
 
+  // AFTER may give some lanes one of the things that BEFORE may be, and other lanes another.
+  // Not so once an encoding has counted on a value that BEFORE leaves open being the same in all lanes.
+  bool refines_per_lane = true;
+
  private:
   // What the user of a float lets happen to it: nothing; a rounding to 16 bits; or evaluation in more bits.
   enum class Tolerance : uint8_t { kNone, kRounded, kWider };
@@ -64,6 +68,7 @@ class Matcher {
   // structure_rules.cc
   bool by_constant(const Claim& claim);
   bool by_sign_of_constant(const Claim& claim);
+  bool parts_lanes(const Claim& claim) const;
   bool by_cases(const Claim& claim);
   bool by_saturating_again(const Claim& claim);
   bool by_polynomial(const Claim& claim);

@@ -51,6 +51,7 @@ Prover::Prover(ProofContext& context, std::span<const Goal> goals, std::span<con
           make_settler(terms_, after_, Settling::kOpen), make_settler(terms_, after_, Settling::kAsWritten),
           make_settler(terms_, after_, context.contract.algebraic ? Settling::kPassingZeros : Settling::kAsWritten)},
       taint_(make_taint(terms_)) {
+  matcher_.refines_per_lane = context.refines_per_lane;
   for (const Goal& goal : goals) {
     for (const Term term : {goal.guard, goal.before}) before_.add(term);
     for (const Term term : {goal.given, goal.after}) after_.add(term);
@@ -234,6 +235,7 @@ bool Prover::holds_over_integers(std::span<const Term> violation) {
 }
 
 bool Prover::is_identity(Term before, Term after) {
+  if (!context_.refines_per_lane && terms_[after].has(kHasLane)) return false;
   const std::optional<std::array<Term, 2>> sides = as_written(terms_, before, after);
   if (!sides) return false;
   const Term fails = violation({.before = (*sides)[0], .after = (*sides)[1]}, settlers_[0]);

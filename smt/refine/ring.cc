@@ -115,6 +115,8 @@ class Expander {
                        variable(terms_.op(Prim::kShl, terms_.constant(node.width, 1), node.right()), kWhole));
       case Prim::kURem:
       case Prim::kSRem: {
+        // Each use of a value that may be several could see its own, and this uses both twice.
+        if (!node.is_firm()) return std::nullopt;
         const Term quotient = terms_.op(node.is(Prim::kURem) ? Prim::kUDiv : Prim::kSDiv, node.left(), node.right());
         return difference((*this)(node.left()), product((*this)(quotient), (*this)(node.right())));
       }

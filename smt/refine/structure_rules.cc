@@ -66,6 +66,13 @@ bool Matcher::by_sign_of_constant(const Claim& claim) {
          (is_magnitude && holds(claim.of(before.operand(), claim.after)));
 }
 
+// Whether AFTER selects by the lane among things that BEFORE may be, where that is not allowed.
+bool Matcher::parts_lanes(const Claim& claim) const {
+  const Node after = terms_[claim.after];
+  return !refines_per_lane && (!terms_[claim.before].is_firm() || claim.tolerance != Tolerance::kNone) &&
+         after.branches() && terms_[after.condition()].has(kHasLane);
+}
+
 // Cases: a condition and its opposite cover the path, and each arm is compared where it is taken.
 // A condition of BEFORE's is first settled, as AFTER's own or by resolving, since paths are made of AFTER's.
 bool Matcher::by_cases(const Claim& claim) {
@@ -79,7 +86,7 @@ bool Matcher::by_cases(const Claim& claim) {
     });
   };
   if (!before.is_selection()) {
-    return after.is_selection() &&
+    return after.is_selection() && !parts_lanes(claim) &&
            split(after.condition(), [&](bool taken) { return claim.of(claim.before, after.arm(taken)); });
   }
   const Term condition = resolve(before.condition());

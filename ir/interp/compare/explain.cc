@@ -167,15 +167,20 @@ class Shrinker {
 
   void simplify_values() {
     for (const Address& address : addresses()) {
-      const Scalar value = best_.inputs.values.at(address);
+      // A run gives back only the inputs that can happen, which need not be all that it was given.
+      const auto current = [&] {
+        const auto found = best_.inputs.values.find(address);
+        return found != best_.inputs.values.end() ? found->second : Scalar{};
+      };
+      const Scalar value = current();
       const auto attempt_value = [&](uint64_t bits) {
-        return attempt_change([&](Inputs& inputs) { inputs.values[address].bits = bits; });
+        return attempt_change([&](Inputs& inputs) { inputs.values[address] = {value.type, bits}; });
       };
       if (value.bits == 0) continue;
       for (const uint64_t simpler : simpler_values(value)) {
         if (attempt_value(simpler)) break;
       }
-      uint64_t high = best_.inputs.values.at(address).bits;
+      uint64_t high = current().bits;
       if (!value.type.is_int() || high <= 8 || high >= sign_bit(value.type.bits)) continue;
       // The least trip count, say, if all larger ones differ too.
       uint64_t low = 8;
