@@ -27,8 +27,11 @@ Varyings varyings_of(const Side& side) {
   Varyings all;
   for (const auto& variable : side.shader.variables()) {
     if (!is_varying(variable.get())) continue;
-    for (Cell& cell : cells_of(*variable, kMaxInterfaceCells))
-      all.try_emplace({variable->space(), cell.address}, variable.get(), std::move(cell));
+    for (const Cell& cell : cells_of(*variable, kMaxInterfaceCells)) {
+      const auto [entry, added] = all.try_emplace({variable->space(), cell.address}, variable.get(), cell);
+      // A cell that several variables share has what any of them says.
+      if (!added) entry->second.cell.attributes.append_range(cell.attributes);
+    }
   }
   for (const Instr* instr : side.instructions) {
     if (!is_varying(instr->variable) || (instr->variable->storage == Storage::kOutput && instr->op == Op::kLoad))
