@@ -31,7 +31,7 @@ test_the_peer_section_checks_verdicts() {
 test_rules_in_mesas_notation_are_translated() {
   cat >rules.py <<'END'
    (('iadd', ('ishl', a, 33), ('ineg', a)), a),
-   (('bcsel', ('flt', a, b), a, 2.0), a, 'options->never'),
+   (('bcsel', ('flt', a, b), ('fneg', a), 2.0), a, 'options->never'),
    (('~fadd', a, 1.0), a),
    (('iadd', 'a(is_even)', 1), a),
 END

@@ -139,6 +139,8 @@ class GuidedSearch::State {
       }
     } else if (kind < 55 && !parent.stuck.empty()) {
       aim(inputs, parent, random_.pick(parent.stuck));
+    } else if (kind >= 96) {
+      cancel(inputs, parent);
     } else if (const World::Read* read = pick_read(parent)) {
       const Scalar value{read->value.type, changed(read->value)};
       inputs.values[address_of(*read)] = value;
@@ -167,6 +169,17 @@ class GuidedSearch::State {
       wanted = number(chosen->value) * number(stuck.right) / number(stuck.left);
     wanted += type.is_float() ? beyond * 0.125 * (std::abs(wanted) + (wanted == 0 ? 1 : 0)) : beyond;
     inputs.values[address_of(*chosen)] = {type, interp::from_number(wanted, type)};
+  }
+
+  // Two large floats that cancel. They absorb what is added to either first, so the grouping of a sum shows.
+  void cancel(Inputs& inputs, const Entry& parent) {
+    const World::Read* first = pick_read(parent);
+    const World::Read* second = pick_read(parent);
+    if (first == nullptr || !first->value.type.is_float() || first->value.type != second->value.type) return;
+    const Type type = first->value.type;
+    const uint64_t large = interp::from_number(std::ldexp(1.0, type.bits - 2), type);
+    inputs.values[address_of(*first)] = {type, large};
+    inputs.values[address_of(*second)] = {type, large ^ sign_bit(type.bits)};
   }
 
   // To the rest of a vector or a row, so that a colour becomes black, or a matrix loses an axis.
