@@ -32,6 +32,7 @@ load("//tools/bazel:fuzz.bzl", "lockstep_replay_test")
         "",
     ),
     ("checker", "checker", [], "1"),
+    ("mutants", "mutants", [], "1"),
     (
         "export",
         "export",
