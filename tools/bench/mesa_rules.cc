@@ -204,10 +204,12 @@ std::vector<MesaProblem> read_mesa_rules(std::string_view text) {
   size_t number = 0;
   for (std::string_view line : split(text, '\n')) {
     ++number;
-    if (!(line = trim(line)).starts_with("(('")) continue;
+    line = trim(line);
+    if (!line.starts_with("(('")) continue;
     try {
       const Expression before = read_expression(line = line.substr(1));
-      if (!(line = trim(line)).starts_with(',')) continue;
+      line = trim(line);
+      if (!line.starts_with(',')) continue;
       const Expression after = read_expression(line = line.substr(1));
       MesaProblem problem = Translator().run(number, before, after);
       const auto is_same = [&](const MesaProblem& other) { return other.llvm == problem.llvm; };
