@@ -68,16 +68,16 @@ bool fits(const Link& link, const LoopSummary& before, const LoopSummary& after)
 Term affine_value(Terms& terms, const Link& link, const LoopSummary& before, const LoopSummary& after,
                   Term LoopSlot::* when) {
   Term sum = after.slots[link.after_slot].first;
-  uint8_t traits = terms[sum].traits;
+  bool is_firm = terms[sum].is_firm();
   const auto add = [&](const LoopSlot& slot, uint64_t scale) {
-    traits |= terms[slot.first].traits | terms[slot.*when].traits;
+    is_firm &= terms[slot.first].is_firm() && terms[slot.*when].is_firm();
     const Term moved = terms.op(Prim::kSub, slot.*when, slot.first);
     sum = terms.op(Prim::kAdd, sum, terms.op(Prim::kMul, moved, terms.constant(slot.type.bits, scale)));
   };
   add(before.slots[link.before_slot], link.relation.scale);
   if (const auto& addend = link.relation.addend)
     add((addend->is_of_after ? after : before).slots[addend->slot], addend->scale);
-  return (traits & (kHasChoice | kHasPermission)) == 0 ? sum : kNoTerm;
+  return is_firm ? sum : kNoTerm;
 }
 
 // AFTER may replace an undefined value by one that differs between lanes, and it shares BEFORE's unknowns.

@@ -269,8 +269,7 @@ class Appraiser {
           [&](Side& side, bool is_after, int round) { return side.outlines.of(is_after ? other : slot, round); });
       int bias = (same_name ? kSameName : 0) + (j == k ? kSamePosition : 0) +
                  (slot.symbol != kNoTerm ? kHasOwnState : 0) + (alike * kSameOutline);
-      const bool is_firm =
-          ((terms_[slot.first].traits | terms_[slot.next].traits) & (kHasChoice | kHasPermission)) == 0;
+      const bool is_firm = terms_[slot.first].is_firm() && terms_[slot.next].is_firm();
       for (const Relation& relation : possible_relations(terms_, slot, other, before_fed_[j], after_fed)) {
         const auto [points, failures] =
             weigh(relation, slot.type, other.type.bits, left_trace_.slots[j], right_trace_.slots[k], left_trace_.live);
