@@ -62,7 +62,19 @@ class Function {
 // The instructions of `region` and of the regions within it, in the order of the text.
 void collect_instructions(const Region& region, std::vector<Instr*>& out);
 
-enum class Stage : uint8_t { kCompute, kVertex, kFragment };
+// clang-format off
+enum class Stage : uint8_t {
+  kCompute, kVertex, kFragment, kTessControl, kTessEvaluation, kGeometry, kTask, kMesh,
+  kRayGeneration, kIntersection, kAnyHit, kClosestHit, kMiss, kCallable,
+};
+// clang-format on
+
+constexpr bool has_workgroup(Stage stage) {
+  return stage == Stage::kCompute || stage == Stage::kTask || stage == Stage::kMesh;
+}
+// Its invocations come in groups of `workgroup_size` that can wait for each other: a workgroup, or a patch.
+constexpr bool runs_in_groups(Stage stage) { return has_workgroup(stage) || stage == Stage::kTessControl; }
+constexpr bool is_ray_tracing(Stage stage) { return stage >= Stage::kRayGeneration; }
 
 struct ShaderInfo {
   std::string source_name;  // The file that Instr::location refers to.

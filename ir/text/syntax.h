@@ -15,7 +15,9 @@ namespace lockstep::text {
 using Words = std::span<const std::string_view>;
 inline constexpr auto kStorageWords = std::to_array<std::string_view>(
     {"input", "output", "local", "uniform", "push", "spec", "buffer", "shared", "texture", "sampler", "image"});
-inline constexpr auto kStageWords = std::to_array<std::string_view>({"compute", "vertex", "fragment"});
+inline constexpr auto kStageWords = std::to_array<std::string_view>(
+    {"compute", "vertex", "fragment", "tess_control", "tess_evaluation", "geometry", "task", "mesh", "ray_generation",
+     "intersection", "any_hit", "closest_hit", "miss", "callable"});
 inline constexpr auto kPrecisionWords = std::to_array<std::string_view>({"", "lowp", "mediump", "highp"});
 inline constexpr auto kClampWords = std::to_array<std::string_view>({"", "sat", "clamp_positive", "clamp_signed"});
 inline constexpr auto kDimensionWords =
