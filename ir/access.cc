@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "ir/foreign.h"
+#include "ir/shader.h"
 #include "support/strings.h"
 
 namespace lockstep {
@@ -9,7 +11,9 @@ namespace {
 
 using Shape = DataType::Shape;
 
-size_t value_count(Op op) {
+size_t value_count(const Instr& instr) {
+  const Op op = instr.op;
+  if (op == Op::kForeignAccess) return instr.callee != nullptr ? instr.callee->params().size() : 0;
   if (op == Op::kAtomicCompare) return 2;
   return op == Op::kStore || op == Op::kAtomic || op == Op::kAtomicStore ? 1 : 0;
 }
@@ -34,6 +38,17 @@ Result<Access> resolve_texel(const Instr& instr) {
                 .is_unsigned = texel.is_unsigned};
 }
 
+Result<Access> resolve_address(const Instr& instr) {
+  if (index_count(instr) != 1 || instr.src(0).type() != kI64) return fail("memory takes one i64, the address");
+  const DataType& held = instr.variable->type;
+  Access access{.type = held.value,
+                .component_stride = held.stride,
+                .precision = instr.variable->precision,
+                .is_unsigned = held.is_unsigned};
+  access.steps.push_back({0, 1, 0});
+  return access;
+}
+
 // `at` describes the start of `type`.
 void add_cells(const DataType& type, Cell at, size_t limit, std::vector<Cell>& out) {
   at.attributes.append_range(type.attributes);
@@ -54,14 +69,16 @@ void add_cells(const DataType& type, Cell at, size_t limit, std::vector<Cell>& o
 }  // namespace
 
 size_t index_count(const Instr& instr) {
-  const size_t values = value_count(instr.op);
+  const size_t values = value_count(instr);
   return instr.num_srcs() > values ? instr.num_srcs() - values : 0;
 }
 
-Result<Access> resolve_access(const Instr& instr) {
-  const Variable& variable = *instr.variable;
+Result<Access> resolve_access(const Instr& instr) { return resolve_access(instr, *instr.variable); }
+
+Result<Access> resolve_access(const Instr& instr, const Variable& variable) {
   const size_t count = index_count(instr);
-  if (instr.num_srcs() < value_count(instr.op)) return fail("a value is missing");
+  if (instr.num_srcs() < value_count(instr)) return fail("a value is missing");
+  if (variable.storage == Storage::kMemory) return resolve_address(instr);
   for (size_t i = 0; i < count; ++i) {
     if (instr.src(i).type() != kI32) return fail(cat("an index must be i32, not ", to_string(instr.src(i).type())));
   }
@@ -104,6 +121,11 @@ Result<Access> resolve_access(const Instr& instr) {
   return access;
 }
 
+bool may_write(const Instr& access) {
+  if (access.op == Op::kForeignAccess) return (access.pattern & kOnlyResult) == 0;
+  return access.info().has(kEffect);
+}
+
 bool picks_element(const Instr& instr, uint32_t source) {
   const DataType* type = &instr.variable->type;
   for (uint32_t i = 0; i < source && !type->parts.empty(); ++i)
@@ -113,7 +135,8 @@ bool picks_element(const Instr& instr, uint32_t source) {
 
 std::vector<Cell> cells_of(const Variable& variable, size_t limit) {
   std::vector<Cell> cells;
-  add_cells(variable.type, {variable.base_address(), kVoid, variable.name, false, variable.attributes}, limit, cells);
+  add_cells(variable.is_per_vertex() ? variable.type.parts[0] : variable.type,
+            {variable.base_address(), kVoid, variable.name, false, variable.attributes}, limit, cells);
   return cells;
 }
 

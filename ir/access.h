@@ -3,7 +3,7 @@
 // Its leading sources are i32 scalars that walk down the variable's type: one for each array, matrix or struct (a
 // constant), and optionally one for a vector's component. They end at a scalar or a vector. An index beyond its bound
 // is undefined behaviour. An image instead always takes kImageIndices: descriptor, x, y, z and sample, where unused
-// ones are 0 and the layer follows the last coordinate.
+// ones are 0 and the layer follows the last coordinate. `memory` takes one i64, the address, as a step of stride 1.
 #pragma once
 
 #include <cstdint>
@@ -17,6 +17,8 @@
 namespace lockstep {
 
 inline constexpr size_t kImageIndices = 5;
+// No buffer lies below this address, so that an access through a null pointer is undefined behaviour.
+inline constexpr uint64_t kFirstAddress = 4096;
 
 struct Access {
   // An index that is not a constant within a declared bound.
@@ -38,6 +40,11 @@ struct Access {
 size_t index_count(const Instr& instr);
 // Fails if the indices do not fit the variable. For an image, only the type and precision are set.
 Result<Access> resolve_access(const Instr& instr);
+// The same, were its variable laid out like this one.
+Result<Access> resolve_access(const Instr& instr, const Variable& variable);
+
+// Whether it may change what its variable holds.
+bool may_write(const Instr& access);
 
 // Whether that source picks an array's element, and not a field, a column or a component.
 bool picks_element(const Instr& instr, uint32_t source);
@@ -52,7 +59,8 @@ struct Cell {
 };
 // More than any pipeline has inputs or outputs.
 inline constexpr size_t kMaxInterfaceCells = 4096;
-// The scalars of a variable, up to `limit` of them. An array without a declared length gives none.
+// The scalars of a variable, up to `limit` of them. An array without a declared length gives none, and one with
+// an element for each vertex only those of the first.
 std::vector<Cell> cells_of(const Variable& variable, size_t limit);
 
 // The type of one descriptor of an array, or else of the whole variable.

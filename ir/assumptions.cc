@@ -116,7 +116,9 @@ namespace {
 
 bool can_be_assumed(const Variable& variable) {
   return variable.storage != Storage::kOutput && variable.storage != Storage::kLocal &&
-         variable.storage != Storage::kShared && variable.storage != Storage::kSampler;
+         variable.storage != Storage::kShared && variable.storage != Storage::kSampler &&
+         variable.storage != Storage::kGroupOutput && variable.storage != Storage::kMemory &&
+         (variable.storage != Storage::kPayload || variable.is_incoming_payload());
 }
 
 // Whether every scalar of the type can lie in the range.

@@ -22,6 +22,7 @@ inline constexpr std::string_view kUnrolledAttribute = "spirv.unrolled";
 inline constexpr std::string_view kPreserveAttribute = "SignedZeroInfNanPreserve.";
 inline constexpr std::string_view kDenormalsAttribute = "DenormPreserve.";
 inline constexpr std::string_view kRoundingAttribute = "RoundingModeRTE.";
+inline constexpr std::string_view kTowardZeroAttribute = "RoundingModeRTZ.";
 inline constexpr std::string_view kDefaultMaskAttribute = "FPFastMathDefault.";
 
 // What some loop or function asserts of itself, such as its most iterations.
@@ -30,7 +31,10 @@ inline constexpr std::string_view kAssertionAttribute = "Asserts";
 inline constexpr std::string_view kUniformBlockAttribute = "spirv.uniform_block";  // Not a storage buffer.
 inline constexpr std::string_view kSeparateAttribute = "spirv.separate";           // A texture without a sampler.
 inline constexpr std::string_view kImplicitAttribute = "spirv.implicit";           // The module did not declare it.
-inline constexpr std::string_view kDeadUseAttribute = "spirv.dead_use";  // The module uses it, but to no effect.
+inline constexpr std::string_view kDeadUseAttribute = "spirv.dead_use";         // The module uses it, but to no effect.
+inline constexpr std::string_view kMemoryModelAttribute = "VulkanMemoryModel";  // Of a shader.
+// Of a variable or field whose integers stand for values of this type; see ir/foreign.h.
+inline constexpr std::string_view kForeignAttribute = "spirv.type";
 inline constexpr std::string_view kFormatAttribute = "Format";
 
 const std::string* find_attribute(std::span<const Attribute> attributes, std::string_view name);

@@ -93,6 +93,11 @@ enum Flag : uint16_t {
   // SPIR-V has NonUniform on the way to this descriptor, but not on the operand that the instruction consumes.
   kNonUniformIndex = 1 << 10,
   kNonUniformSamplerIndex = 1 << 11,
+
+  // Loads and stores in the Vulkan memory model.
+  kNonPrivate = 1 << 12,  // Barriers order it with other lanes' accesses.
+  kCoherent = 1 << 13,    // It also makes its value available, or visible, within `scope`.
+  kPlain = 1 << 14,       // It is not volatile, though other accesses to its variable are.
 };
 
 // Single permissions that an instruction keeps in spite of kExact or kPreserve, as SPIR-V's FPFastMathMode gives them.
@@ -126,6 +131,7 @@ struct InstrData {
   Variable* sampler = nullptr;  // tex: null if the texture has its own, or needs none.
   Function* callee = nullptr;
   uint8_t fast_math = 0;
+  uint32_t alignment = 0;  // Of an address into `memory`, in bytes; 0 for that of its scalars.
 
   bool has(Flag flag) const { return (flags & flag) != 0; }
   bool operator==(const InstrData&) const = default;

@@ -30,6 +30,7 @@ enum class OpClass : uint8_t {
   kSignal,
   kConstruct,
   kJump,
+  kPipeline,
 };
 
 enum OpProperty : uint32_t {

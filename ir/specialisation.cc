@@ -3,11 +3,10 @@
 #include <algorithm>
 
 #include "ir/assumptions.h"
-#include "support/strings.h"
 
 namespace lockstep {
 
-Specialisation specialise(const Shader& shader, std::vector<Assumptions::Pin>& pins_in_force) {
+Specialisation specialise(const Shader& shader, const std::vector<Assumptions::Pin>& pins_in_force) {
   std::map<uint32_t, std::vector<const Variable*>> by_id;
   for (const auto& constant : shader.variables()) {
     if (constant->pinned) by_id[constant->location].push_back(constant.get());
@@ -23,7 +22,6 @@ Specialisation specialise(const Shader& shader, std::vector<Assumptions::Pin>& p
     const auto has_it = [&](const Variable* constant) { return constant->default_value == bits; };
     if (!bits || type.is_float() || std::ranges::all_of(constants, has_it)) continue;
     values[id] = *bits;
-    if (pin == pins_in_force.end()) pins_in_force.push_back({cat(id), static_cast<double>(largest), largest});
   }
   return values;
 }

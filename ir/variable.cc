@@ -5,6 +5,7 @@
 #include <string_view>
 #include <utility>
 
+#include "ir/attributes.h"
 #include "support/strings.h"
 
 namespace lockstep {
@@ -28,7 +29,7 @@ Extent place(DataType& type, bool by_location) {
   if (type.shape == DataType::Shape::kValue) return place_value(type, by_location);
   if (type.shape != DataType::Shape::kStruct) {
     const Extent element = place(type.parts[0], by_location);
-    if (type.stride == kDescriptorStride) return element;
+    if (type.stride == kDescriptorStride || (by_location && type.stride == kVertexStride)) return element;
     type.stride = align_up(element.size, element.alignment);
     return {type.stride * type.length, element.alignment};
   }
@@ -42,8 +43,8 @@ Extent place(DataType& type, bool by_location) {
 }
 
 bool is_uniform_builtin(std::string_view name) {
-  constexpr std::array<std::string_view, 5> kUniform = {"WorkgroupId", "NumWorkgroups", "WorkgroupSize", "SubgroupId",
-                                                        "NumSubgroups"};
+  constexpr std::array<std::string_view, 6> kUniform = {"WorkgroupId", "NumWorkgroups", "WorkgroupSize",
+                                                        "SubgroupId",  kTaskPayload,    "NumSubgroups"};
   return std::ranges::find(kUniform, name) != kUniform.end();
 }
 
@@ -65,7 +66,13 @@ DataType DataType::structure(std::vector<DataType> fields) {
 
 bool Variable::is_writable() const {
   return storage == Storage::kOutput || storage == Storage::kLocal || storage == Storage::kBuffer ||
-         storage == Storage::kShared || storage == Storage::kImage;
+         storage == Storage::kShared || storage == Storage::kImage || storage == Storage::kGroupOutput ||
+         storage == Storage::kPayload || storage == Storage::kMemory;
+}
+
+bool Variable::is_stage_data() const {
+  return storage == Storage::kPayload || builtin == kTaskPayload || builtin == kShaderRecord ||
+         builtin == kHitAttribute;
 }
 
 bool Variable::is_uniform() const {
@@ -73,17 +80,26 @@ bool Variable::is_uniform() const {
 }
 
 std::string Variable::space() const {
+  // A patch's locations are apart from its vertices'.
+  const bool is_of_patch = is_varying() && builtin.empty() && has_attribute(attributes, "Patch");
   switch (storage) {
     case Storage::kInput:
+      if (is_of_patch) return "in.patch";
       return builtin.empty() ? "in" : cat("in.", builtin);
+    case Storage::kPayload:
+      return is_incoming_payload() ? "payload" : cat("payload.", id);
+    case Storage::kMemory:
+      return "memory";
     case Storage::kOutput:
+    case Storage::kGroupOutput:
+      if (is_of_patch) return "out.patch";
       // The second source of dual-source blending shares its location with the first.
       if (std::ranges::count(attributes, Attribute{"Index", "1"}) != 0) return "out.second";
       return builtin.empty() ? "out" : cat("out.", builtin);
     case Storage::kLocal:
       return cat("local.", id);
     case Storage::kShared:
-      return cat("shared.", id);
+      return cat(zeroed ? "zeroed." : "shared.", aliased ? "blocks" : cat(id));
     case Storage::kPush:
       return "push";
     case Storage::kSpec:
@@ -102,12 +118,13 @@ std::string Variable::space() const {
 }
 
 uint64_t Variable::base_address() const {
-  const bool located = (storage == Storage::kInput || storage == Storage::kOutput) && builtin.empty();
+  const bool located = is_varying() && builtin.empty();
   return located ? (uint64_t{location} * kLocationBytes) + (uint64_t{component} * 4) : 0;
 }
 
 uint64_t lay_out(DataType& type, Storage storage) {
-  return place(type, storage == Storage::kInput || storage == Storage::kOutput).size;
+  return place(type, storage == Storage::kInput || storage == Storage::kOutput || storage == Storage::kGroupOutput)
+      .size;
 }
 
 }  // namespace lockstep

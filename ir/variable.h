@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "ir/type.h"
@@ -20,6 +21,8 @@ struct Attribute {
 inline constexpr uint64_t kDescriptorStride = uint64_t{1} << 40;
 // The bound of a descriptor array that declares none.
 inline constexpr uint32_t kMaxDescriptors = 1U << 20;
+// An input or output that has an element for each vertex or primitive gives each this much.
+inline constexpr uint64_t kVertexStride = uint64_t{1} << 24;
 // Each input or output location is given this much address space, and each component of it a quarter.
 inline constexpr uint32_t kLocationBytes = 16;
 
@@ -59,7 +62,20 @@ enum class Storage : uint8_t {
   kTexture,  // Read by sampler messages, with or without a sampler of its own.
   kSampler,
   kImage,  // Read and written by texel, observable.
+
+  kGroupOutput,  // Shared by the workgroup or the patch, observable, undefined until written.
+  kPayload,      // Per lane, and handed to other shaders. An incoming one has the caller's contents and is observable.
+  kMemory,       // A scalar or vector at any device address. All of these are views of one memory.
 };
+
+// In place of a built-in's name, the storage class of data that one stage hands whole to another.
+inline constexpr std::string_view kTaskPayload = "TaskPayloadWorkgroupEXT";
+inline constexpr std::string_view kShaderRecord = "ShaderRecordBufferKHR";
+inline constexpr std::string_view kHitAttribute = "HitAttributeKHR";
+inline constexpr std::string_view kRayPayload = "RayPayloadKHR";
+inline constexpr std::string_view kCallableData = "CallableDataKHR";
+inline constexpr std::string_view kIncomingRayPayload = "IncomingRayPayloadKHR";
+inline constexpr std::string_view kIncomingCallableData = "IncomingCallableDataKHR";
 
 enum class Dimension : uint8_t { k1D, k2D, k3D, kCube, kRect, kBuffer, kSubpass };
 constexpr bool may_have_levels(Dimension dimension) {
@@ -80,7 +96,7 @@ struct Variable {
   uint32_t set = 0;
   uint32_t binding = 0;
 
-  bool aliased = false;      // kBuffer: may overlap other aliased buffers.
+  bool aliased = false;      // A buffer may overlap `memory` and other aliased ones. Shared ones all start together.
   bool is_volatile = false;  // Each access is an effect.
 
   uint64_t default_value = 0;  // kSpec.
@@ -92,6 +108,19 @@ struct Variable {
 
   std::vector<Attribute> attributes;
 
+  bool zeroed = false;  // kShared: it starts as 0.
+
+  bool is_varying() const {
+    return storage == Storage::kInput || storage == Storage::kOutput || storage == Storage::kGroupOutput;
+  }
+  bool is_per_vertex() const {
+    return is_varying() && type.shape == DataType::Shape::kArray && type.stride == kVertexStride;
+  }
+  // Its `builtin` is one of the storage classes above.
+  bool is_stage_data() const;
+  bool is_incoming_payload() const { return builtin == kIncomingRayPayload || builtin == kIncomingCallableData; }
+  // It may be the same bytes as a variable of another space.
+  bool may_overlap() const { return storage == Storage::kMemory || (aliased && storage != Storage::kShared); }
   bool is_descriptor_array() const { return type.shape == DataType::Shape::kArray && type.stride == kDescriptorStride; }
   bool is_writable() const;
   // Whether every lane of a subgroup reads the same value at the same address, for the whole run.
@@ -104,7 +133,7 @@ struct Variable {
 };
 
 // Gives `type` the default offsets and strides for `storage`: by location for inputs and outputs, std430 otherwise.
-// An array that has kDescriptorStride keeps it. Returns the size in bytes.
+// An array that has kDescriptorStride or kVertexStride keeps it. Returns the size in bytes.
 uint64_t lay_out(DataType& type, Storage storage);
 
 }  // namespace lockstep

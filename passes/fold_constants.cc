@@ -31,7 +31,10 @@ bool run(Shader& shader, const PassContext& /*context*/) { return for_each_funct
 }  // namespace
 
 Pass fold_constants_pass() {
-  return {.name = "fold_constants", .summary = "Evaluate instructions whose sources are all constants", .run = run};
+  return {.name = "fold_constants",
+          .summary = "Evaluate instructions whose sources are all constants",
+          .run = run,
+          .rounds_to_nearest = true};
 }
 
 }  // namespace lockstep::passes

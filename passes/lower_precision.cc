@@ -165,7 +165,8 @@ Pass lower_precision_pass() {
           .options = {{.name = "integers", .summary = "Also lower integer arithmetic"},
                       {.name = "derivatives", .summary = "Also lower derivatives"},
                       {.name = "locals", .summary = "Store mediump locals in 16 bits"}},
-          .run = run};
+          .run = run,
+          .rounds_to_nearest = true};
 }
 
 }  // namespace lockstep::passes

@@ -48,9 +48,12 @@ Pass opt_algebraic_pass() {
   return {.name = "opt_algebraic",
           .summary = "Applies proved peephole rules",
           .contract = {.algebraic = true},
-          .run = [](Shader& shader, const PassContext& /*context*/) {
-            return run(shader, rules::shipped_rules(), [](const Error&) { assert(false && "the shipped rules end"); });
-          }};
+          .run =
+              [](Shader& shader, const PassContext& /*context*/) {
+                return run(shader, rules::shipped_rules(),
+                           [](const Error&) { assert(false && "the shipped rules end"); });
+              },
+          .rounds_to_nearest = true};
 }
 
 Pass opt_algebraic_pass(std::shared_ptr<const rules::RuleSet> rule_set, std::function<void(const Error&)> on_endless) {

@@ -187,7 +187,8 @@ Pass opt_sampler_pass() {
               target_switch("has_ld_l", &Target::has_ld_l, "Use ld_l for ld"),
               target_switch("driver_allows_ld_l", &Target::driver_allows_ld_l, "The driver's own switch for ld_l"),
           },
-      .run = run};
+      .run = run,
+      .rounds_to_nearest = true};
 }
 
 }  // namespace lockstep::passes

@@ -210,7 +210,8 @@ Pass opt_uniform_subgroup_pass() {
                       {.name = "has_mbcnt",
                        .summary = "Count the lanes of a scan with mbcnt",
                        .target_switch = &Target::has_mbcnt}},
-          .run = run};
+          .run = run,
+          .rounds_to_nearest = true};
 }
 
 }  // namespace lockstep::passes

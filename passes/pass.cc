@@ -4,6 +4,7 @@
 #include <cassert>
 #include <utility>
 
+#include "ir/semantics/float_rules.h"
 #include "passes/precision_guard.h"
 #include "support/strings.h"
 
@@ -48,6 +49,10 @@ void PassContext::note(std::string text) const {
 
 bool run_pass(Shader& shader, const Step& step, const Target& target, std::vector<std::string>* notes) {
   const PassContext context(step, target, notes);
+  if (step.pass->rounds_to_nearest && FloatRules(shader, true).toward_zero() != 0) {
+    context.note("skipped, since the shader rounds toward zero");
+    return false;
+  }
   if (!declares_relaxed_precision(shader)) return step.pass->run(shader, context);
   const PrecisionGuard guard(shader);
   if (!step.pass->run(shader, context)) return false;

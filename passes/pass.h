@@ -44,6 +44,7 @@ struct Pass {
   Contract contract;
   std::vector<Option> options;
   std::function<bool(Shader& shader, const PassContext& context)> run;
+  bool rounds_to_nearest = false;  // It counts on that, so it leaves a shader with RoundingModeRTZ alone.
 };
 
 // A pass with its options chosen. The pass must outlive it.

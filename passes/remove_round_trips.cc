@@ -44,7 +44,8 @@ Pass remove_round_trips_pass() {
   return {.name = "remove_round_trips",
           .summary = "Remove a conversion to or from 16 bits that undoes the one before it",
           .contract = {.precision = true},
-          .run = run};
+          .run = run,
+          .rounds_to_nearest = true};
 }
 
 }  // namespace lockstep::passes

@@ -154,7 +154,7 @@ class Trial {
     result_.writes_nothing = before.effects.empty() && before.discarded == kFalse;
     result_.may_be_undefined = !before.facts.empty();
     for (const Space& space : before.memory.touched_since(0)) {
-      if (space.audience != Space::Audience::kNextStage && space.audience != Space::Audience::kEveryone) continue;
+      if (space.is_local() || space.audience == Space::Audience::kWorkgroup) continue;
       for (const Memory::Entry* entry : before.memory.visible(space, kTrue, before.memory.now())) {
         const Node guard = context_.terms[entry->guard];
         const bool is_start = guard.form == Form::kCall && space.name == helper_space().name && entry->time == 0;

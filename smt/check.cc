@@ -9,6 +9,8 @@
 #include <utility>
 
 #include "ir/access.h"
+#include "ir/attributes.h"
+#include "ir/overlap.h"
 #include "smt/attempt.h"
 #include "smt/definedness.h"
 #include "smt/interface/assumed.h"
@@ -72,7 +74,7 @@ struct Explained {
 class Checker {
  public:
   Checker(const Shader& before, const Shader& after, const CheckOptions& options, Budget& budget,
-          std::set<uint32_t> free_constants)
+          std::set<uint32_t> free_constants, const InterfaceChanges& changes)
       : options_(options),
         budget_(budget),
         terms_(budget),
@@ -92,20 +94,22 @@ class Checker {
                   .max_subgroup_size = sizes_.most,
                   .after_narrowing = after_.narrowing},
                  budget),
-        free_constants_(std::move(free_constants)) {}
+        free_constants_(std::move(free_constants)),
+        changes_(changes),
+        granules_(find_granules(std::array{&before, &after})) {}
 
-  CheckResult run(const InterfaceChanges& changes) {
+  CheckResult run() {
     bool ran_out = false;
     try {
-      if (!changes.fault.empty()) refute_interface(changes.fault);
-      if (changes.obstacle.empty() && changes.float_mode.empty()) {
+      if (!changes_.fault.empty()) refute_interface(changes_.fault);
+      if (changes_.obstacle.empty() && changes_.float_mode.empty()) {
         if (!options_.solver_only) budget_.share(kPatienceSeconds, [this] { return search_meanwhile(); });
         if (options_.require_defined) require_defined();
         search();
       } else {
-        result_.reason = changes.obstacle;
+        result_.reason = changes_.obstacle;
         for (const auto step : {&Refuter::try_first, &Refuter::try_more, &Refuter::explore}) test(step);
-        if (!changes.float_mode.empty()) refute_interface(changes.float_mode);
+        if (!changes_.float_mode.empty()) refute_interface(changes_.float_mode);
       }
     } catch (const Counterexample& found) {
       refute(found);
@@ -131,7 +135,7 @@ class Checker {
       result_.assumptions = definedness_->assumptions;
     }
     if (result_.verdict == Verdict::kUnknown || result_.verdict == Verdict::kBounded) {
-      if (stuck_.subject.empty()) stuck_.subject = changes.obstacle.empty() ? "the whole shader" : "the interface";
+      if (stuck_.subject.empty()) stuck_.subject = changes_.obstacle.empty() ? "the whole shader" : "the interface";
       result_.where = diagnose(terms_, stuck_, before_.shader, refuter_.tally(), refuter_.options(), ran_out);
     }
     result_.gains_permission &= result_.verdict == Verdict::kUnknown;
@@ -165,6 +169,16 @@ class Checker {
         buffers_with_several_arrays(before_.shader, after_.shader),
         free_constants_};
     plain.unroll_unmatched = true;
+    // Memory that nobody writes is sound at each width by itself, which is cheaper as long as the two agree.
+    for (const auto& [group, granule] : granules_) {
+      if (granule.is_written || granule.widths_differ) plain.granules[group] = granule.bytes;
+    }
+    for (const Shader* shader : {&before_.shader, &after_.shader}) {
+      plain.has_memory_model |= has_attribute(shader->attributes, kMemoryModelAttribute);
+      for (const auto& variable : shader->variables()) plain.has_addresses |= variable->storage == Storage::kMemory;
+    }
+    plain.halves_round_to_nearest = has_attribute(after_.shader.attributes, cat(kRoundingAttribute, 16));
+    plain.least_coherent = changes_.least_coherent;
     const auto [old_quotients, old_remainders] = count_divisions(before_.shader);
     const auto [new_quotients, new_remainders] = count_divisions(after_.shader);
     plain.expands_remainders = (new_quotients - old_quotients) * (new_remainders - old_remainders) < 0;
@@ -172,8 +186,12 @@ class Checker {
   }
 
   // The other ways to encode, given what the plain one met: those that it asks for, the plain one first.
-  static std::vector<EncodeOptions> called_for(const EncodeOptions& plain, const Attempt& seen) {
+  std::vector<EncodeOptions> called_for(const EncodeOptions& plain, const Attempt& seen) const {
     std::vector<EncodeOptions> ways = {plain};
+    if (plain.granules.size() < granules_.size()) {
+      for (EncodeOptions& by_bytes = ways.emplace_back(plain); const auto& [group, granule] : granules_)
+        by_bytes.granules[group] = granule.bytes;
+    }
     if (plain.expands_remainders) ways.emplace_back(plain).expands_remainders = false;
     if (seen.has_uniform_rewrite) ways.emplace_back(EncodeOptions(ways.back())).rewrite_uniform = true;
     if (seen.has_unmatched_effects) ways.emplace_back(EncodeOptions(ways.back())).merges_effects = true;
@@ -360,6 +378,8 @@ class Checker {
   Stuck stuck_;
   std::optional<DefinednessCheck> definedness_;
   std::set<uint32_t> free_constants_;
+  const InterfaceChanges& changes_;
+  std::map<std::string, Granule> granules_;
   CheckResult result_;
 };
 
@@ -398,7 +418,7 @@ int exit_code(Verdict verdict) {
   return verdict == Verdict::kRefuted ? 1 : 3;
 }
 
-Result<CheckResult> check(const Shader& before, const Shader& after, const CheckOptions& options) {
+Result<CheckResult> check_as_sized(const Shader& before, const Shader& after, const CheckOptions& options) {
   Budget budget(options.timeout_seconds - options.seconds_spent,
                 std::max(1, options.memory_megabytes - options.megabytes_spent), kShallowDepth);
   Result<InterfaceChanges> changes = compare_interfaces(before, after, options.contract);
@@ -411,7 +431,7 @@ Result<CheckResult> check(const Shader& before, const Shader& after, const Check
   bool too_deep = false;
   const auto work = [&] {
     try {
-      result = Checker(before, after, options, budget, assumed->free_constants).run(*changes);
+      result = Checker(before, after, options, budget, assumed->free_constants, *changes).run();
     } catch (const Exhausted& exhausted) {
       budget.share(0, nullptr);
       too_deep = exhausted.cause == Exhausted::Cause::kDepth;
@@ -429,6 +449,8 @@ Result<CheckResult> check(const Shader& before, const Shader& after, const Check
   }
   if (result) {
     result->assumptions.insert_range(result->assumptions.begin(), assumed->words);
+    result->size_constants = assumed->size_constants;
+    result->holds_for_all_sizes = assumed->free_constants == assumed->size_constants;
     result->seconds = budget.elapsed();
   }
   return result;

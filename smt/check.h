@@ -2,14 +2,18 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "ir/contract.h"
 #include "ir/interp/compare/compare.h"
 #include "ir/shader.h"
+#include "ir/specialisation.h"
 #include "ir/target.h"
 #include "smt/where.h"
 #include "support/result.h"
@@ -36,6 +40,8 @@ struct CheckOptions {
   // What reading the shaders has taken of the two limits.
   double seconds_spent = 0;
   int megabytes_spent = 0;
+  // Reads the two shaders again with these values. If it is given, sizes that a proof cannot leave open are sampled.
+  std::function<Result<std::pair<Shader, Shader>>(const Specialisation&)> read_again = {};
 };
 
 struct CheckResult {
@@ -56,6 +62,10 @@ struct CheckResult {
 
   std::optional<Where> where = std::nullopt;  // With unknown and bounded.
 
+  // The ids of the specialisation constants that a size depends on, and whether a proof covers every value of them.
+  std::set<uint32_t> size_constants = {};
+  bool holds_for_all_sizes = true;
+
   // Its counterexample has inputs.
   bool has_run() const { return counterexample && counterexample->kind != Counterexample::Kind::kInterface; }
 };
@@ -67,5 +77,7 @@ std::string out_of_memory(const CheckOptions& options);
 // Fails only on bad input: interfaces that do not match, or an assumption that names nothing, does not fit or
 // contradicts another.
 Result<CheckResult> check(const Shader& before, const Shader& after, const CheckOptions& options = {});
+// The same without CheckOptions::read_again.
+Result<CheckResult> check_as_sized(const Shader& before, const Shader& after, const CheckOptions& options);
 
 }  // namespace lockstep::smt

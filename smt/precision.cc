@@ -121,7 +121,7 @@ class Rule {
   Class of_evaluation(const Instr& instr) const {
     if (instr.op == Op::kStore) {
       const Storage storage = instr.variable->storage;
-      const bool is_private = storage != Storage::kBuffer && storage != Storage::kShared;
+      const bool is_private = storage == Storage::kLocal || storage == Storage::kOutput || storage == Storage::kImage;
       return is_private && instr.srcs().back().type().bits == 32 ? of_memory(instr) : kHigh;
     }
     if (!instr.type.is_bool()) return classes_[instr.id()];

@@ -180,7 +180,16 @@ class Examination {
       alike.name = "its output";
       alike.is_validated = false;
       const Result<Shader> after = import(compilation.output, alike);
-      return after ? check(*entry.shader, *after, options_for(*entry.shader)) : not_checked(after.error(), "invalid");
+      smt::CheckOptions options = options_for(*entry.shader);
+      options.read_again = [&](const Specialisation& values) {
+        for (const auto& [id, value] : values) alike.specialisation[id] = value;
+        return spirv::import_module(input_, alike).and_then([&](Shader old) {
+          return spirv::import_module(compilation.output, alike).transform([&](Shader now) {
+            return std::pair(std::move(old), std::move(now));
+          });
+        });
+      };
+      return after ? check(*entry.shader, *after, options) : not_checked(after.error(), "invalid");
     });
   }
 

@@ -40,6 +40,8 @@ class CheckCommand : public Command {
     if (!after && !after.error().unsupported) return std::unexpected(after.error());
     if (!before || !after) return report_unsupported(before ? after.error() : before.error());
 
+    if (!before_path_.ends_with(".ssa") && !after_path_.ends_with(".ssa"))
+      check_.read_again = [this](const Specialisation& values) { return read_again(values); };
     const Result<smt::CheckResult> result = smt::check(*before, *after, limits->left(check_));
     limits.reset();
     if (!result && result.error().unsupported) return report_unsupported(result.error());
@@ -60,6 +62,16 @@ class CheckCommand : public Command {
 
  private:
   std::string title() const { return cat(before_path_, " against ", after_path_); }
+
+  Result<std::pair<Shader, Shader>> read_again(const Specialisation& values) const {
+    LoadOptions loading = loading_;
+    for (const auto& [id, value] : values) loading.specialisation[id] = value;
+    return load_shader(before_path_, loading).and_then([&](Shader before) {
+      return load_shader(after_path_, loading).transform([&](Shader after) {
+        return std::pair(std::move(before), std::move(after));
+      });
+    });
+  }
 
   Result<int> report_unsupported(const Error& error) {
     return report_unchecked({.verdict = smt::Verdict::kUnsupported, .reason = error.message});

@@ -177,7 +177,7 @@ Shader as_written(const Shader& shader, const Properties& device) {
   Shader copy = shader.clone();
   copy.open_denormals = copy.open_reduction_order = true;
   copy.open_reconvergence = !device.maximal_reconvergence;
-  std::erase_if(copy.attributes, [](const Attribute& entry) { return entry.name != spirv::kMemoryModelAttribute; });
+  std::erase_if(copy.attributes, [](const Attribute& entry) { return entry.name != kMemoryModelAttribute; });
   for (const auto& variable : copy.variables()) {
     variable->precision = Precision::kNone;
     drop_precision(variable->type);

@@ -38,6 +38,7 @@ Rule rule_of(const Instr& instr) {
     case OpClass::kCall:
     case OpClass::kDerivative:
     case OpClass::kSignal:
+    case OpClass::kPipeline:
       return Rule::kDivergent;
     default:
       return Rule::kAsSources;

@@ -22,7 +22,8 @@ bool has_relaxed_field(const DataType& type) {
 bool is_always_high(const Instr& instr) {
   if (instr.op == Op::kTexture) return info(instr.message).asks_shape();
   if (instr.is(OpClass::kMemory)) return instr.op != Op::kLoad;
-  return instr.info().has(kHighp) || instr.is(OpClass::kLane) || instr.is(OpClass::kSubgroup);
+  return instr.info().has(kHighp) || instr.is(OpClass::kLane) || instr.is(OpClass::kSubgroup) ||
+         instr.is(OpClass::kPipeline);
 }
 
 PrecisionClass declared(Precision precision, bool is_unsigned = false) {

@@ -21,6 +21,13 @@ Word remainder(Prim rounding, Word a, Word b) { return fadd(a, fneg(fmul(b, appl
 
 Word quantize(Word a) { return fconvert(flush(fconvert(a, 16)), 32); }
 
+// Whichever way the conversion rounds, a result that has grown is one step too far from zero.
+Word toward_zero(Word a, int width) {
+  const Strictly strictly(*a.domain);
+  const Word near = fconvert(a, width);
+  return near - zext(flt(fabs(a), fabs(fconvert(near, a.width))), width);
+}
+
 Word divides(Word a, Word b) { return ~eq(b, 0) & ~(eq(a, sign_bit(a.width)) & eq(b, ~uint64_t{0})); }
 
 Word signed_modulo(Word a, Word b) {

@@ -34,6 +34,30 @@ class ConstantDomain final : public Domain {
 
 }  // namespace
 
+Word evaluate_size(Domain& domain, std::span<const SizeStep> steps,
+                   const std::function<Word(const Variable&)>& constant) {
+  std::vector<Words> stack;
+  for (const SizeStep& step : steps) {
+    Words value;
+    if (step.arity() != 0) {
+      value = evaluate_alu({.op = step.op, .type = step.type}, std::span(stack).last(step.arity()));
+    } else {
+      value[0] = step.op == Op::kLoad ? constant(*step.constant) : domain.constant(step.type.bits, step.number);
+    }
+    stack.resize(stack.size() - step.arity());
+    stack.push_back(value);
+  }
+  return stack[0][0];
+}
+
+std::optional<uint64_t> default_size(std::span<const SizeStep> steps) {
+  ConstantDomain domain;
+  const Word size = evaluate_size(domain, steps, [&](const Variable& constant) {
+    return domain.constant(constant.type.value.bits, constant.default_value);
+  });
+  return domain.single_valued() ? std::optional(domain.value(size)) : std::nullopt;
+}
+
 std::optional<Bits> fold_constants(const Instr& instr) {
   if (!instr.is(OpClass::kAlu) && instr.op != Op::kVec) return std::nullopt;
   for (const Operand& source : instr.srcs()) {

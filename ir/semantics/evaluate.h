@@ -2,12 +2,14 @@
 #pragma once
 
 #include <array>
+#include <functional>
 #include <optional>
 #include <span>
 
 #include "ir/instr.h"
 #include "ir/sampler.h"
 #include "ir/semantics/domain.h"
+#include "ir/sizes.h"
 
 namespace lockstep {
 
@@ -36,6 +38,11 @@ Word can_divide(Op op, Word a, Word b);
 
 // The result of an ALU instruction or vec whose sources are all constants, if it has exactly one.
 std::optional<Bits> fold_constants(const Instr& instr);
+
+// The value of a size's formula, given those of its specialisation constants; and the same for their defaults.
+Word evaluate_size(Domain& domain, std::span<const SizeStep> steps,
+                   const std::function<Word(const Variable&)>& constant);
+std::optional<uint64_t> default_size(std::span<const SizeStep> steps);
 
 // What a sampler message asks for, once the target has decoded it. A texel is an unknown function of this, of the
 // texture and sampler variables, of `channel`, and for implicit_lod of u, v and r in the rest of the quad.

@@ -29,7 +29,7 @@ int widths_with(const ShaderInfo& shader, std::string_view mode) {
 // only for what they do with a NaN, so they are taken to be bound too.
 bool respects_preserve_mode(const Instr& instr) {
   using enum Op;
-  constexpr std::array kBound = {kFadd, kFsub, kFmul, kFdiv, kF2f16, kF2f32, kF2f64, kF2fmp};
+  constexpr std::array kBound = {kFadd, kFsub, kFmul, kFdiv, kF2f16, kF2f16Rtz, kF2f16Rtne, kF2f32, kF2f64, kF2fmp};
   if (instr.op == kFmin || instr.op == kFmax || instr.op == kFsat) return !instr.has(kOpenNan);
   return !instr.is(OpClass::kAlu) || instr.type.is_bool() || std::ranges::contains(kBound, instr.op);
 }
@@ -38,9 +38,10 @@ bool respects_preserve_mode(const Instr& instr) {
 
 FloatRules::FloatRules(const ShaderInfo& shader, bool is_vulkan) : shader_(shader), is_vulkan_(is_vulkan) {
   if (shader.open_denormals) open_denormals_ = kAllWidths & ~widths_with(shader, kDenormalsAttribute);
+  toward_zero_ = widths_with(shader, kTowardZeroAttribute);
   if (!is_vulkan) return;
   preserved_ = widths_with(shader, kPreserveAttribute);
-  open_rounding_ = kAllWidths & ~widths_with(shader, kRoundingAttribute);
+  open_rounding_ = kAllWidths & ~widths_with(shader, kRoundingAttribute) & ~toward_zero_;
   has_masks_ = widths_with(shader, kDefaultMaskAttribute) != 0;
 }
 

@@ -20,6 +20,8 @@ class FloatRules {
   int open_denormals() const { return open_denormals_; }
   // Those at which a result between two floats may round to either.
   int open_rounding() const { return open_rounding_; }
+  // Those at which it rounds toward zero.
+  int toward_zero() const { return toward_zero_; }
   // Which of kMayIgnoreSpecials an instruction has that only moves floats of this width, such as a store.
   Permissions of_moves(int width) const;
   // Its permissions come from FPFastMathMode, where only the user of a product needs leave to fuse it.
@@ -32,6 +34,7 @@ class FloatRules {
   int preserved_ = 0;
   int open_denormals_ = 0;
   int open_rounding_ = 0;
+  int toward_zero_ = 0;
 };
 
 // SPIR-V's FPFastMathMode as permissions, and back.

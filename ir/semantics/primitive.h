@@ -72,6 +72,12 @@ constexpr bool is_opaque(Prim prim) { return has(prim, PrimInfo::kOpaque); }
 constexpr bool is_float_arithmetic(Prim prim) { return is_float(prim) && !moves_bits(prim); }
 constexpr bool is_float_comparison(Prim prim) { return takes_float(prim) && has(prim, PrimInfo::kCompares); }
 
+// Whether RoundingModeRTZ decides its result, and then that result.
+constexpr bool follows_rounding_mode(Prim prim, int width, int source_width) {
+  return rounds(prim) || (prim == Prim::kFConvert && width < source_width);
+}
+uint64_t compute_toward_zero(Prim prim, int width, int source_width, uint64_t a, uint64_t b, uint64_t c);
+
 // out[i] = prim(a[i], b[i], c[i]) for `count` lanes. `width` is the result's and `source_width` is a's.
 // Sources that the primitive does not take may be null.
 void compute_lanes(Prim prim, int width, int source_width, size_t count, uint64_t* out, const uint64_t* a,

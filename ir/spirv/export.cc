@@ -13,6 +13,7 @@ Words translate(Shader shader, const ExportOptions& options) {
     refuse("exporting a copy of a whole array whose length is a specialisation constant");
   }
   for (const auto& function : shader.functions()) legalize_operations(*function);
+  legalize_for_modes(shader);
   safeguard(shader);
   legalize_jumps(shader, options.like_front_end);
   for (const auto& function : shader.functions()) remove_unused(*function);

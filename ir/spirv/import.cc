@@ -52,6 +52,15 @@ void check_residency_codes(const Context& c) {
   }
 }
 
+void remove_uncalled_builtins(Shader& shader) {
+  std::set<const Function*> unused;
+  for (const auto& function : shader.functions().subspan(1)) unused.insert(function.get());
+  for (const auto& function : unused.empty() ? decltype(shader.functions())() : shader.functions()) {
+    for (const Instr* instr : function->instructions()) unused.erase(instr->callee);
+  }
+  for (const Function* function : unused) shader.remove_function(function);
+}
+
 // Those that a pipeline's layout must provide.
 std::set<Variable*> used_variables(const Shader& shader) {
   constexpr std::array kBound = {Storage::kUniform, Storage::kPush,    Storage::kBuffer,
@@ -65,21 +74,22 @@ std::set<Variable*> used_variables(const Shader& shader) {
   return used;
 }
 
-Result<Shader> translate(std::span<const uint32_t> words, const ImportOptions& options) {
-  const Module module(words, options.lines, options.specialisation);
-  const Result<const Inst*> entry = choose_entry(module, options);
-  if (!entry) return std::unexpected(entry.error());
+// Nothing if `choices` has learnt something, so that it has to be done again.
+std::optional<Shader> try_to_translate(const Module& module, const Inst& entry, const std::string& source_name,
+                                       Choices& choices) {
   Shader shader;
-  shader.source_name = module.source_name().empty() ? options.name : module.source_name();
-  import_features(module, **entry, shader);
-  Context c(module, **entry, shader);
-  import_body(c, (**entry)[1]);
+  shader.source_name = source_name;
+  import_features(module, entry, shader);
+  Context c(module, entry, shader, choices);
+  import_body(c, entry[1]);
+  c.mark_plain_accesses();
   const std::set<Variable*> statically_used = used_variables(shader);
 
   // An index that was a local may turn out to be a constant, which frees another local.
   constexpr int kRounds = 4;
   for (int round = 0; round < kRounds && promote_locals(shader, Promote::kAll); ++round)
     look_through_vectors(shader.entry());
+  if (choices.learn()) return std::nullopt;
   c.settle_guards();
   thread_jumps(shader);
   recognise_idioms(shader.entry());
@@ -90,6 +100,7 @@ Result<Shader> translate(std::span<const uint32_t> words, const ImportOptions& o
   for (Variable* variable : statically_used) {
     if (!still_used.contains(variable)) variable->attributes.push_back({std::string(kDeadUseAttribute)});
   }
+  remove_uncalled_builtins(shader);
   c.controls.finish();
   c.interface.finish();
   if (const std::optional<Violation> violation = find_violation(shader)) {
@@ -97,6 +108,20 @@ Result<Shader> translate(std::span<const uint32_t> words, const ImportOptions& o
     refuse(cat("a use of ", where, " that the IR cannot hold: ", violation->message));
   }
   return shader;
+}
+
+Result<Shader> translate(std::span<const uint32_t> words, const ImportOptions& options) {
+  constexpr int kMostTries = 32;
+  const Module module(words, options.lines, options.specialisation);
+  const Result<const Inst*> entry = choose_entry(module, options);
+  if (!entry) return std::unexpected(entry.error());
+  Choices choices;
+  for (int tries = 0; tries < kMostTries; ++tries) {
+    const std::string& source_name = module.source_name().empty() ? options.name : module.source_name();
+    if (std::optional<Shader> shader = try_to_translate(module, **entry, source_name, choices))
+      return std::move(*shader);
+  }
+  refuse("a very long chain of choices between pointers");
 }
 
 }  // namespace

@@ -173,6 +173,35 @@ const Interpolation* interpolation_of(const Instr& instr) {
   return found == std::end(kInterpolations) ? nullptr : found;
 }
 
+std::span<const spv::ExecutionModel> execution_models() {
+  using enum spv::ExecutionModel;
+  static constexpr spv::ExecutionModel kModels[] = {
+      GLCompute, Vertex,           Fragment,        TessellationControl, TessellationEvaluation, Geometry, TaskEXT,
+      MeshEXT,   RayGenerationKHR, IntersectionKHR, AnyHitKHR,           ClosestHitKHR,          MissKHR,  CallableKHR};
+  return kModels;
+}
+
+std::span<const Twin> pipeline_twins() {
+  static constexpr Twin kTwins[] = {
+      {Code::OpEmitVertex, Op::kEmitVertex},
+      {Code::OpEndPrimitive, Op::kEndPrimitive},
+      {Code::OpEmitStreamVertex, Op::kEmitVertex},
+      {Code::OpEndStreamPrimitive, Op::kEndPrimitive},
+      {Code::OpSetMeshOutputsEXT, Op::kSetMeshOutputs},
+      {Code::OpEmitMeshTasksEXT, Op::kEmitMeshTasks},
+      {Code::OpTraceRayKHR, Op::kTraceRay},
+      {Code::OpTraceNV, Op::kTraceRay},
+      {Code::OpExecuteCallableKHR, Op::kExecuteCallable},
+      {Code::OpExecuteCallableNV, Op::kExecuteCallable},
+      {Code::OpReportIntersectionKHR, Op::kReportIntersection},
+      {Code::OpIgnoreIntersectionKHR, Op::kIgnoreIntersection},
+      {Code::OpTerminateRayKHR, Op::kTerminateRay},
+      {Code::OpBeginInvocationInterlockEXT, Op::kBeginInterlock},
+      {Code::OpEndInvocationInterlockEXT, Op::kEndInterlock},
+  };
+  return kTwins;
+}
+
 std::span<const spv::Dim> dimensions() {
   using enum spv::Dim;
   static constexpr spv::Dim kDimensions[] = {Dim1D, Dim2D, Dim3D, Cube, Rect, Buffer, SubpassData};

@@ -60,12 +60,15 @@ std::span<const ExtendedTwin> extended_twins();
 // Interpolating an input anew is a call to a builtin without a body, named by one of these and the input's address. Its
 // arguments are the input, the fragment's position, and the instruction's own operand if it has one.
 struct Interpolation {
-  GLSLstd450 code;
+  uint32_t code;
   std::string_view prefix;
+  std::string_view set = "GLSL.std.450";
 };
-inline constexpr Interpolation kInterpolations[] = {{GLSLstd450InterpolateAtCentroid, "interpolate_at_centroid_"},
-                                                    {GLSLstd450InterpolateAtSample, "interpolate_at_sample_"},
-                                                    {GLSLstd450InterpolateAtOffset, "interpolate_at_offset_"}};
+inline constexpr Interpolation kInterpolations[] = {
+    {GLSLstd450InterpolateAtCentroid, "interpolate_at_centroid_"},
+    {GLSLstd450InterpolateAtSample, "interpolate_at_sample_"},
+    {GLSLstd450InterpolateAtOffset, "interpolate_at_offset_"},
+    {1, "interpolate_at_vertex_", "SPV_AMD_shader_explicit_vertex_parameter"}};
 // Null unless it is such a call.
 const Interpolation* interpolation_of(const Instr& instr);
 
@@ -75,6 +78,11 @@ struct LaneTwin {
   Op op;
 };
 std::span<const LaneTwin> lane_twins();
+
+// The execution model of each Stage, in order.
+std::span<const spv::ExecutionModel> execution_models();
+// These take the same operands, and then any payload.
+std::span<const Twin> pipeline_twins();
 
 // The SPIR-V dimension of each Dimension, in order.
 std::span<const spv::Dim> dimensions();
@@ -96,7 +104,6 @@ inline constexpr std::string_view kVersionAttribute = "spirv.version";  // The m
 inline constexpr std::string_view kEntryAttribute = "spirv.entry";
 inline constexpr std::string_view kCapabilitiesAttribute = "spirv.capabilities";
 inline constexpr std::string_view kExtensionsAttribute = "spirv.extensions";
-inline constexpr std::string_view kMemoryModelAttribute = "VulkanMemoryModel";
 // Followed by an instruction's kExact and kPreserve bits, this holds the FPFastMathMode that they stand for.
 // Only shaders stored by release 1 have it.
 inline constexpr std::string_view kFastMathAttribute = "FPFastMathMode.";

@@ -155,9 +155,10 @@ class Parser {
       return type;
     }
     const Token& start = tokens_.peek();
-    if (start.is("[") || tokens_.accept("matrix") || tokens_.accept("descriptors")) {
+    if (start.is("[") || tokens_.accept("matrix") || tokens_.accept("descriptors") || tokens_.accept("vertices")) {
       type.shape = start.is("matrix") ? Shape::kMatrix : Shape::kArray;
       if (start.is("descriptors")) type.stride = kDescriptorStride;
+      if (start.is("vertices")) type.stride = kVertexStride;
       tokens_.expect("[");
       type.parts.push_back(parse_data_type(depth + 1));
       if (tokens_.accept(",")) type.length = tokens_.expect_number(UINT32_MAX);

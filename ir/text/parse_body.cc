@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "ir/access.h"
+#include "ir/pipeline.h"
 #include "ir/text/parse_operand.h"
 #include "support/strings.h"
 
@@ -22,8 +23,9 @@ std::vector<std::string_view> names_in(const Table& table) {
 // The result type where the text gives none.
 Type infer_result(const Instr& instr, Type stored) {
   const OpInfo& entry = instr.info();
+  if (instr.callee != nullptr) return instr.callee->return_type;
   if (instr.is(OpClass::kMemory)) return instr.op == Op::kStore || instr.op == Op::kAtomicStore ? kVoid : stored;
-  if (instr.op == Op::kCall) return instr.callee->return_type;
+  if (const PipelineOp* pipeline = find_pipeline_op(instr.op)) return pipeline->result;
   if (instr.op == Op::kMbcnt) return kI32;
   if (instr.op == Op::kVec && instr.num_srcs() >= 1 && instr.num_srcs() <= kMaxComponents) {
     return instr.src(0).type().with_components(static_cast<int>(instr.num_srcs()));
@@ -213,10 +215,11 @@ class BodyParser {
     instr.variable = parse_variable();
     const bool image = instr.variable->storage == Storage::kImage;
     const DataType* type = &instr.variable->type;
+    const bool by_address = instr.variable->storage == Storage::kMemory;
     bool component = false;
     const auto step = [&](const Operand& index) {
       instr.add_src(index);
-      component = type->shape == Shape::kValue;
+      component = type->shape == Shape::kValue && !by_address;
       const uint64_t part = type->shape == Shape::kStruct && index.def->is_const() ? index.constant_bits()[0] : 0;
       if (part < type->parts.size()) type = &type->parts[part];
     };
@@ -226,7 +229,7 @@ class BodyParser {
         continue;
       }
       do {
-        step(operands_.resolve(operands_.parse_source(), kI32));
+        step(operands_.resolve(operands_.parse_source(), by_address ? kI64 : kI32));
       } while (tokens_.accept(","));
       tokens_.expect("]");
     }
@@ -257,10 +260,26 @@ class BodyParser {
     return sources;
   }
 
+  Sources parse_variable_and_list(Instr& instr) {
+    if (instr.op == Op::kForeignAccess) {
+      parse_path(instr);
+    } else if (instr.op != Op::kCall && tokens_.at(kGlobal)) {
+      instr.variable = parse_variable();
+    }
+    return instr.variable == nullptr || tokens_.accept(",") ? operands_.parse_list() : Sources();
+  }
+
   void parse_arguments(Instr& instr) {
     Sources sources;
     Type stored;
-    if (instr.is(OpClass::kMemory)) {
+    if (instr.op == Op::kCall || instr.op == Op::kForeign || instr.op == Op::kForeignAccess) {
+      instr.callee = look_up(declarations_.functions, tokens_.expect(kWord, "a function"), "");
+      tokens_.expect("(");
+      sources = parse_variable_and_list(instr);
+      tokens_.expect(")");
+    } else if (instr.is(OpClass::kPipeline)) {
+      sources = parse_variable_and_list(instr);
+    } else if (instr.is(OpClass::kMemory)) {
       stored = parse_path(instr);
       if (tokens_.accept(",")) sources = operands_.parse_list();
       const size_t values =
@@ -270,11 +289,6 @@ class BodyParser {
                cat(instr.info().name, " takes ", values, values == 1 ? " value" : " values", " after its variable"));
     } else if (instr.op == Op::kTexture) {
       sources = parse_slots(instr);
-    } else if (instr.op == Op::kCall) {
-      instr.callee = look_up(declarations_.functions, tokens_.expect(kWord, "a function"), "");
-      tokens_.expect("(");
-      sources = operands_.parse_list();
-      tokens_.expect(")");
     } else {
       sources = operands_.parse_list();
     }
@@ -342,6 +356,10 @@ bool accept_instr_option(Tokens& tokens, InstrData& data) {
   for (const auto& [word, member] : kInstrNumbers) {
     if (!tokens.accept_key(word)) continue;
     data.*member = tokens.expect_number(UINT8_MAX);
+    return true;
+  }
+  if (tokens.accept_key("align")) {
+    data.alignment = tokens.expect_number(UINT32_MAX);
     return true;
   }
   if (!tokens.accept_key("pattern")) return tokens.accept_precision(data.precision);

@@ -39,7 +39,13 @@ void append_type(std::string& out, const DataType& type, const DataType& usual) 
     out += word;
     if (type.value.is_void()) return;
   } else {
-    out += type.shape == Shape::kMatrix ? "matrix[" : type.stride == kDescriptorStride ? "descriptors[" : "[";
+    if (type.shape == Shape::kMatrix) {
+      out += "matrix[";
+    } else {
+      out += type.stride == kDescriptorStride                                ? "descriptors["
+             : usual.stride == kVertexStride && type.stride == kVertexStride ? "vertices["
+                                                                             : "[";
+    }
     append_type(out, type.parts[0], usual.parts[0]);
     if (type.length != 0) append(out, ", ", type.length);
     out += ']';

@@ -27,6 +27,7 @@ void append_options(std::string& out, const InstrData& instr) {
   for (const auto& [word, member] : kInstrNumbers) {
     if (instr.*member != 0) append(out, ' ', word, '=', instr.*member);
   }
+  if (instr.alignment != 0) append(out, " align=", instr.alignment);
   if (instr.pattern != 0) append(out, " pattern=", hex(instr.pattern));
 }
 
@@ -161,7 +162,7 @@ class FunctionPrinter {
         append(out_, '.', kComponentLetters[value]);
       } else {
         out_ += is_image && i != 0 ? ", " : "[";
-        print_operand(index, kI32);
+        print_operand(index, instr.variable->storage == Storage::kMemory ? kI64 : kI32);
         if (!is_image || i + 1 == count) out_ += ']';
       }
       if (!type->parts.empty()) type = &type->parts[field ? value : 0];
@@ -187,7 +188,7 @@ class FunctionPrinter {
       if (has_path && variable == instr.variable) print_indices(instr);
     }
     for (const uint32_t i : order) {
-      const Type inferred = literal_type(context, i);
+      const Type inferred = literal_type(context, has_path ? i - index_count(instr) : i);
       const bool is_slot = instr.op == Op::kTexture && i < slot_count(instr.message);
       const size_t start = out_.size();
       out_ += std::exchange(separator, ", ");

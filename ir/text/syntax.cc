@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ir/pipeline.h"
 #include "ir/validate/typing.h"
 
 namespace lockstep::text {
@@ -32,8 +33,7 @@ Type signature_type(const LiteralContext& context, size_t index) {
 }  // namespace
 
 bool has_location(const Variable& variable) {
-  const bool interface = variable.storage == Storage::kInput || variable.storage == Storage::kOutput;
-  return variable.storage == Storage::kSpec || (interface && variable.builtin.empty());
+  return variable.storage == Storage::kSpec || (variable.is_varying() && variable.builtin.empty());
 }
 
 bool has_binding(const Variable& variable) {
@@ -64,7 +64,13 @@ Instr* plain_target(Op jump, Instr* construct) {
 Type literal_type(const LiteralContext& context, size_t index) {
   const InstrData& instr = context.instr;
   if (!info(instr.op).signature.empty()) return signature_type(context, index);
+  if (instr.callee != nullptr) {
+    const std::span<Instr* const> params = instr.callee->params();
+    return index < params.size() ? params[index]->type : kVoid;
+  }
   if (info(instr.op).op_class == OpClass::kMemory) return context.stored;
+  if (const PipelineOp* entry = find_pipeline_op(instr.op))
+    return index < entry->parameters.size() ? entry->parameters[index].type : kVoid;
   switch (instr.op) {
     case Op::kPhi:
       return instr.type;
@@ -73,9 +79,6 @@ Type literal_type(const LiteralContext& context, size_t index) {
       const auto typed = std::ranges::find_if_not(context.known, &Type::is_void);
       return typed != context.known.end() ? *typed : kVoid;
     }
-    case Op::kCall:
-      return instr.callee != nullptr && index < instr.callee->params().size() ? instr.callee->params()[index]->type
-                                                                              : kVoid;
     case Op::kTexture:
       return is_integer_slot(instr, index) ? kI32 : kF32;
     case Op::kReturn:

@@ -13,8 +13,9 @@ namespace lockstep::text {
 
 // Each list is in the order of its enumeration; the flags in that of their bits.
 using Words = std::span<const std::string_view>;
-inline constexpr auto kStorageWords = std::to_array<std::string_view>(
-    {"input", "output", "local", "uniform", "push", "spec", "buffer", "shared", "texture", "sampler", "image"});
+inline constexpr auto kStorageWords =
+    std::to_array<std::string_view>({"input", "output", "local", "uniform", "push", "spec", "buffer", "shared",
+                                     "texture", "sampler", "image", "group_output", "payload", "memory"});
 inline constexpr auto kStageWords = std::to_array<std::string_view>(
     {"compute", "vertex", "fragment", "tess_control", "tess_evaluation", "geometry", "task", "mesh", "ray_generation",
      "intersection", "any_hit", "closest_hit", "miss", "callable"});
@@ -24,7 +25,7 @@ inline constexpr auto kDimensionWords =
     std::to_array<std::string_view>({"1d", "2d", "3d", "cube", "rect", "buffer", "subpass"});
 inline constexpr auto kFlagWords = std::to_array<std::string_view>(
     {"exact", "preserve", "flush", "open_nan", "unsigned", "fetch_inactive", "nonuniform", "packed_layer", "mlod_in_ai",
-     "residency", "nonuniform_index", "nonuniform_sampler_index"});
+     "residency", "nonuniform_index", "nonuniform_sampler_index", "non_private", "coherent", "plain"});
 inline constexpr auto kFastMathWords =
     std::to_array<std::string_view>({"allow_contract", "allow_reassociate", "allow_reciprocal", "allow_transform",
                                      "allow_formula", "no_nan", "no_inf", "no_signed_zero"});
@@ -49,7 +50,8 @@ inline constexpr auto kVariableSwitches =
                                           {"multisampled", &Variable::multisampled},
                                           {"aliased", &Variable::aliased},
                                           {"volatile", &Variable::is_volatile},
-                                          {"pinned", &Variable::pinned}});
+                                          {"pinned", &Variable::pinned},
+                                          {"zeroed", &Variable::zeroed}});
 inline constexpr auto kVariableNumbers = std::to_array<Field<Variable, uint32_t>>({{"location", &Variable::location},
                                                                                    {"component", &Variable::component},
                                                                                    {"set", &Variable::set},

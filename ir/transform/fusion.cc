@@ -116,7 +116,7 @@ std::set<const Variable*> indexed_by_iteration(const Shader& shader, const std::
   }
   std::set<const Variable*> variables;
   for (const auto& [variable, indices] : common) {
-    if (!indices.empty() && !variable->aliased) variables.insert(variable);
+    if (!indices.empty() && !variable->aliased && !variable->may_overlap()) variables.insert(variable);
   }
   return variables;
 }
@@ -139,7 +139,8 @@ class Footprint {
                const auto& [variable, is_written] = entry;
                if (!is_written && part->op != Op::kStore) return false;
                if (variable == part->variable) return !exempt.contains(variable);
-               return (variable->aliased && part->variable->aliased) || variable->space() == part->variable->space();
+               return (variable->may_overlap() && part->variable->may_overlap()) ||
+                      variable->space() == part->variable->space();
              });
     });
   }

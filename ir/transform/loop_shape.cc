@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "ir/access.h"
+#include "ir/coherence.h"
+#include "ir/sizes.h"
 
 namespace lockstep {
 
@@ -34,7 +36,9 @@ Instr* exit_test(const Instr& loop) {
 Together must_stay_together(Instr& instr) {
   Together most = Together::kNone;
   for (const Instr* part : with_contents(instr)) {
-    if (part->op == Op::kBarrier) return Together::kWorkgroup;
+    if (part->op == Op::kBarrier || part->op == Op::kForeignAccess ||
+        (part->is(OpClass::kPipeline) && part->info().has(kConvergent)))
+      return Together::kWorkgroup;
     if (part->op == Op::kCall && part->callee->has_body()) {
       for (Instr& inner : part->callee->body()) most = std::max(most, must_stay_together(inner));
     }
@@ -49,10 +53,12 @@ Together must_stay_together(Instr& instr) {
 }
 
 bool is_ever_written(const Shader& shader, const Variable& variable) {
-  if (variable.is_volatile || variable.aliased) return true;
+  if (variable.is_volatile || variable.aliased || variable.may_overlap()) return true;
   return variable.is_writable() && std::ranges::any_of(shader.functions(), [&](const auto& function) {
            return std::ranges::any_of(function->instructions(), [&](const Instr* instr) {
-             return instr->is(OpClass::kMemory) && instr->info().has(kEffect) &&
+             if (instr->is(OpClass::kPipeline)) return variable.storage != Storage::kLocal;
+             return instr->is(OpClass::kMemory) &&
+                    (instr->info().has(kEffect) || !coherence_of(shader, *instr).is_private) &&
                     instr->variable->space() == variable.space();
            });
          });
@@ -63,7 +69,7 @@ bool is_pure(const Shader& shader, const Instr& instr) {
   if (instr.op != Op::kLoad) return (instr.is(OpClass::kAlu) || instr.op == Op::kVec) && !instr.info().has(kDivisionOp);
   const Variable& variable = *instr.variable;
   return variable.storage != Storage::kImage && variable.builtin != "HelperInvocation" &&
-         resolve_access(instr)->steps.empty() && !is_ever_written(shader, variable);
+         resolve_access(instr)->steps.empty() && !has_sized_array(variable) && !is_ever_written(shader, variable);
 }
 
 }  // namespace lockstep

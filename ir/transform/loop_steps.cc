@@ -181,6 +181,7 @@ class Stepper {
   Together together() const {
     const bool may_wait = std::ranges::any_of(with_contents(loop_), [](const Instr* instr) {
       if (instr->op == Op::kCall) return instr->callee->has_body() && !instr->callee->is_builtin;
+      if (instr->is(OpClass::kPipeline)) return !instr->uses().empty();
       return instr->is(OpClass::kMemory) && !instr->uses().empty() &&
              (instr->op != Op::kLoad || instr->variable->is_volatile);
     });

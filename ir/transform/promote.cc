@@ -13,6 +13,7 @@
 #include "ir/access.h"
 #include "ir/attributes.h"
 #include "ir/builder.h"
+#include "ir/sizes.h"
 
 namespace lockstep {
 namespace {
@@ -268,8 +269,11 @@ void remove_trivial_phis(Function& function) {
 
 bool promote_locals(Shader& shader, Promote which) {
   std::vector<bool> chosen;
+  // An index that is within the default length of an array need not be within every other.
+  const bool sizes_are_fixed = has_attribute(shader.attributes, kUnrolledAttribute);
   for (const auto& variable : shader.variables()) {
     chosen.push_back(variable->storage == Storage::kLocal && !variable->is_volatile &&
+                     (sizes_are_fixed || !has_sized_array(*variable)) &&
                      (which == Promote::kAll || has_attribute(variable->attributes, kTemporaryAttribute)));
   }
   for (const auto& function : shader.functions()) {

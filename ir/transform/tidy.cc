@@ -4,6 +4,7 @@
 
 #include "ir/access.h"
 #include "ir/builder.h"
+#include "ir/foreign.h"
 #include "ir/sampler.h"
 
 namespace lockstep {
@@ -82,6 +83,8 @@ bool is_removable(const Instr& instr) {
     const Result<Access> access = resolve_access(instr);
     return access && access->steps.empty();
   }
+  if (instr.op == Op::kCall) return !instr.callee->has_body();
+  if (instr.op == Op::kForeign || instr.op == Op::kForeignAccess) return (instr.pattern & kOnlyResult) != 0;
   if (instr.op == Op::kTexture) {
     return !instr.variable->is_descriptor_array() &&
            (instr.sampler == nullptr || !instr.sampler->is_descriptor_array());

@@ -2,8 +2,11 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 #include "ir/access.h"
+#include "ir/coherence.h"
+#include "ir/pipeline.h"
 #include "ir/sampler.h"
 #include "support/strings.h"
 
@@ -128,7 +131,7 @@ Fault mask_fault(const Instr& instr) {
 
 Fault atomic_fault(const Instr& instr, Type type) {
   const Storage storage = instr.variable->storage;
-  if (storage != Storage::kBuffer && storage != Storage::kShared && storage != Storage::kImage) {
+  if (semantics_of(*instr.variable) == 0 || storage == Storage::kUniform) {
     return "an atomic needs a buffer, shared memory or an image";
   }
   if (type.components != 1 || type.is_bool()) return "an atomic needs an integer or float scalar";
@@ -139,6 +142,15 @@ Fault atomic_fault(const Instr& instr, Type type) {
   return cat("cannot combine ", to_string(type), " by ", reduction.name);
 }
 
+Fault call_fault(const Instr& call) {
+  if (call.op != Op::kCall && call.callee->has_body()) return "needs a builtin without a body";
+  const auto params = call.callee->params();
+  const size_t first = call.op == Op::kForeignAccess ? index_count(call) : 0;
+  Fault fault = expect_count(call, first + params.size());
+  for (size_t i = 0; i < params.size() && fault.empty(); ++i) fault = expect_source(call, first + i, params[i]->type);
+  return fault.empty() ? expect_result(call, call.callee->return_type) : fault;
+}
+
 Fault memory_fault(const Instr& instr) {
   const Variable& variable = *instr.variable;
   if (variable.storage == Storage::kTexture || variable.storage == Storage::kSampler) {
@@ -147,7 +159,15 @@ Fault memory_fault(const Instr& instr) {
   const Result<Access> access = resolve_access(instr);
   if (!access) return access.error().message;
   if (instr.op == Op::kArrayLength && variable.storage == Storage::kImage) return "an image has no array length";
-  if (instr.op == Op::kStore && !variable.is_writable()) return cat("'", variable.name, "' is read-only");
+  if (instr.op == Op::kArrayLength && variable.storage == Storage::kMemory) return "memory has no array length";
+  if ((instr.op == Op::kStore || (instr.op == Op::kForeignAccess && may_write(instr))) && !variable.is_writable())
+    return cat("'", variable.name, "' is read-only");
+  if (instr.alignment != 0 && (variable.storage != Storage::kMemory || !std::has_single_bit(instr.alignment)))
+    return "only an address has an alignment, which is a power of two";
+  if (instr.op == Op::kForeignAccess) {
+    const bool is_shared = semantics_of(variable) != 0 && variable.storage != Storage::kImage;
+    return is_shared ? call_fault(instr) : "needs a buffer or shared memory";
+  }
   if (instr.op != Op::kLoad && instr.op != Op::kStore && instr.op != Op::kArrayLength) {
     if (Fault fault = atomic_fault(instr, access->type); !fault.empty()) return fault;
   }
@@ -197,11 +217,20 @@ Fault texture_fault(const Instr& tex) {
   return texel_fault(tex);
 }
 
-Fault call_fault(const Instr& call) {
-  const auto params = call.callee->params();
-  Fault fault = expect_count(call, params.size());
-  for (size_t i = 0; i < params.size() && fault.empty(); ++i) fault = expect_source(call, i, params[i]->type);
-  return fault.empty() ? expect_result(call, call.callee->return_type) : fault;
+bool returns_next(const Instr& instr) { return instr.next() != nullptr && instr.next()->op == Op::kReturn; }
+
+Fault pipeline_fault(const Instr& instr) {
+  const PipelineOp* entry = find_pipeline_op(instr.op);
+  if (instr.variable != nullptr && instr.variable->storage != Storage::kPayload)
+    return cat("'", instr.variable->name, "' is not a payload");
+  if (entry == nullptr) return call_fault(instr);
+  if (instr.variable != nullptr && entry->payload == PipelineOp::Payload::kNone) return "takes no variable";
+  if (instr.variable == nullptr && entry->payload == PipelineOp::Payload::kExchanged) return "needs a payload";
+  if (entry->ends_shader && !returns_next(instr)) return "ends the shader, so a return must follow";
+  Fault fault = expect_count(instr, entry->parameters.size());
+  for (size_t i = 0; i < instr.num_srcs() && fault.empty(); ++i)
+    fault = expect_source(instr, i, entry->parameters[i].type);
+  return fault.empty() ? expect_result(instr, entry->result) : fault;
 }
 
 Fault switch_fault(const Instr& instr) {
@@ -221,6 +250,7 @@ Fault switch_fault(const Instr& instr) {
 
 Fault own_rule_fault(const Instr& instr, const Function& function) {
   if (instr.is(OpClass::kMemory)) return memory_fault(instr);
+  if (instr.is(OpClass::kPipeline)) return pipeline_fault(instr);
   if (instr.is(OpClass::kLane) || instr.op == Op::kBallot) return mask_fault(instr);
   switch (instr.op) {
     case Op::kVec:
@@ -302,7 +332,15 @@ std::string variable_fault(const Variable& variable) {
   if (storage == Storage::kSpec && (type->shape != Shape::kValue || type->value.components != 1)) {
     return "a specialisation constant must be a scalar";
   }
-  return data_fault(*type, buffer, 0);
+  if (storage == Storage::kMemory && (type->shape != Shape::kValue || type->value.is_bool() ||
+                                      std::cmp_not_equal(type->stride, type->value.scalar_bytes())))
+    return "a view of memory must be a number, or a vector without gaps";
+  if (variable.zeroed && storage != Storage::kShared) return "only shared memory can be zeroed";
+  Fault fault = data_fault(*type, buffer, 0);
+  if (fault.empty() && storage == Storage::kPayload &&
+      cells_of(variable, kMaxPayloadCells + 1).size() > kMaxPayloadCells)
+    return cat("a payload may hold at most ", kMaxPayloadCells, " scalars");
+  return fault;
 }
 
 }  // namespace lockstep

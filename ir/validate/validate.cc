@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "ir/analysis/cfg.h"
+#include "ir/pipeline.h"
 #include "ir/validate/typing.h"
 #include "support/strings.h"
 
@@ -121,9 +122,21 @@ class FunctionValidator {
     return variable->id < shader_.variables().size() && shader_.variables()[variable->id].get() == variable;
   }
 
+  bool check_stage(const Instr& instr) {
+    if ((instr.is(OpClass::kLane) || instr.is(OpClass::kSubgroup)) && repacks_)
+      return reject(&instr, "may not stand in a shader that calls others, after which its subgroup may be another");
+    if (!instr.is(OpClass::kPipeline)) return true;
+    const PipelineOp* entry = find_pipeline_op(instr.op);
+    if (entry != nullptr ? !std::ranges::contains(entry->stages, shader_.stage)
+                         : runs_shaders(instr) && !is_ray_tracing(shader_.stage))
+      return reject(&instr, "does not belong in this stage");
+    return entry == nullptr || !entry->ends_shader || &function_ == &shader_.entry() ||
+           reject(&instr, "ends the shader, so it belongs in the entry point");
+  }
+
   bool check_links(const Instr& instr) {
     const bool needs_variable = instr.is(OpClass::kMemory) || instr.op == Op::kTexture;
-    if (needs_variable != (instr.variable != nullptr)) {
+    if (needs_variable != (instr.variable != nullptr) && !instr.is(OpClass::kPipeline)) {
       return reject(&instr, needs_variable ? "needs a variable" : "takes no variable");
     }
     if (instr.sampler != nullptr && instr.op != Op::kTexture) return reject(&instr, "takes no sampler");
@@ -133,7 +146,9 @@ class FunctionValidator {
     const Facts& facts = facts_[instr.id()];
     if (instr.jumps().size() != facts.breaks + facts.continues)
       return reject(&instr, "has a jump that is in no region");
-    if (instr.op != Op::kCall) return instr.callee == nullptr || reject(&instr, "takes no function");
+    if (!check_stage(instr)) return false;
+    if (instr.op != Op::kCall && instr.op != Op::kForeign && instr.op != Op::kForeignAccess)
+      return instr.callee == nullptr || reject(&instr, "takes no function");
     if (!calls_.contains(instr.callee)) return reject(&instr, "needs a function of this shader");
     if (instr.callee == &shader_.entry()) return reject(&instr, "the entry point may not be called");
     calls_[&function_].push_back(&instr);
@@ -188,6 +203,7 @@ class FunctionValidator {
   const Shader& shader_;
   const Function& function_;
   CallGraph& calls_;
+  bool repacks_ = runs_shaders(shader_);
   std::vector<Facts> facts_;
   std::vector<const Instr*> order_;
   std::optional<Violation> violation_;

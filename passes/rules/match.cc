@@ -13,7 +13,8 @@ bool runs_with_same_lanes(const Instr& earlier, const Instr& root) {
   const Instr* at = &root;
   for (int distance = 0; at != nullptr && distance < kFarthest; ++distance, at = at->prev()) {
     if (at == &earlier) return true;
-    if (at->is(OpClass::kConstruct) || at->is(OpClass::kCall) || at->is(OpClass::kSignal)) return false;
+    if (at->is(OpClass::kConstruct) || at->is(OpClass::kCall) || at->is(OpClass::kSignal) || at->is(OpClass::kPipeline))
+      return false;
   }
   return false;
 }

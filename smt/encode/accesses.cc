@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "ir/semantics/formula.h"
+#include "ir/sizes.h"
 #include "smt/encode/encoder.h"
 #include "smt/encode/ranges.h"
 #include "support/random.h"
@@ -9,13 +10,6 @@
 
 namespace lockstep::smt {
 namespace {
-
-bool is_plain_local(const Variable& variable) { return variable.storage == Storage::kLocal && !variable.is_volatile; }
-
-// Others see what happens to it, but it has no place in the interface.
-bool is_unnamed(const Variable& variable) {
-  return variable.storage == Storage::kShared || (variable.storage == Storage::kLocal && variable.is_volatile);
-}
 
 // A mediump local of 16 bits is modelled as holding the same values in 32, like the variable that it was narrowed from.
 Type stored_type(const Variable& variable, const Access& access) {
@@ -28,68 +22,29 @@ Word resize(Word value, Type type, bool is_unsigned) {
   return is_unsigned ? formula::zext(value, type.bits) : formula::sext(value, type.bits);
 }
 
+// A scalar of `width` bits from the cells that it covers, the lowest first.
+template <typename CellAt>
+Word assemble(int width, int cell_width, uint64_t offset, const CellAt& cell_at) {
+  if (width == cell_width) return cell_at(offset);
+  const Word low = assemble(width / 2, cell_width, offset, cell_at);
+  return formula::concat(assemble(width / 2, cell_width, offset + (width / 16), cell_at), low);
+}
+
+template <typename Put>
+void take_apart(Word value, int cell_width, uint64_t offset, const Put& put) {
+  if (value.width == cell_width) return put(offset, value);
+  take_apart(formula::zext(value, value.width / 2), cell_width, offset, put);
+  take_apart(formula::high_half(value), cell_width, offset + (value.width / 16), put);
+}
+
+// The variable with room for any length that its arrays may be given.
+Variable with_longest_arrays(Variable variable) {
+  resize_arrays(variable, kLongestSizedArray);
+  if (variable.storage == Storage::kShared && !variable.aliased) lay_out(variable.type, variable.storage);
+  return variable;
+}
+
 }  // namespace
-
-// Shared variables are not part of the interface. Any one-to-one naming is sound; this one tends to agree between a
-// shader and its optimised form.
-void Encoder::survey_memory() {
-  if (!subject_.locals) subject_.locals.emplace(subject_.shader, before_ == nullptr ? "local.before." : "local.after.");
-  std::vector<const Instr*> accesses;
-  for (const auto& function : subject_.shader.functions()) {
-    for (const Instr* instr : function->instructions()) {
-      if (instr->is(OpClass::kMemory) && !is_plain_local(*instr->variable)) accesses.push_back(instr);
-    }
-  }
-  for (const Instr* access : accesses) {
-    if (is_unnamed(*access->variable) && access->op != Op::kStore) shared_names_[access->variable];
-  }
-  std::map<std::string, int> counts;
-  for (const auto& variable : subject_.shader.variables()) {
-    if (!shared_names_.contains(variable.get())) continue;
-    const std::string shape =
-        cat(variable->storage == Storage::kLocal ? "volatile." : "shared.", variable->type.length);
-    shared_names_[variable.get()] = cat(shape, '.', counts[shape]++);
-  }
-  std::set<Space> written;
-  std::map<std::string, std::set<const Variable*>> views;
-  std::map<std::string, std::set<int>> widths;
-  for (const Instr* access : accesses) {
-    const Variable& variable = *access->variable;
-    if (access->op == Op::kArrayLength || is_never_read(variable)) continue;
-    const int width = resolve_access(*access)->type.bits;
-    const Space space = variable.storage == Storage::kImage ? image_space(variable) : space_of(variable, width);
-    if (access->op != Op::kLoad && space.is_shared()) written.insert(space);
-    views[space.name].insert(&variable);
-    widths[space.name].insert(space.width);
-  }
-  for (const Space& space : written) {
-    if (views[space.name].size() > 1 && widths[space.name].size() > 1) {
-      throw Unmodelled{"written buffers that may overlap and hold scalars of different sizes"};
-    }
-  }
-  shared_spaces_.assign(written.begin(), written.end());
-}
-
-bool Encoder::is_never_read(const Variable& variable) const {
-  return is_unnamed(variable) && !shared_names_.contains(&variable);
-}
-
-Space Encoder::space_of(const Variable& variable, int width) const {
-  using Start = Space::Start;
-  using Audience = Space::Audience;
-  switch (variable.storage) {
-    case Storage::kLocal:
-      return {variable.is_volatile ? shared_names_.at(&variable) : "", width, Start::kUndefined, Audience::kLane};
-    case Storage::kShared:
-      return {shared_names_.at(&variable), width, Start::kUniform, Audience::kWorkgroup};
-    case Storage::kOutput:
-      return {variable.space(), width, Start::kUndefined, Audience::kNextStage};
-    case Storage::kInput:
-      return {variable.space(), width, variable.is_uniform() ? Start::kUniform : Start::kPerLane};
-    default:
-      return {variable.aliased ? "aliased" : variable.space(), width, Start::kUniform, Audience::kEveryone};
-  }
-}
 
 Term Encoder::is_helper() { return out_.memory.read(helper_space(), {}, lanes_.path, out_.memory.now()); }
 
@@ -126,20 +81,52 @@ void Encoder::require_below(const Instr& instr, Term index, Term bound, Term pat
   if (out_.undefined_behaviour.size() > known) out_.undefined_behaviour.back().bounded = {index, bound, path};
 }
 
+// Which addresses belong to a buffer is unknown, so AFTER may go only where BEFORE does.
+Place Encoder::locate_address(const Instr& instr, const Access& access, Term path) {
+  using namespace formula;
+  const Word address = read(instr.src(0))[0];
+  const uint64_t alignment = std::max<uint64_t>(instr.alignment, access.type.scalar_bytes());
+  add_undefined_behaviour(terms_.both(path, (~eq(address & (alignment - 1), 0)).id), instr);
+  const int step = cell_width(*instr.variable, access.type) / 8;
+  for (int offset = 0; offset < access.type.components * access.type.scalar_bytes(); offset += step) {
+    const Word cell = address + like(address, offset);
+    const Term is_mapped = terms_.both(terms_.call({"is_mapped"}, 1, {&cell.id, 1}), (~ult(cell, kFirstAddress)).id);
+    add_undefined_behaviour(terms_.both(path, terms_.negate(is_mapped)), instr);
+  }
+  return {0, {{address.id, 1, 0}}};
+}
+
+// By source, the lengths that specialisation constants give. An index that is no step is held to its own here.
+std::map<uint32_t, Term> Encoder::sized_bounds(const Instr& instr, const Access& access) {
+  std::map<uint32_t, Term> bounds;
+  if (options_.free_constants.empty()) return bounds;
+  // Import makes a function's local undefined at each call, as far as its default length goes.
+  const bool only_forgets = instr.op == Op::kStore && instr.srcs().back().def->op == Op::kUndef;
+  for (const auto& [source, formula] : sized_indices(instr)) {
+    const Term bound = bounds[source] = size_of(formula, kLongestSizedArray);
+    if (!only_forgets && !std::ranges::contains(access.steps, source, &Access::Step::source))
+      require_below(instr, read(instr.src(source))[0].id, bound, lanes_.path);
+  }
+  return bounds;
+}
+
 // Under robust access, `in_bounds` says whether the access happens; any other index out of bounds is undefined
 // behaviour.
 Place Encoder::locate(const Instr& instr, const Access& access, Term& in_bounds) {
   const Variable& variable = *instr.variable;
+  // A helper's stores and atomics never reach a buffer.
+  const bool writes = instr.op != Op::kLoad && semantics_of(variable) == kBufferMemory && variable.is_writable();
+  const Term reaches = writes ? terms_.both(lanes_.path, terms_.negate(is_helper())) : lanes_.path;
+  if (variable.storage == Storage::kMemory) return locate_address(instr, access, reaches);
+  const std::map<uint32_t, Term> sized = sized_bounds(instr, access);
   const Term descriptor = check_descriptor(
       instr, &variable, variable.is_descriptor_array() ? read(instr.src(0))[0].id : terms_.constant(32, 0),
       kNonUniformIndex);
   Place place{variable.aliased ? access.offset % kDescriptorStride : access.offset};
   for (const Access::Step& step : access.steps) {
     if (step.stride == kDescriptorStride && variable.aliased) continue;
-    const Term bound = step.length != 0 ? terms_.constant(32, step.length) : array_length(instr);
-    // A helper's stores and atomics never reach a buffer.
-    const bool writes = instr.op != Op::kLoad && variable.storage == Storage::kBuffer;
-    const Term reaches = writes ? terms_.both(lanes_.path, terms_.negate(is_helper())) : lanes_.path;
+    Term bound = step.length != 0 ? terms_.constant(32, step.length) : array_length(instr);
+    if (const auto found = sized.find(step.source); found != sized.end()) bound = found->second;
     const Term index =
         step.stride == kDescriptorStride ? descriptor : unclamped(read(instr.src(step.source))[0].id, bound, reaches);
     if (step.length == 0 && options_.assumptions.robust_buffers) {
@@ -155,10 +142,12 @@ Place Encoder::locate(const Instr& instr, const Access& access, Term& in_bounds)
       place.indices.push_back({index, step.stride, step.length});
     }
   }
-  if (variable.aliased) {
-    // Aliased buffers are windows on one space, each at an unknown multiple of the scalar's size.
-    place.indices.push_back({terms_.call({cat("base.", variable.space())}, 32, {&descriptor, 1}),
-                             static_cast<uint64_t>(access.type.scalar_bytes()), 0});
+  if (variable.may_overlap()) {
+    // Aliased buffers are windows on one space, each at an unknown multiple of the cell's size.
+    const int cell_bytes = access.type.is_bool() ? 4 : cell_width(variable, access.type) / 8;
+    place.indices.push_back(
+        {terms_.call({cat("base.", variable.space())}, options_.has_addresses ? 64 : 32, {&descriptor, 1}),
+         static_cast<uint64_t>(cell_bytes), 0});
   }
   return place;
 }
@@ -173,20 +162,21 @@ void Encoder::run_access(const Instr& instr) {
   const std::optional<Locals::Part> part =
       is_plain_local(variable) ? std::optional(subject_.locals->locate(instr, constants)) : std::nullopt;
   if (part && !part->is_certain) out_.obligations.push_back({lanes_.path, loop_, out_.facts.size()});
-  const Access access = part ? part->access : *resolve_access(instr);
+  const bool is_sized = !part && !options_.free_constants.empty() && has_sized_array(variable);
+  const Access access =
+      part ? part->access : *(is_sized ? resolve_access(instr, with_longest_arrays(variable)) : resolve_access(instr));
   Term in_bounds = kTrue;
   const Place place = locate(instr, access, in_bounds);
   if (instr.op == Op::kArrayLength) return define(instr, {lanes_.word(array_length(instr))});
   if (part ? !part->is_read : is_never_read(variable)) return;
-  if (variable.is_volatile || (instr.op != Op::kLoad && instr.op != Op::kStore)) {
+  if (variable.is_volatile || (instr.op != Op::kLoad && instr.op != Op::kStore) || !describe_coherence(instr).empty()) {
     const Term stride = terms_.constant(64, access.type.components > 1 ? access.component_stride : 0);
     return run_ordered_access(instr, place, {address_of(terms_, place), stride}, in_bounds);
   }
-  Space space = space_of(variable, stored_type(variable, access).bits);
+  Space space = space_of(variable, cell_width(variable, stored_type(variable, access)));
   if (part) space.name = part->name;
   // What nobody writes is the same on either side of an effect.
-  if (variable.storage == Storage::kBuffer || variable.storage == Storage::kShared || variable.aliased)
-    is_just_after_effect_ = false;
+  if (space.is_shared() && (variable.is_writable() || variable.aliased)) is_just_after_effect_ = false;
   if (instr.op == Op::kLoad) return run_load(instr, access, space, place, in_bounds);
   run_store(instr, access, space, place, in_bounds);
 }
@@ -207,16 +197,23 @@ void Encoder::run_load(const Instr& instr, const Access& access, const Space& sp
     Place cell = place;
     cell.offset += c * access.component_stride;
     if (!instr.variable->builtin.empty() && instr.variable->storage == Storage::kInput && !cell.indices.empty() &&
-        subject_.shader.stage == Stage::kCompute) {
+        has_workgroup(subject_.shader.stage) && !instr.variable->is_stage_data()) {
       throw Unmodelled{cat("a dynamic index into ", instr.variable->builtin)};
     }
     const std::optional<Term> known = known_value(*instr.variable, cell.offset);
-    const Term value = known ? *known : read_cell(space, cell, stored);
+    const Type cell_type = space.width == stored.bits ? stored : kI32.with_bits(space.width);
+    const auto from_cells = [&](const auto& read_at) {
+      return assemble(stored.bits, space.width, cell.offset,
+                      [&](uint64_t offset) { return lanes_.word(read_at(Place{offset, cell.indices})); })
+          .id;
+    };
+    const Term value = known ? *known : from_cells([&](const Place& at) { return read_cell(space, at, cell_type); });
     words[c] = resize(lanes_.word(terms_.ite(in_bounds, value, terms_.constant(stored.bits, 0))), instr.type, false);
     if (options_.assumptions.ranges.empty() || space.start == Space::Start::kUndefined) continue;
     std::vector<Term> indices;
     for (const Words& index : read_sources(instr)) indices.push_back(index[0].id);
-    const Term start = known ? *known : out_.memory.initial(space, cell, instr.type.scalar());
+    const Term start =
+        known ? *known : from_cells([&](const Place& at) { return out_.memory.initial(space, at, cell_type); });
     const Term assumed = assumed_of(terms_, options_.assumptions.ranges, *instr.variable, indices, c, start,
                                     instr.type.scalar(), access.is_unsigned);
     add_fact(terms_.ite(place.indices.empty() ? kTrue : terms_.both(lanes_.path, in_bounds), assumed, kTrue));
@@ -230,12 +227,12 @@ void Encoder::run_store(const Instr& instr, const Access& access, const Space& s
   Term guard = terms_.both(lanes_.path, in_bounds);
   if (space.is_shared()) guard = terms_.both(guard, terms_.negate(is_helper()));
   const Words value = read(instr.srcs().back());
-  stored_types_.insert_or_assign(space, stored);
+  stored_types_.insert_or_assign(space, space.width == stored.bits ? stored : kI32.with_bits(space.width));
   for (int c = 0; c < access.type.components; ++c) {
-    Place cell = place;
-    cell.offset += c * access.component_stride;
-    out_.memory.write(space, guard, std::move(cell),
-                      relax(resize(value[c], stored, access.is_unsigned).id, access.type, narrowing(instr)), &instr);
+    const Term whole = relax(resize(value[c], stored, access.is_unsigned).id, access.type, narrowing(instr));
+    take_apart(
+        lanes_.word(whole), space.width, place.offset + (c * access.component_stride),
+        [&](uint64_t offset, Word cell) { out_.memory.write(space, guard, {offset, place.indices}, cell.id, &instr); });
   }
 }
 

@@ -30,11 +30,14 @@ Encoder::Encoder(Terms& terms, Subject& subject, const EncodeOptions& options, c
 Encoding Encoder::run() {
   survey_memory();
   lanes_.expands_remainders = options_.expands_remainders;
+  lanes_.toward_zero = rules_.toward_zero();
   lanes_.is_alone = options_.is_any_vulkan && invocations() == 1;
   if (options_.is_any_vulkan && subject_.shader.stage == Stage::kFragment)
     out_.memory.write(helper_space(), starts_as_helper(), {}, kTrue);
   Frame frame{subject_.shader.entry()};
   run_function(frame);
+  // What has not been emitted by now is lost.
+  if (subject_.shader.stage == Stage::kGeometry) forget_outputs();
   gather(nullptr, false, 0);
   out_.discarded = lanes_.path;
   return std::move(out_);
@@ -82,6 +85,9 @@ void Encoder::run_region(const Region& region) {
         break;
       case OpClass::kSignal:
         run_signal(instr);
+        break;
+      case OpClass::kPipeline:
+        run_pipeline(instr);
         break;
       case OpClass::kCall:
         run_call(instr);

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "ir/attributes.h"
+#include "ir/overlap.h"
 #include "ir/semantics/formula.h"
 #include "ir/semantics/texels.h"
 #include "smt/encode/encoder.h"
@@ -10,13 +11,16 @@
 namespace lockstep::smt {
 namespace {
 
-// SPIR-V's Memory Semantics has its ordering in these bits.
-constexpr uint32_t kOrderingBits = 0x1e;
-constexpr uint8_t kWorkgroupScope = 2;
+constexpr uint32_t kVolatileSemantics = 0x8000;
+
+bool is_atomic(const Instr& instr) {
+  return instr.is(OpClass::kMemory) && instr.op != Op::kLoad && instr.op != Op::kStore &&
+         instr.op != Op::kForeignAccess;
+}
 
 bool is_relaxed_atomic(const Instr& instr) {
-  return instr.op != Op::kLoad && instr.op != Op::kStore && (instr.pattern & kOrderingBits) == 0 &&
-         !instr.variable->is_volatile && instr.variable->storage != Storage::kImage;
+  return is_atomic(instr) && (instr.pattern & kOrderingBits) == 0 && !instr.variable->is_volatile &&
+         instr.variable->storage != Storage::kImage;
 }
 
 // Integer operations of which two in a row are one, on the two operands combined.
@@ -30,7 +34,7 @@ bool is_mergeable(const Instr& instr) {
 bool orders_through_atomics(const Shader& shader) {
   return std::ranges::any_of(shader.functions(), [](const auto& function) {
     return std::ranges::any_of(function->instructions(), [](const Instr* instr) {
-      const bool has_semantics = instr->is(OpClass::kMemory) || instr->is(OpClass::kSignal);
+      const bool has_semantics = is_atomic(*instr) || instr->is(OpClass::kSignal);
       const bool is_own =
           instr->op == Op::kBarrier && instr->scope == kWorkgroupScope && instr->execution_scope == kWorkgroupScope;
       return has_semantics && (instr->pattern & kOrderingBits) != 0 && !is_own;
@@ -42,11 +46,30 @@ bool has_coherent_part(const DataType& type) {
   return has_attribute(type.attributes, "Coherent") || std::ranges::any_of(type.parts, has_coherent_part);
 }
 
-std::string with_semantics(const Instr& instr, const std::string& name) {
-  return cat(name, " (scopes ", instr.scope, ' ', instr.execution_scope, ", semantics ", hex(instr.pattern), ')');
+std::string with_semantics(const Ordering& ordering, const std::string& name) {
+  return cat(name, " (scopes ", ordering.memory_scope, ' ', ordering.execution_scope, ", semantics ",
+             hex(ordering.semantics), ')');
 }
 
 }  // namespace
+
+// In the same words for both memory models.
+Ordering Encoder::ordering_of(const Instr& instr) const {
+  if (instr.is(OpClass::kMemory) && !is_atomic(instr)) return {};
+  if (!options_.has_memory_model) return {instr.execution_scope, instr.scope, instr.pattern};
+  Ordering ordering = spell_out_ordering(subject_.shader, instr);
+  if (is_atomic(instr) && instr.variable->is_volatile && !instr.has(kPlain)) ordering.semantics |= kVolatileSemantics;
+  return ordering;
+}
+
+// Empty for an access that is as coherent as all of BEFORE's in its group; the interface check has seen to those.
+std::string Encoder::describe_coherence(const Instr& instr) const {
+  const std::optional<AccessGroup> group = options_.least_coherent.empty() ? std::nullopt : group_of(instr);
+  const auto least = group ? options_.least_coherent.find(*group) : options_.least_coherent.end();
+  if (least == options_.least_coherent.end()) return "";
+  const Coherence own = coherence_of(subject_.shader, instr);
+  return own == least->second ? "" : cat(own.is_private ? "" : ", not private", ", coherent in scope ", own.scope);
+}
 
 // The last effect, if it has these lanes and nothing that others could notice has happened since.
 Effect* Encoder::adjacent_effect(Term guard) {
@@ -64,19 +87,26 @@ void Encoder::run_ordered_access(const Instr& instr, const Place& place, std::ve
       args.push_back((converts ? TexelFormat(variable).convert(c, value[c]) : value[c]).id);
   }
   const std::string own = is_image ? image_space(variable).name : space_of(variable, 0).name;
-  Effect effect{.name = with_semantics(instr, cat(instr.info().name, ' ', info(instr.reduction).name, ' ',
-                                                  to_string(instr.type), " on ", is_image ? variable.space() : own)),
-                .guard = terms_.both(terms_.both(lanes_.path, in_bounds),
-                                     instr.op == Op::kLoad ? kTrue : terms_.negate(is_helper())),
-                .args = std::move(args),
-                .published = shared_spaces_};
-  if ((instr.pattern & kOrderingBits) == 0)
+  const std::string what = instr.callee != nullptr
+                               ? instr.callee->name
+                               : cat(instr.info().name, ' ', info(instr.reduction).name, ' ', to_string(instr.type));
+  const Ordering ordering = ordering_of(instr);
+  Effect effect{
+      .name = with_semantics(ordering, cat(what, " on ", is_image ? variable.space() : own,
+                                           instr.has(kPlain) ? ", not volatile" : "", describe_coherence(instr))),
+      .guard =
+          terms_.both(terms_.both(lanes_.path, in_bounds), instr.op == Op::kLoad ? kTrue : terms_.negate(is_helper())),
+      .args = std::move(args),
+      .published = shared_spaces_};
+  if ((ordering.semantics & kOrderingBits) == 0)
     std::erase_if(effect.published, [&](const Space& space) { return space.name != own; });
-
   // A relaxed atomic orders nothing, so to read what another lane has since written elsewhere would be a race.
+  const bool is_coherent = has_attribute(variable.attributes, "Coherent") || has_coherent_part(variable.type);
   const bool is_local = is_relaxed_atomic(instr) && instr.type.components <= 1 &&
-                        !has_attribute(variable.attributes, "Coherent") && !has_coherent_part(variable.type);
-  const Footprint footprint = is_local ? Footprint{place} : everywhere();
+                        (options_.has_memory_model || !is_coherent) &&
+                        !options_.granules.contains(overlap_group(variable));
+  Footprint footprint = is_local ? Footprint{place} : everywhere();
+  if (instr.op == Op::kForeignAccess && !may_write(instr)) footprint.clear();
   out_.has_mergeable_atomic |= is_mergeable(instr) && out_.uniformity.holds(effect.args[0]);
   std::optional<Word> merged =
       before_ == nullptr && is_mergeable(instr) ? merge_atomic(instr, effect, footprint) : std::nullopt;
@@ -111,14 +141,15 @@ std::optional<Word> Encoder::merge_atomic(const Instr& instr, const Effect& effe
     return std::nullopt;
   const Word earlier = lanes_.word(last->args.back());
   last->args.back() = combine(instr.reduction, earlier, operand).id;
-  return combine(instr.reduction, effect_result(instr, last->number, 0), earlier);
+  return combine(instr.reduction, effect_result(instr.type, last->number, 0), earlier);
 }
 
 void Encoder::run_signal(const Instr& instr) {
   if (instr.op == Op::kDemote) return out_.memory.write(helper_space(), lanes_.path, {}, kTrue);
   if (instr.op == Op::kIsHelper) return define(instr, {lanes_.word(terms_.any(is_helper(), starts_as_helper()))});
-  const std::string name = with_semantics(instr, std::string(instr.info().name));
-  const Fence fence{instr.op == Op::kBarrier, instr.execution_scope, instr.scope, instr.pattern};
+  const Ordering ordering = ordering_of(instr);
+  const std::string name = with_semantics(ordering, std::string(instr.info().name));
+  const Fence fence{instr.op == Op::kBarrier, ordering.execution_scope, ordering.memory_scope, ordering.semantics};
   // With no access between two barriers, it makes no difference at which of them memory changes.
   if (Effect* last = adjacent_effect(lanes_.path); last != nullptr && !last->fences.empty()) {
     last->name += ", " + name;
@@ -131,7 +162,7 @@ void Encoder::run_signal(const Instr& instr) {
 // Whether `effect` is the last one over again, for lanes that did not run that. Lanes that a barrier waits for must
 // meet at one instruction, so two are one only in BEFORE, which is undefined unless its workgroup takes one of them.
 bool Encoder::is_other_arm(const Effect& effect) {
-  if (!options_.merges_effects || out_.effects.empty()) return false;
+  if (!options_.merges_effects || out_.effects.empty() || effect.needs_all_lanes) return false;
   const auto may_join = [&](const Fence& fence) {
     return !fence.waits || (before_ == nullptr && fence.execution_scope == kWorkgroupScope);
   };
@@ -142,19 +173,20 @@ bool Encoder::is_other_arm(const Effect& effect) {
          });
 }
 
-Word Encoder::effect_result(const Instr& instr, size_t number, int component) {
+Word Encoder::effect_result(Type type, size_t number, size_t component) {
   const std::string version = cat("effect.", number);
   const Term lane = terms_.lane();
-  const Term result = terms_.call(
-      {.name = cat(version, '.', component, ':', instr.type.bits, '@', loop_), .space = version, .loop = loop_},
-      instr.type.bits, {&lane, 1});
-  terms_.set_type(result, instr.type.scalar());
+  const Term result =
+      terms_.call({.name = cat(version, '.', component, ':', type.bits, '@', loop_), .space = version, .loop = loop_},
+                  type.bits, {&lane, 1});
+  terms_.set_type(result, type.scalar());
   return lanes_.word(result);
 }
 
 // Effects of the same number in the two shaders share their unknown results; the goals see to it that they are the
 // same.
 Words Encoder::add_effect(const Instr& instr, Effect effect, const Footprint& footprint) {
+  effect.needs_all_lanes = instr.info().has(kConvergent) && instr.op != Op::kBarrier;
   const bool joins = is_other_arm(effect);
   if (!out_.effects.empty()) effect.number = out_.effects.back().number + (joins ? 0 : 1);
   effect.location = instr.location;
@@ -164,7 +196,7 @@ Words Encoder::add_effect(const Instr& instr, Effect effect, const Footprint& fo
   for (const Space& space : effect.published)
     out_.memory.reset(space, effect.guard, cat("effect.", effect.number, '@', loop_), loop_, footprint);
   Words result;
-  for (int c = 0; c < instr.type.components; ++c) result[c] = effect_result(instr, effect.number, c);
+  for (int c = 0; c < instr.type.components; ++c) result[c] = effect_result(instr.type, effect.number, c);
   out_.effects.push_back(std::move(effect));
   is_just_after_effect_ = !joins;
   return result;

@@ -1,5 +1,5 @@
-// Runs a shader on terms. Its parts: control.cc, loops.cc, counters.cc, state.cc, values.cc, accesses.cc, effects.cc,
-// inputs.cc and textures.cc.
+// Runs a shader on terms. Its parts: control.cc, loops.cc, counters.cc, state.cc, values.cc, spaces.cc, accesses.cc,
+// effects.cc, pipeline.cc, inputs.cc and textures.cc.
 #pragma once
 
 #include <array>
@@ -18,6 +18,10 @@ namespace lockstep::smt {
 
 // An unknown of one lane in one iteration of `loop`.
 Term state_symbol(Terms& terms, uint64_t loop, const std::string& slot, Type type, Symbol::Role role);
+
+inline bool is_plain_local(const Variable& variable) {
+  return variable.storage == Storage::kLocal && !variable.is_volatile;
+}
 
 class Encoder {
  public:
@@ -122,8 +126,14 @@ class Encoder {
   // `value`, or that value after 16 bits have held it.
   Term relax(Term value, Type type, Narrowing narrowing);
 
-  // accesses.cc
+  // spaces.cc
+  void name_shared_variables(std::span<const Instr* const> accesses);
   void survey_memory();
+  bool is_never_read(const Variable& variable) const;
+  int cell_width(const Variable& variable, Type type) const;
+  Space space_of(const Variable& variable, int width) const;
+
+  // accesses.cc
   void run_access(const Instr& instr);
   void run_load(const Instr& instr, const Access& access, const Space& space, const Place& place, Term in_bounds);
   void run_store(const Instr& instr, const Access& access, const Space& space, const Place& place, Term in_bounds);
@@ -131,8 +141,8 @@ class Encoder {
   Term unclamped(Term index, Term bound, Term path);
   void require_below(const Instr& instr, Term index, Term bound, Term path);
   Place locate(const Instr& instr, const Access& access, Term& in_bounds);
-  bool is_never_read(const Variable& variable) const;
-  Space space_of(const Variable& variable, int width) const;
+  Place locate_address(const Instr& instr, const Access& access, Term path);
+  std::map<uint32_t, Term> sized_bounds(const Instr& instr, const Access& access);
   Term is_helper();
 
   // effects.cc
@@ -142,12 +152,19 @@ class Encoder {
   Effect* adjacent_effect(Term guard);
   bool is_other_arm(const Effect& effect);
   Words add_effect(const Instr& instr, Effect effect, const Footprint& footprint);
-  Word effect_result(const Instr& instr, size_t number, int component);
+  Word effect_result(Type type, size_t number, size_t component);
+  std::string describe_coherence(const Instr& instr) const;
+  Ordering ordering_of(const Instr& instr) const;
+
+  // pipeline.cc
+  void run_pipeline(const Instr& instr);
+  void forget_outputs();
 
   // inputs.cc
   Term array_length(const Instr& instr);
   std::optional<Term> known_value(const Variable& variable, uint64_t offset);
   std::optional<Term> specialised(const Variable& constant);
+  Term size_of(std::string_view formula, uint32_t most);
   Term workgroup_size(int axis);
   std::optional<uint64_t> invocations();
   Term invocation_id(const std::string& builtin, int axis);
@@ -185,7 +202,8 @@ class Encoder {
   std::map<Space, Type> stored_types_;
   bool is_just_after_effect_ = false;  // Since the last, no loop has begun or ended, and no shared memory been touched.
   size_t first_term_;
-  std::vector<Space> shared_spaces_;  // Those that the shader writes and other lanes can see.
+  std::vector<Space> shared_spaces_;  // Those that other lanes can see, and that the shader or some other may write.
+  std::vector<Space> output_spaces_;  // Those that a geometry shader writes.
 };
 
 }  // namespace lockstep::smt

@@ -10,6 +10,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "ir/coherence.h"
 #include "ir/contract.h"
 #include "ir/narrowing.h"
 #include "ir/shader.h"
@@ -57,6 +58,9 @@ struct LoopSummary {
   std::array<size_t, 2> facts{};
 };
 
+// The most elements that a proof lets an array have whose length is a specialisation constant.
+inline constexpr uint32_t kLongestSizedArray = 1'000'000;
+
 // A barrier, with SPIR-V's Scopes and Memory Semantics.
 struct Fence {
   bool waits;  // It is a control barrier.
@@ -77,6 +81,7 @@ struct Effect {
   size_t facts = 0;           // How many hold by then.
   size_t number = 0;          // Its place in the order. Effects that share one are alike, and no lane runs two of them.
   std::vector<Fence> fences;  // Of a barrier, or of several with nothing between them.
+  bool needs_all_lanes = false;  // Lanes run it together, so the like in another arm is not the same.
 };
 
 // When the lane has undefined behaviour.
@@ -227,6 +232,12 @@ struct EncodeOptions {
   bool are_both_vulkan = false;
   std::set<std::string> sized_in_bytes = {};  // The buffers whose run-time array is declared in several ways.
   std::set<uint32_t> free_constants = {};     // Specialisation constants that stay unknown, though they are pinned.
+  std::map<std::string, int> granules = {};   // See ir/overlap.h.
+  bool has_addresses = false;                 // One of the shaders has a view of `memory`.
+  bool has_memory_model = false;              // One of them has the Vulkan memory model.
+  bool halves_round_to_nearest = false;       // AFTER has RoundingModeRTE for them.
+  // Where BEFORE's accesses are not all as coherent, the least of them. The others are effects.
+  std::map<AccessGroup, Coherence> least_coherent = {};
 
   bool guess_constants = true;  // Find the slots that never change, or are always saturated.
   int unroll_constant = 1;      // Unroll the loops that plainly end within this many iterations.

@@ -5,10 +5,31 @@
 #include "ir/assumptions.h"
 #include "ir/attributes.h"
 #include "ir/semantics/formula.h"
+#include "ir/sizes.h"
 #include "smt/encode/encoder.h"
 #include "support/strings.h"
 
 namespace lockstep::smt {
+namespace {
+
+// A size is one number for the whole pipeline, also where its formula leaves that open.
+class SizeDomain final : public Domain {
+ public:
+  explicit SizeDomain(Terms& terms) : terms_(terms) {}
+
+  Word word(Term term) { return {this, term, terms_.width(term)}; }
+  Word constant(int width, uint64_t bits) override { return word(terms_.constant(width, bits)); }
+  Word apply(Prim prim, int width, Word a, Word b, Word c) override {
+    const auto term = [](Word source) { return source.domain != nullptr ? source.id : kNoTerm; };
+    return word(terms_.apply(prim, width, a.id, term(b), term(c)));
+  }
+  Word defined_if(Word /*condition*/, Word natural) override { return natural; }
+
+ private:
+  Terms& terms_;
+};
+
+}  // namespace
 
 // OpArrayLength counts the whole elements that fit into the buffer after the array's start. Where all declarations
 // agree on start and stride, that count may as well be the unknown.
@@ -46,26 +67,32 @@ std::optional<Term> Encoder::specialised(const Variable& constant) {
   return terms_.ite(terms_.call({cat("given.", constant.location)}, 1), given, by_default);
 }
 
+// A pipeline is valid only if each size lies between 1 and some limit.
+Term Encoder::size_of(std::string_view formula, uint32_t most) {
+  const std::optional<std::vector<SizeStep>> steps = parse_size(formula, subject_.shader);
+  if (!steps) throw Unmodelled{cat("the size '", formula, "'")};
+  SizeDomain domain(terms_);
+  const Word value = evaluate_size(domain, *steps, [&](const Variable& constant) {
+    const int width = constant.type.value.bits;
+    return domain.word(
+        specialised(constant).value_or(out_.memory.initial(space_of(constant, width), {}, constant.type.value)));
+  });
+  const Term size = terms_.resize(value.id, 32);
+  if (!terms_[size].is_constant())
+    add_fact(terms_.below(terms_.op(Prim::kSub, size, terms_.constant(32, 1)), terms_.constant(32, most)));
+  return size;
+}
+
 Term Encoder::workgroup_size(int axis) {
   constexpr uint32_t kLargest = 1 << 16;
-  const Term declared = terms_.constant(32, subject_.shader.workgroup_size[axis]);
   const std::string* formula = find_attribute(subject_.shader.attributes, cat(kSizeAttribute, axis));
-  for (const auto& variable : subject_.shader.variables()) {
-    if (formula == nullptr || variable->storage != Storage::kSpec ||
-        !options_.free_constants.contains(variable->location))
-      continue;
-    const std::string word = cat('s', variable->location);
-    if ((*formula != word && !formula->starts_with(word + '.')) || variable->default_value != terms_[declared].value)
-      continue;
-    const Term size = *specialised(*variable);
-    add_fact(terms_.below(terms_.op(Prim::kSub, size, terms_.constant(32, 1)), terms_.constant(32, kLargest)));
-    return size;
-  }
-  return declared;
+  return formula != nullptr && !options_.free_constants.empty()
+             ? size_of(*formula, kLargest)
+             : terms_.constant(32, subject_.shader.workgroup_size[axis]);
 }
 
 std::optional<uint64_t> Encoder::invocations() {
-  if (subject_.shader.stage != Stage::kCompute) return std::nullopt;
+  if (!has_workgroup(subject_.shader.stage)) return std::nullopt;
   uint64_t count = 1;
   for (int axis = 0; axis < 3; ++axis) {
     const Node size = terms_[workgroup_size(axis)];
@@ -119,6 +146,9 @@ std::optional<Term> Encoder::known_value(const Variable& variable, uint64_t offs
     add_fact(terms_.below(position, terms_.real(32, INFINITY)));
   }
   if (variable.type.value.scalar() != kI32) return std::nullopt;
+  if (variable.builtin == "InvocationId" && subject_.shader.stage == Stage::kTessControl &&
+      has_attribute(subject_.shader.attributes, cat("OutputVertices.", subject_.shader.workgroup_size[0])))
+    add_fact(terms_.below(out_.memory.initial(space_of(variable, 32), {}, kI32), workgroup_size(0)));
   if (variable.builtin == "WorkgroupSize") return workgroup_size(axis);
   if (variable.builtin == "LocalInvocationId" || variable.builtin == "WorkgroupId")
     return invocation_id(variable.builtin, axis);
@@ -130,7 +160,7 @@ std::optional<Term> Encoder::known_value(const Variable& variable, uint64_t offs
 
 // No more lanes vote than the workgroup has, and only one of them can have a given index.
 void Encoder::bound_voters(Word condition) {
-  if (!subject_.shader.vulkan_rules || subject_.shader.stage != Stage::kCompute || before_ != nullptr) return;
+  if (!subject_.shader.vulkan_rules || !has_workgroup(subject_.shader.stage) || before_ != nullptr) return;
   uint64_t most = invocations().value_or(kMaxLanes);
   const Node test = terms_[condition.id];
   if (test.is(Prim::kEq) && terms_.width(test.left()) == 32 && options_.relates_invocation_ids) {

@@ -5,6 +5,7 @@
 #include "ir/semantics/evaluate.h"
 #include "ir/semantics/formula.h"
 #include "support/random.h"
+#include "support/strings.h"
 
 namespace lockstep::smt {
 
@@ -35,6 +36,14 @@ Word LaneDomain::apply(Prim prim, int width, Word a, Word b, Word c) {
   if (expands_remainders && (prim == Prim::kURem || prim == Prim::kSRem) && terms_[a.id].is_firm() &&
       terms_[b.id].is_firm())
     return a - (formula::apply(prim == Prim::kURem ? Prim::kUDiv : Prim::kSDiv, a, b) * b);
+  if ((toward_zero & width) != 0 && follows_rounding_mode(prim, width, a.width)) {
+    // Every rule on floats is for rounding to nearest, so this is an unknown function, with its permissions.
+    std::vector<Term> args = {a.id, term(b), term(c)};
+    args.resize(arity(prim));
+    if (prim == Prim::kFAdd || prim == Prim::kFMul) std::ranges::sort(args);
+    return word(terms_.call({cat("toward_zero.", name_of(prim), '.', a.width, '.', width, '.', int{permissions})},
+                            width, args));
+  }
   if (prim == Prim::kAnd) {
     // A ballot has no bits beyond the subgroup.
     for (const auto [bits, mask] : {std::array{a, b}, std::array{b, a}}) {

@@ -21,6 +21,7 @@ class LaneDomain final : public SubgroupDomain {
   Term path = kTrue;
   bool has_left_out_iteration = false;  // Some term has counted on a loop's lanes staying together.
   bool expands_remainders = false;
+  int toward_zero = 0;    // The widths with RoundingModeRTZ.
   bool is_alone = false;  // Its workgroup has no other invocation.
 
   LaneDomain(Terms& terms, Uniformity& uniformity, SubgroupSizes sizes);

@@ -1,9 +1,11 @@
 #include "smt/encode/locals.h"
 
+#include <algorithm>
 #include <optional>
 #include <ranges>
 #include <utility>
 
+#include "ir/sizes.h"
 #include "support/strings.h"
 
 namespace lockstep::smt {
@@ -21,13 +23,15 @@ struct Level {
 };
 
 // The last is always the choice of a component, which an access to a whole value takes to be 0.
-std::vector<Level> levels_of(const Instr& access, const Locals::Constants& constants) {
+std::vector<Level> levels_of(const Instr& access, uint32_t sized_length, const Locals::Constants& constants) {
+  const std::vector<SizedIndex> sized = sized_length != 0 ? sized_indices(access) : std::vector<SizedIndex>();
   std::vector<Level> levels;
   std::vector<uint32_t> route = {access.variable->id};
   const DataType* type = &access.variable->type;
   for (uint32_t source = 0; true; ++source) {
     auto length = static_cast<uint32_t>(type->shape == Shape::kStruct ? type->parts.size() : type->length);
     if (type->shape == Shape::kValue) length = type->value.components;
+    if (std::ranges::contains(sized, source, &SizedIndex::source)) length = sized_length;
     std::optional<uint32_t> constant = 0;
     if (source < index_count(access)) {
       const uint64_t index = constants(source).value_or(length);
@@ -42,11 +46,12 @@ std::vector<Level> levels_of(const Instr& access, const Locals::Constants& const
 
 }  // namespace
 
-Locals::Locals(const Shader& shader, std::string prefix) : prefix_(std::move(prefix)) {
+Locals::Locals(const Shader& shader, std::string prefix, uint32_t sized_length)
+    : prefix_(std::move(prefix)), sized_length_(sized_length) {
   for (const auto& function : shader.functions()) {
     for (const Instr* instr : function->instructions()) {
       if (!instr->is(OpClass::kMemory) || instr->variable->storage != Storage::kLocal) continue;
-      const std::vector<Level> levels = levels_of(*instr, [&](uint32_t source) {
+      const std::vector<Level> levels = levels_of(*instr, sized_length_, [&](uint32_t source) {
         const Operand& index = instr->src(source);
         return index.def->is_const() ? std::optional(index.constant_bits()[0]) : std::nullopt;
       });
@@ -61,7 +66,7 @@ Locals::Locals(const Shader& shader, std::string prefix) : prefix_(std::move(pre
 bool Locals::split_further() { return std::exchange(indexed_, seen_indexed_) != seen_indexed_; }
 
 Locals::Part Locals::locate(const Instr& access, const Constants& constants) {
-  const std::vector<Level> levels = levels_of(access, constants);
+  const std::vector<Level> levels = levels_of(access, sized_length_, constants);
   Part part{cat(prefix_, access.variable->id), *resolve_access(access)};
   part.access.offset = 0;
   part.access.steps = {};

@@ -28,7 +28,8 @@ class Locals {
   using Constants = std::function<std::optional<uint64_t>(uint32_t source)>;
 
   // `prefix` starts each name.
-  Locals(const Shader& shader, std::string prefix);
+  // Unless `sized_length` is 0, arrays whose length has a formula get room for that many elements.
+  Locals(const Shader& shader, std::string prefix, uint32_t sized_length = 0);
 
   Part locate(const Instr& access, const Constants& constants);
 
@@ -42,6 +43,7 @@ class Locals {
   using Route = std::vector<uint32_t>;
 
   std::string prefix_;
+  uint32_t sized_length_;
   std::set<Route> indexed_;
   std::set<Route> seen_indexed_;
   std::set<Route> read_;

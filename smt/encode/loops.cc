@@ -138,7 +138,7 @@ void Encoder::summarise(const Instr& loop, uint64_t key) {
     summary.hands_over |=
         free != subject_.hints.free_branches.end() && free->second.hands_over && instr->parent() == &loop;
     const Storage storage = instr->variable != nullptr ? instr->variable->storage : Storage::kLocal;
-    if (storage == Storage::kBuffer || storage == Storage::kImage || storage == Storage::kShared)
+    if (storage != Storage::kLocal && instr->variable->is_writable() && semantics_of(*instr->variable) != 0)
       summary.variables.insert(storage == Storage::kShared ? "shared" : instr->variable->space());
   }
   const Mark start = mark();

@@ -116,7 +116,7 @@ Term Memory::contents(const Symbol& symbol, const Space& space, const Place& pla
 Term Memory::initial(const Space& space, const Place& place, Type type) const {
   if (space.start == Space::Start::kZero) return terms_->constant(space.width, 0);
   if (space.start == Space::Start::kUndefined) return terms_->choice(terms_->constant(space.width, 0));
-  const bool is_input = space.audience != Space::Audience::kWorkgroup;
+  const bool is_input = !space.is_shared() || space.audience == Space::Audience::kEveryone;
   const Symbol symbol{cat(space.name, ':', space.width), is_input ? Symbol::Role::kContent : Symbol::Role::kOther,
                       space.name};
   return contents(symbol, space, place, space.start == Space::Start::kPerLane, type);
@@ -214,6 +214,12 @@ bool Memory::add_footprints(Time time, Term repeats, std::map<Space, Footprint>&
     }
   }
   return grew;
+}
+
+bool Memory::has_writes(const Space& space) const {
+  const auto found = logs_.find(space);
+  return found != logs_.end() &&
+         std::ranges::any_of(found->second, [](const Entry& entry) { return entry.value != kNoTerm; });
 }
 
 std::vector<Space> Memory::touched_since(Time time) const {

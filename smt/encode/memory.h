@@ -18,7 +18,7 @@ namespace lockstep::smt {
 // The cells of one width in an address space. Cells of different widths never overlap.
 struct Space {
   enum class Start : uint8_t { kUniform, kPerLane, kUndefined, kZero };
-  enum class Audience : uint8_t { kLane, kNextStage, kWorkgroup, kEveryone };
+  enum class Audience : uint8_t { kLane, kNextStage, kWorkgroup, kWorkgroupAndNextStage, kEveryone };
 
   std::string name;
   int width = 0;
@@ -104,6 +104,8 @@ class Memory {
   // Adds what the entries from `time` on may write in any iteration that `repeats`. True if that is more than was
   // there.
   bool add_footprints(Time time, Term repeats, std::map<Space, Footprint>& writes) const;
+  // Whether the lane itself may write there at any time.
+  bool has_writes(const Space& space) const;
   // The spaces with an entry from `time` on.
   std::vector<Space> touched_since(Time time) const;
 

@@ -128,7 +128,8 @@ void Encoder::run_image_access(const Instr& instr) {
   std::vector<Term> args;
   for (size_t i = 0; i < kImageIndices; ++i) args.push_back(read(instr.src(i))[0].id);
   args[0] = check_descriptor(instr, &image, args[0], kNonUniformIndex);
-  if (instr.op != Op::kLoad || image.is_volatile) return run_ordered_access(instr, {}, std::move(args), kTrue);
+  if (instr.op != Op::kLoad || image.is_volatile || !describe_coherence(instr).empty())
+    return run_ordered_access(instr, {}, std::move(args), kTrue);
   is_just_after_effect_ = false;
 
   const Term history = out_.memory.read(image_space(image), {}, lanes_.path, out_.memory.now());

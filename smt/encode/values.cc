@@ -113,6 +113,9 @@ void Encoder::run_alu(const Instr& instr) {
     for (int c = 0; c < instr.type.components; ++c) source[c].id = without_sign_step(terms_, source[c].id);
   }
   Words full = evaluate_alu(data, sources);
+  // A plain conversion may round either way, though its term is that of this one.
+  for (int c = 0; instr.op == Op::kF2f16Rtne && !options_.halves_round_to_nearest && c < instr.type.components; ++c)
+    full[c].id = terms_.call({"surely_nearest"}, 16, {&full[c].id, 1});
   for (int c = 0; changes_sign && c < instr.type.components; ++c) full[c] = as_float_operation(instr, full[c]);
   const bool on_integers =
       instr.op != Op::kMov && instr.op != Op::kVec && !instr.type.is_float() && instr.src(0).type().scalar() == kI32;

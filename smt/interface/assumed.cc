@@ -1,35 +1,49 @@
 #include "smt/interface/assumed.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "ir/assumptions.h"
 #include "ir/attributes.h"
+#include "ir/sizes.h"
+#include "smt/encode/encoding.h"
 #include "support/strings.h"
 
 namespace lockstep::smt {
 namespace {
 
-// The formulas of the sizes whose attributes start with `prefix`, if they hold that constant.
-std::vector<std::string> formulas_with(std::span<const Attribute> attributes, std::string_view prefix, uint32_t id) {
-  std::vector<std::string> found;
-  for (const Attribute& attribute : attributes) {
-    if (!attribute.name.starts_with(prefix)) continue;
-    for (const std::string_view word : split(attribute.value, ' ')) {
-      if (word.substr(0, word.find('.')) == cat('s', id))
-        found.push_back(attribute.name + (word == attribute.value ? "" : "+"));
-    }
-  }
-  return found;
+// Whether the encoder can give its arrays any length: it must be free to lay them out, or keep a layout as it is.
+bool may_be_resized(const Variable& variable) {
+  constexpr uint64_t kRoom = uint64_t{1} << 32;
+  if (variable.is_varying() || variable.storage == Storage::kPayload || variable.is_descriptor_array()) return false;
+  if (variable.storage != Storage::kLocal && (variable.storage != Storage::kShared || variable.aliased)) return true;
+  Variable longest = variable;
+  resize_arrays(longest, kLongestSizedArray);
+  const auto fits = [&](this const auto& self, const DataType& type) -> double {
+    double bytes = type.shape == DataType::Shape::kValue ? 32 : 0;
+    for (const DataType& part : type.parts) bytes += self(part);
+    const bool overflows =
+        type.shape == DataType::Shape::kStruct && variable.storage == Storage::kShared && bytes >= kRoom;
+    return overflows ? INFINITY : bytes * std::max(type.length, 1U);
+  };
+  return fits(longest.type) < 0x1p62;
 }
 
-bool sizes_only_the_workgroup(const Shader& shader, uint32_t id) {
-  const auto sizes_array = [&](const auto& variable) {
-    return !formulas_with(variable->attributes, kLengthAttribute, id).empty();
-  };
-  const auto is_computed = [](const std::string& axis) { return axis.ends_with('+'); };
+// Sizes are left unknown all together, or not at all.
+bool can_leave_sizes_open(const Shader& shader) {
   return shader.vulkan_rules && !has_attribute(shader.attributes, kUnrolledAttribute) &&
-         std::ranges::none_of(shader.variables(), sizes_array) &&
-         std::ranges::none_of(formulas_with(shader.attributes, kSizeAttribute, id), is_computed);
+         std::ranges::all_of(shader.variables(), [](const auto& variable) {
+           return !has_sized_array(*variable) || may_be_resized(*variable);
+         });
+}
+
+// What the size on an axis is made of, whichever variable stands for each constant.
+std::string workgroup_formula(const Shader& shader, int axis) {
+  const std::string* formula = find_attribute(shader.attributes, cat(kSizeAttribute, axis));
+  std::string text;
+  for (const SizeStep& step : parse_size(formula != nullptr ? *formula : "", shader).value_or(std::vector<SizeStep>()))
+    append(text, info(step.op).name, ' ', step.constant != nullptr ? step.constant->location : step.number, ' ');
+  return text;
 }
 
 }  // namespace
@@ -47,9 +61,12 @@ Result<Assumed> review_assumptions(const Shader& before, const Shader& after, co
     if (!constant->pinned ||
         std::ranges::any_of(assumptions.pins, [&](const auto& pin) { return pins(pin, *constant); }))
       continue;
-    if (formulas_with(before.attributes, kSizeAttribute, id) != formulas_with(after.attributes, kSizeAttribute, id))
-      assumed.obstacle = cat("the workgroup's size follows '", constant->name, "' in another way after; --pin it");
-    if (sizes_only_the_workgroup(before, id) && sizes_only_the_workgroup(after, id)) {
+    for (int axis = 0; axis < 3; ++axis) {
+      if (workgroup_formula(before, axis) != workgroup_formula(after, axis))
+        assumed.obstacle = cat("the workgroup's size follows '", constant->name, "' in another way after; --pin it");
+    }
+    assumed.size_constants.insert(id);
+    if (can_leave_sizes_open(before) && can_leave_sizes_open(after)) {
       assumed.free_constants.insert(id);
     } else {
       assumed.words.push_back(

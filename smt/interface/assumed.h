@@ -13,7 +13,8 @@ namespace lockstep::smt {
 
 struct Assumed {
   std::vector<std::string> words;
-  // Specialisation constants that are pinned, but size no array: a proof can leave those unknown.
+  // Specialisation constants that a size depends on and no pin names, and those of them that a proof can leave unknown.
+  std::set<uint32_t> size_constants;
   std::set<uint32_t> free_constants;
   std::string obstacle;
 };

@@ -14,7 +14,8 @@ Result<> compare_stage_variables(const Shader& before, const Shader& after) {
   for (const Shader* shader : {&before, &after}) {
     for (const auto& variable : shader->variables()) {
       const Storage storage = variable->storage;
-      if (storage != Storage::kInput && storage != Storage::kOutput && storage != Storage::kSpec) continue;
+      if (!variable->is_varying() && !variable->is_incoming_payload() && storage != Storage::kSpec) continue;
+      if (variable->builtin == kShaderRecord) continue;
       for (const Cell& cell : cells_of(*variable, kMaxInterfaceCells)) {
         const Cell& first = declared.try_emplace({variable->space(), cell.address}, cell).first->second;
         if (first.type == cell.type) continue;
@@ -55,7 +56,7 @@ std::string at_line(const Instr& instr) {
 
 Result<InterfaceChanges> compare_interfaces(const Shader& before, const Shader& after, const Contract& contract) {
   if (before.stage != after.stage) return fail("the interfaces do not match: the shaders are for different stages");
-  if (before.stage == Stage::kCompute && before.workgroup_size != after.workgroup_size)
+  if (runs_in_groups(before.stage) && before.workgroup_size != after.workgroup_size)
     return fail("the interfaces do not match: the workgroup sizes differ");
   if (const Result<> same = compare_stage_variables(before, after); !same) return std::unexpected(same.error());
 
@@ -64,6 +65,7 @@ Result<InterfaceChanges> compare_interfaces(const Shader& before, const Shader& 
   const Side new_side(after);
   compare_varyings(old_side, new_side, changes);
   compare_resources(old_side, new_side, changes);
+  compare_coherence(old_side, new_side, changes);
   compare_modes(old_side, new_side, contract, changes);
   compare_constants(before, after, changes);
   if (before.vulkan_rules && before.vulkan_violation.empty() && !after.vulkan_violation.empty())

@@ -34,13 +34,17 @@ bool bears_on(std::string_view mode, const Side& side) {
            (instr->variable->storage != Storage::kOutput || !instr->variable->builtin.empty());
   };
   for (const int width : {16, 32, 64}) {
-    if (mode.ends_with(cat('.', width))) return computes(side, width);
+    if (!mode.starts_with("Output") && !mode.starts_with("Invocations") && mode.ends_with(cat('.', width)))
+      return computes(side, width);
   }
+  // Outside a patch these are only limits, and a run shows whether one is passed.
+  if (mode.starts_with("OutputVertices") || mode.starts_with("OutputPrimitives"))
+    return side.shader.stage != Stage::kGeometry && side.shader.stage != Stage::kMesh;
   if (mode == "EarlyFragmentTests") return side.has(has_side_effect);
   if (mode == "DepthReplacing") return writes(side, "FragDepth");
   if (mode == "StencilRefReplacingEXT") return writes(side, "FragStencilRefEXT");
   if (mode == "SubgroupUniformControlFlowKHR") return side.has(crosses_lanes) && side.shader.open_reconvergence;
-  if (mode.contains("Quad"))
+  if (mode.contains("Quad") && mode != "Quads")
     return side.has([](const Instr* instr) { return instr->info().has(kConvergent) && instr->op != Op::kBarrier; });
   return true;
 }
@@ -50,6 +54,7 @@ void note_mode(const Attribute& attribute, bool is_lost, const Side& after, cons
   const std::string_view name = attribute.name;
   if (name.starts_with("spirv.") || name.starts_with(kPreserveAttribute) || name.starts_with(kDefaultMaskAttribute))
     return;
+  if (name == kMemoryModelAttribute && !is_lost) return;
   if (name.starts_with(kDenormalsAttribute) && contract.as_written) return;
   const Treatment treatment = name == kAssertionAttribute
                                   ? Treatment::kPromise
@@ -99,6 +104,10 @@ void compare_modes(const Side& before, const Side& after, const Contract& contra
     const bool branches = after.has([](const Instr* instr) { return instr->is(OpClass::kConstruct); });
     changes.add(branches && old.vulkan_rules, "the shader loses MaximallyReconvergesKHR");
   }
+  const auto count = [](const Side& side, Op op) { return std::ranges::count(side.instructions, op, &Instr::op); };
+  if (count(after, Op::kF2f16Rtne) < count(before, Op::kF2f16Rtne) &&
+      count(after, Op::kF2f16) > count(before, Op::kF2f16) && (FloatRules(now, true).open_rounding() & 16) != 0)
+    changes.add(true, "a conversion to 16 bits loses FPRoundingMode RTE");
   const auto is_ordered_sum = [](const Instr* instr) {
     return crosses_lanes(instr) && instr->has(kExact) &&
            (instr->reduction == Op::kFadd || instr->reduction == Op::kFmul);

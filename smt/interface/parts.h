@@ -22,6 +22,7 @@ std::string at_line(const Instr& instr);
 
 void compare_varyings(const Side& before, const Side& after, InterfaceChanges& changes);
 void compare_resources(const Side& before, const Side& after, InterfaceChanges& changes);
+void compare_coherence(const Side& before, const Side& after, InterfaceChanges& changes);
 void compare_modes(const Side& before, const Side& after, const Contract& contract, InterfaceChanges& changes);
 
 }  // namespace lockstep::smt

@@ -4,6 +4,8 @@
 
 #include "ir/access.h"
 #include "ir/attributes.h"
+#include "ir/coherence.h"
+#include "ir/foreign.h"
 #include "smt/interface/parts.h"
 #include "support/strings.h"
 
@@ -24,7 +26,8 @@ bool is_resource(const Variable& variable) {
 
 bool is_storage(const Variable& variable) {
   return variable.storage == Storage::kImage ||
-         (is_buffer(variable) && !has_attribute(variable.attributes, kUniformBlockAttribute));
+         (is_buffer(variable) && !has_attribute(variable.attributes, kUniformBlockAttribute) &&
+          !has_attribute(variable.attributes, kForeignAttribute));
 }
 
 std::string describe(const Variable& variable) {
@@ -34,6 +37,8 @@ std::string describe(const Variable& variable) {
 // All that the descriptor and its view must agree with.
 std::string descriptor_type(const Variable& variable, bool is_vulkan) {
   constexpr std::array kDimensions = {"1D", "2D", "3D", "cube", "rectangle", "buffer", "subpass"};
+  if (const std::string* type = find_attribute(variable.attributes, kForeignAttribute))
+    return *type == kAccelerationStructureType ? "an acceleration structure" : *type;
   if (is_buffer(variable))
     return !is_vulkan ? "a buffer" : (is_storage(variable) ? "a storage buffer" : "a uniform buffer");
   if (variable.storage == Storage::kSampler) return "a sampler";
@@ -54,23 +59,6 @@ bool is_combined(const Variable& variable) {
          variable.dimension != Dimension::kBuffer;
 }
 
-// Whether the variable has a decoration, or a member around that offset has.
-bool is_decorated(const Variable& variable, uint64_t offset, std::string_view name) {
-  if (has_attribute(variable.attributes, name)) return true;
-  offset %= kDescriptorStride;
-  for (const DataType* type = &element_of(variable); !type->parts.empty();) {
-    const DataType* inner = type->parts.data();
-    if (type->shape != DataType::Shape::kStruct && type->stride != 0) offset %= type->stride;
-    for (const DataType& field : type->parts) {
-      if (field.offset <= offset && (field.offset > inner->offset || inner->offset > offset)) inner = &field;
-    }
-    offset -= std::min<uint64_t>(offset, inner->offset);
-    type = inner;
-    if (has_attribute(type->attributes, name)) return true;
-  }
-  return false;
-}
-
 bool is_wholly(const Variable& variable, std::string_view name) {
   const std::vector<DataType>& fields = element_of(variable).parts;
   const auto has = [&](const DataType& field) { return has_attribute(field.attributes, name); };
@@ -83,8 +71,10 @@ std::string_view broken_promise(const Instr* instr) {
   const auto has = [&](std::string_view name) {
     return is_decorated(*instr->variable, resolve_access(*instr)->offset, name);
   };
-  if (instr->op != Op::kLoad && instr->op != Op::kAtomicLoad && has(kNonWritable)) return "NonWritable";
-  return instr->op != Op::kStore && instr->op != Op::kAtomicStore && has(kNonReadable) ? "NonReadable" : "";
+  if (may_write(*instr) && instr->op != Op::kAtomicLoad && has(kNonWritable)) return "NonWritable";
+  const bool reads =
+      instr->op == Op::kForeignAccess ? !may_write(*instr) : instr->op != Op::kStore && instr->op != Op::kAtomicStore;
+  return reads && has(kNonReadable) ? "NonReadable" : "";
 }
 
 class Resources {
@@ -196,7 +186,7 @@ class Resources {
       changes_.add(true, cat(name, " loses Volatile", at_line(user)));
     if (!variable.aliased && all([](const Variable& each) { return each.aliased; })) {
       const auto aliases =
-          std::ranges::count_if(before_.shader.variables(), [](const auto& each) { return each->aliased; });
+          std::ranges::count_if(before_.shader.variables(), [](const auto& each) { return each->may_overlap(); });
       changes_.add(aliases > 1 || variable.is_descriptor_array(), cat(name, " loses Aliased", at_line(user)));
     }
     for (const std::string_view promise : {kNonWritable, kNonReadable}) {
@@ -220,11 +210,13 @@ class Resources {
                                  [&](const auto& each) { return !is_concerned(*each) || is_wholly(*each, promise); });
     };
     return (is_formatless(variable) && all_promise(is_formatless)) ||
-           (promise == kNonWritable && before_.shader.stage != Stage::kCompute && all_promise(is_storage));
+           (promise == kNonWritable && !has_workgroup(before_.shader.stage) && !is_ray_tracing(before_.shader.stage) &&
+            all_promise(is_storage));
   }
 
-  // Another memory model says the same in other words.
+  // The Vulkan memory model says the same in other words: see compare_coherence().
   void compare_access(Declarations old, const Instr& access) {
+    if (has_attribute(after_.shader.attributes, kMemoryModelAttribute)) return;
     const uint64_t offset = resolve_access(access)->offset;
     const auto is_coherent = [&](const Variable* each) { return is_decorated(*each, offset, "Coherent"); };
     if (is_coherent(access.variable) || !std::ranges::any_of(old, is_coherent)) return;
@@ -235,9 +227,7 @@ class Resources {
     };
     if (!std::ranges::all_of(old, is_coherent) && (after_.has(keeps_one) || !before_.has(keeps_one))) return;
     const bool is_plain = access.op == Op::kLoad || access.op == Op::kStore;
-    changes_.add(
-        is_plain && !access.variable->is_volatile && !has_attribute(after_.shader.attributes, "VulkanMemoryModel"),
-        cat(describe(*old[0]), " loses Coherent", at_line(access)));
+    changes_.add(is_plain && !access.variable->is_volatile, cat(describe(*old[0]), " loses Coherent", at_line(access)));
   }
 
   const Side& before_;

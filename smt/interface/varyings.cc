@@ -22,7 +22,7 @@ using Varyings = std::map<std::pair<std::string, uint64_t>, Varying>;
 
 Varyings varyings_of(const Side& side) {
   const auto is_varying = [](const Variable* variable) {
-    return variable != nullptr && (variable->storage == Storage::kInput || variable->storage == Storage::kOutput);
+    return variable != nullptr && variable->is_varying() && !variable->is_stage_data();
   };
   Varyings all;
   for (const auto& variable : side.shader.variables()) {
@@ -34,11 +34,14 @@ Varyings varyings_of(const Side& side) {
     }
   }
   for (const Instr* instr : side.instructions) {
-    if (!is_varying(instr->variable) || (instr->variable->storage == Storage::kOutput && instr->op == Op::kLoad))
+    if (!is_varying(instr->variable) || (instr->variable->storage != Storage::kInput && instr->op == Op::kLoad))
       continue;
-    const Access access = resolve_access(*instr).value();
+    // All vertices have the cells of the first.
+    Access access = resolve_access(*instr).value();
+    if (instr->variable->is_per_vertex()) access.offset %= kVertexStride;
     uint64_t last = access.offset + ((access.type.components - 1) * access.component_stride);
-    for (const Access::Step& step : access.steps) last += step.stride * (step.length - 1);
+    for (const Access::Step& step : access.steps)
+      last += step.stride != kVertexStride ? step.stride * (step.length - 1) : 0;
     const std::string space = instr->variable->space();
     for (auto at = all.lower_bound({space, access.offset}); at != all.upper_bound({space, last}); ++at)
       at->second.user = instr;
@@ -58,6 +61,7 @@ std::string describe(const Varying& varying) {
 bool has_effect(std::string_view decoration, const Varying& varying, Stage stage) {
   const bool is_input = varying.variable->storage == Storage::kInput;
   if (decoration == "Invariant") return !is_input;
+  if (decoration == "PerPrimitiveEXT" || decoration == "PerVertexKHR" || decoration == "Stream") return true;
   const bool interpolates = decoration == "NoPerspective" || decoration == "Centroid" || decoration == "Sample";
   const bool is_flat = has_attribute(varying.cell.attributes, "Flat") || !varying.cell.type.is_float();
   return is_input && stage == Stage::kFragment && varying.variable->builtin.empty() &&
@@ -93,6 +97,8 @@ void compare_cell(const Varying& before, const Varying& after, const Side& side,
 bool surely_matters(const Varying& output) {
   const std::string& name = output.variable->builtin;
   if (name == "Position" || name == "PointSize" || name == "FragDepth" || name == "FragStencilRefEXT") return false;
+  // Their values are undefined unless they are written.
+  if (name.starts_with("TessLevel") || name.ends_with("IndicesEXT") || name == "PrimitiveId") return false;
   if (output.user == nullptr) return true;
   const Operand& value = output.user->srcs().back();
   if (!value.def->is_const()) return true;
@@ -157,7 +163,7 @@ void compare_varyings(const Side& before, const Side& after, InterfaceChanges& c
   // VUID-RuntimeSpirv-OpEntryPoint-08743: the next stage may declare whatever this one does, written or not.
   for (const auto& [place, varying] : old_cells) {
     const bool is_bound = varying.user != nullptr || before.shader.stage == Stage::kVertex;
-    if (varying.variable->storage == Storage::kOutput && varying.variable->builtin.empty() && is_bound &&
+    if (varying.variable->storage != Storage::kInput && varying.variable->builtin.empty() && is_bound &&
         !new_cells.contains(place) && before.shader.vulkan_rules && after.shader.vulkan_rules)
       changes.add(false, "only BEFORE declares the " + describe(varying));
   }

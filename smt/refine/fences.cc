@@ -6,12 +6,11 @@
 #include <algorithm>
 #include <array>
 
+#include "ir/coherence.h"
+
 namespace lockstep::smt {
 namespace {
 
-constexpr uint32_t kAcquire = 0x2;
-constexpr uint32_t kRelease = 0x4;
-constexpr uint32_t kAcquireRelease = 0x8;
 constexpr uint32_t kStorageClasses = 0x1fc0;
 
 // SPIR-V's Scopes, from Invocation to CrossDevice.
@@ -39,6 +38,14 @@ bool includes(const Fence& after, const Fence& before) {
 }
 
 }  // namespace
+
+bool only_adds_availability(std::span<const Fence> before, std::span<const Fence> after) {
+  return !before.empty() && std::ranges::equal(before, after, [](const Fence& old, const Fence& now) {
+    return old.waits == now.waits && old.execution_scope == now.execution_scope &&
+           old.memory_scope == now.memory_scope &&
+           now.semantics == (old.semantics | (now.semantics & (kMakeAvailable | kMakeVisible)));
+  });
+}
 
 bool orders_as_much(std::span<const Fence> before, std::span<const Fence> after) {
   if (before.empty() || !std::ranges::all_of(before, is_plain) || !std::ranges::all_of(after, is_plain)) return false;

@@ -201,7 +201,8 @@ class Collector {
   void compare_effect(const Effect& b, const Effect& a) {
     const std::string name = cat(a.name, at_line(a.location));
     const auto same_width = [&](Term x, Term y) { return terms_.width(x) == terms_.width(y); };
-    const bool is_combined = b.fences.size() > a.fences.size() && orders_as_much(b.fences, a.fences);
+    const bool is_combined = b.fences.size() > a.fences.size() ? orders_as_much(b.fences, a.fences)
+                                                               : only_adds_availability(b.fences, a.fences);
     if ((b.name != a.name && !is_combined) || b.loop != a.loop || !std::ranges::equal(b.args, a.args, same_width)) {
       goals_.mismatch =
           cat("AFTER has ", name, " where BEFORE has ", b.name, b.loop != a.loop ? ", in another loop" : "");
@@ -247,6 +248,8 @@ class Collector {
   // Memories agree if they do at every address that either wrote, and on what lies beneath. A write that only AFTER
   // makes could race with another lane, even if it changes nothing.
   void compare_memory(const Space& space, const Space& after_space, const Moment& at, bool compare_contents) {
+    // Only the effects have changed it, and those are the same.
+    if (space.is_shared() && !before_.memory.has_writes(space) && !after_.memory.has_writes(after_space)) return;
     const Instr* store = nullptr;
     const auto goal = [&](Term guard, Term given, Term before, Term after, bool is_optional = false) {
       if (before == after) return;

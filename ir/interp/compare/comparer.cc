@@ -140,7 +140,8 @@ void Comparer::find_mismatches() {
   after_.collect_writes(writes_);
   for (const Machine::Written& written : writes_) {
     // An output that BEFORE leaves unwritten is undefined, but a buffer keeps what it held.
-    if (written.place.lane == kAllLanes && !before_.written_at(written.place)) add_mismatch(std::nullopt, written);
+    if (interface_.space(written.place.space).keeps_contents() && !before_.written_at(written.place))
+      add_mismatch(std::nullopt, written);
   }
 }
 
@@ -154,7 +155,7 @@ void Comparer::add_mismatch(const std::optional<Machine::Written>& before,
 
   const uint64_t expected = before ? before->value.bits : world_.read(either.place, either.type);
   std::optional<uint64_t> actual;
-  if (after || either.place.lane == kAllLanes)
+  if (after || interface_.space(either.place.space).keeps_contents())
     actual = after ? after->value.bits : world_.read(either.place, either.type);
   if (actual == expected) return;
   mismatches_.push_back({either.place, either.type, either.lane, expected, actual, before.has_value(),

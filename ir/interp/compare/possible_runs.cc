@@ -37,7 +37,7 @@ Inputs Comparer::possible(Inputs inputs) const {
 // AFTER may share the work out in another way. Where both store to a place and no barrier follows, any other writer
 // would race; but a store that one leaves out, an atomic, or an index out of bounds may be another invocation's there.
 bool Comparer::rests_on_absent_lanes(const Counterexample& found) {
-  if (!before_shader_.vulkan_rules || before_shader_.stage != Stage::kCompute) return false;
+  if (!before_shader_.vulkan_rules || !runs_in_groups(before_shader_.stage)) return false;
   const bool is_whole = inputs_.whole_workgroup || inputs_.active.count() == invocations_of(before_shader_);
   const std::optional<uint32_t> count = interface_.find_space("in.NumWorkgroups");
 

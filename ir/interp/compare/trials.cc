@@ -70,6 +70,7 @@ void Survey::add(const Shader& shader, bool with_constants) {
   for (const auto& function : shader.functions()) add(function->body());
   for (const auto& variable : shader.variables()) {
     has_aliases |= variable->aliased;
+    shares_memory |= variable->storage == Storage::kGroupOutput;
     sees_helpers |= variable->builtin == "HelperInvocation";
     shares_memory |= variable->builtin == "SubgroupId";
   }
@@ -78,6 +79,8 @@ void Survey::add(const Shader& shader, bool with_constants) {
 void Survey::add(const Region& region) {
   for (const Instr& instr : region) {
     sees_lanes |= instr.is(OpClass::kLane) || instr.is(OpClass::kSubgroup) || instr.op == Op::kBarrier;
+    sees_lanes |= instr.op == Op::kForeignAccess;
+    has_textures |= instr.op == Op::kForeign;
     sees_lanes |= instr.variable != nullptr && (instr.variable->is_descriptor_array() ||
                                                 (instr.variable->storage == Storage::kPush && index_count(instr) > 1));
     sees_helpers |=
@@ -138,7 +141,7 @@ Inputs trial_inputs(const Shader& before, const Survey& survey, const CompareOpt
 
 void run_whole_workgroup(Inputs& inputs, const Shader& before, const CompareOptions& options, int subgroup_size) {
   const uint64_t invocations = invocations_of(before);
-  if (before.stage != Stage::kCompute || invocations > kMaxInvocations) return;
+  if (!runs_in_groups(before.stage) || invocations > kMaxInvocations) return;
   inputs.whole_workgroup = true;
   inputs.subgroup_size =
       std::max(std::min({subgroup_size, options.max_subgroup_size, options.target.max_subgroup_size}),

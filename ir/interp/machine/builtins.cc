@@ -6,6 +6,7 @@
 
 #include "ir/attributes.h"
 #include "ir/interp/machine/lanes.h"
+#include "support/strings.h"
 
 namespace lockstep::interp {
 namespace {
@@ -35,6 +36,12 @@ constexpr Counter kCounters[] = {
     {"FragSizeEXT", 7, 1, true},
     {"FragInvocationCountEXT", 0, 1, false},
     {"NumWorkgroups", 0xffff, 1, true},
+    {"LaunchSizeKHR", 0x3ff, 1, true},
+    {"InstanceCustomIndexKHR", 0xffffff, 0, false},
+    {"InstanceId", 0xffffff, 0, false},
+    {"RayGeometryIndexKHR", 0xffffff, 0, false},
+    {"CullMaskKHR", 0xff, 1, false},
+    {"IncomingRayFlagsKHR", 1, 0, false},
 };
 
 const std::string& name_of(const World& world, const Place& place) {
@@ -137,12 +144,21 @@ bool is_flat(const World& world, const Place& place, Type type) {
   if (!type.is_float() || type.bits == 64) return true;
   for (const Variable* variable : world.interface().space(place.space).variables) {
     if (!leaf_in(*variable, place.offset)) continue;
+    if (variable->is_per_vertex()) return true;
     if (variable->type.shape == DataType::Shape::kValue) return has_attribute(variable->attributes, "Flat");
     const std::vector<Cell> cells = cells_of(*variable, kMaxInterfaceCells);
     const auto cell = std::ranges::find(cells, place.offset, &Cell::address);
     return cell != cells.end() && has_attribute(cell->attributes, "Flat");
   }
   return false;
+}
+
+// The third of three barycentric coordinates.
+uint64_t last_weight(World& world, const Place& place, Type type) {
+  const auto weight = [&](uint64_t offset) {
+    return to_double(world.read({place.space, place.lane, offset}, type), type.bits);
+  };
+  return from_double(1 - weight(0) - weight(4), type.bits);
 }
 
 uint64_t possible_in_fragment(World& world, const Place& place, Type type, uint64_t wanted) {
@@ -156,16 +172,45 @@ uint64_t possible_in_fragment(World& world, const Place& place, Type type, uint6
   if (name == "FragCoord") return possible_position(world, place, type, wanted, leader);
   if (name == "SamplePosition") return from_double(0.5, type.bits);
   if (name == "PointCoord") return within_unit(type, wanted);
-  if (name.starts_with("BaryCoord")) {
-    if (place.offset < 8) return within_unit(type, wanted, 0.5);
-    const auto weight = [&](uint64_t offset) {
-      return to_double(world.read({place.space, place.lane, offset}, type), type.bits);
-    };
-    return from_double(1 - weight(0) - weight(4), type.bits);
-  }
+  if (name.starts_with("BaryCoord"))
+    return place.offset < 8 ? within_unit(type, wanted, 0.5) : last_weight(world, place, type);
   // A quad lies within one primitive.
   return leader != place.lane && is_flat(world, place, type) ? world.read({place.space, leader, place.offset}, type)
                                                              : wanted;
+}
+
+// Those of patches and rays. Nothing for another.
+std::optional<uint64_t> possible_in_pipeline(World& world, const Place& place, Type type, uint64_t wanted) {
+  const std::string& name = name_of(world, place);
+  const Shader& shader = world.interface().shader();
+  if (name == "InvocationId") return shader.stage == Stage::kTessControl ? place.lane % shader.workgroup_size[0] : 0;
+  if (name == "PatchVertices") return 32;
+  if (name == "HitKindKHR") return 0xfe | (wanted & 1);  // A triangle, from either side.
+  if (name == "RayTminKHR") return within_unit(type, wanted);
+  if (name == "RayTmaxKHR") return from_double(1 + finite_magnitude(type, wanted), type.bits);
+  if (name == "LaunchIdKHR") {
+    const bool is_counted = world.interface().find_space("in.LaunchSizeKHR").has_value();
+    return wanted % (is_counted ? other_builtin(world, "LaunchSizeKHR", place.lane, place.offset) : 1024);
+  }
+  if (name == "TessCoord") {
+    if (place.offset < 8)
+      return from_double(std::floor(to_double(within_unit(type, wanted, 0.5), type.bits) * 64) / 64, type.bits);
+    return has_attribute(shader.attributes, "Triangles") ? last_weight(world, place, type) : 0;
+  }
+  // These two are inverses, and the ray is the same in both spaces, only if the instance is not moved.
+  if (name == "ObjectToWorldKHR" || name == "WorldToObjectKHR") {
+    const auto has = [&](std::string_view other) {
+      return world.interface().find_space(cat("in.", other)).has_value();
+    };
+    const bool is_tied = (has("ObjectToWorldKHR") && has("WorldToObjectKHR")) || has("ObjectRayOriginKHR") ||
+                         has("ObjectRayDirectionKHR");
+    if (is_tied)
+      return from_double(place.offset / kLocationBytes == place.offset % kLocationBytes / 4 ? 1 : 0, type.bits);
+  }
+  if (const auto twin =
+          name.starts_with("ObjectRay") ? world.interface().find_space("in.World" + name.substr(6)) : std::nullopt)
+    return world.read({*twin, place.lane, place.offset}, type);
+  return std::nullopt;
 }
 
 }  // namespace
@@ -182,7 +227,8 @@ std::optional<uint64_t> derived_builtin(World& world, const Place& place) {
   if (name == "NumWorkgroups")
     return other_builtin(world, "WorkgroupId", kAllLanes, place.offset) + 1 + (inputs.seed % 3);
   if (name == "HelperInvocation") return place.lane < kMaxLanes && inputs.helpers[place.lane] ? 1 : 0;
-  if (name == "VertexIndex") return place.lane;
+  if (name == "VertexIndex" || (name == "LaunchIdKHR" && axis == 0)) return place.lane;
+  if (name == "InvocationId" && world.interface().shader().stage == Stage::kTessControl) return place.lane;
   if (!is_invocation_id(name)) return std::nullopt;
 
   const uint64_t first = inputs.whole_workgroup ? 0 : other_builtin(world, "SubgroupId", kAllLanes) * lanes;
@@ -197,6 +243,9 @@ uint64_t possible_input(World& world, const Place& place, Type type, uint64_t wa
   if (is_invocation_id(name)) return possible_invocation_id(world, place);
   if (name == "WorkgroupSize" || name == "NumSubgroups") return *derived_builtin(world, place);
   if (name == "WorkgroupId") return possible_workgroup(world, std::min<uint64_t>(place.offset / 4, 2), wanted);
+  if (const std::optional<uint64_t> possible =
+          name.empty() ? std::nullopt : possible_in_pipeline(world, place, type, wanted))
+    return *possible;
   if (name == "SubgroupId") {
     const Triple size = size_of(world);
     return wanted % std::max<uint64_t>(size[0] * size[1] * size[2] / world.inputs().subgroup_size, 1);

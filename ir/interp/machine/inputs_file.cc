@@ -60,7 +60,7 @@ std::optional<uint64_t> parse_count(std::string_view word) {
 
 bool holds_inputs(Storage storage) {
   return storage != Storage::kOutput && storage != Storage::kLocal && storage != Storage::kShared &&
-         storage != Storage::kTexture && storage != Storage::kSampler;
+         storage != Storage::kTexture && storage != Storage::kSampler && storage != Storage::kGroupOutput;
 }
 
 class Parser {

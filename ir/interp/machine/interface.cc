@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <charconv>
 
+#include "ir/attributes.h"
+#include "ir/coherence.h"
+#include "ir/overlap.h"
 #include "support/strings.h"
 
 namespace lockstep::interp {
@@ -150,27 +153,45 @@ Interface::Interface(const Shader& shader, const Shader* other)
   spaces_.reserve(shader.variables().size());
   variables_.reserve(2 * shader.variables().size());
   for (std::vector<uint32_t>& indices : space_of_) indices.reserve(shader.variables().size());
-  for (size_t side = 0; side < (other != nullptr ? 2 : 1); ++side) {
-    for (const auto& variable : (side == 0 ? shader : *other).variables()) {
-      const auto [entry, added] = by_name_.try_emplace(variable->space(), static_cast<uint32_t>(spaces_.size()));
-      if (added) {
-        const Storage storage = variable->storage;
-        const bool per_lane = storage == Storage::kOutput || storage == Storage::kLocal ||
-                              (storage == Storage::kInput && !variable->is_uniform());
-        spaces_.push_back({entry->first, hash_text(entry->first), storage, per_lane});
-      }
-      Space& space = spaces_[entry->second];
-      space.writable |= variable->is_writable();
-      space.aliased |= variable->aliased && side == 0;
-      if (const std::optional<RunTimeArray> array = run_time_array(*variable)) {
-        space.has_several_arrays |= space.array && space.array != array;
-        space.array = space.array.value_or(*array);
-      }
-      space.variables.push_back(variable.get());
-      variables_.push_back(variable.get());
-      space_of_[side].push_back(entry->second);
-    }
+  const std::array both = {&shader, other};
+  const std::span<const Shader* const> shaders = std::span(both).first(other != nullptr ? 2 : 1);
+  for (size_t side = 0; side < shaders.size(); ++side) {
+    has_memory_model_ |= has_attribute(shaders[side]->attributes, kMemoryModelAttribute);
+    for (const auto& variable : shaders[side]->variables()) space_of_[side].push_back(add(*variable, side == 0));
   }
+  for (const Variable* variable : event_variables(shader.stage)) add(*variable, true);
+  const std::map<std::string, Granule> granules = find_granules(shaders);
+  for (const Variable* variable : granules.empty() ? std::span<const Variable*>() : variables_) {
+    if (const auto found = granules.find(overlap_group(*variable)); found != granules.end() && found->second.is_written)
+      spaces_[by_name_.at(variable->space())].granule = found->second.bytes;
+  }
+}
+
+uint32_t Interface::add(const Variable& variable, bool is_first) {
+  const auto [entry, added] = by_name_.try_emplace(variable.space(), static_cast<uint32_t>(spaces_.size()));
+  if (added) {
+    const Storage storage = variable.storage;
+    // A run of a tessellation control shader is of one patch.
+    const bool is_of_patch = shader_->stage == Stage::kTessControl && variable.builtin != "InvocationId";
+    const bool per_lane = storage == Storage::kOutput || storage == Storage::kLocal || storage == Storage::kPayload ||
+                          (storage == Storage::kInput && !variable.is_uniform() && !is_of_patch);
+    spaces_.push_back({entry->first, hash_text(entry->first), storage, per_lane});
+  }
+  Space& space = spaces_[entry->second];
+  space.writable |= variable.is_writable();
+  space.aliased |= variable.may_overlap() && is_first;
+  space.zeroed |= variable.zeroed;
+  if (const std::optional<RunTimeArray> array = semantics_of(variable) != 0 ? run_time_array(variable) : std::nullopt) {
+    space.has_several_arrays |= space.array && space.array != array;
+    space.array = space.array.value_or(*array);
+  }
+  space.variables.push_back(&variable);
+  variables_.push_back(&variable);
+  return entry->second;
+}
+
+uint32_t Interface::event_space(Op op, bool is_answer) const {
+  return by_name_.at(cat(is_answer ? "in." : "out.", info(op).name));
 }
 
 std::optional<uint32_t> Interface::find_space(const std::string& name) const {
@@ -186,6 +207,11 @@ std::optional<Leaf> Interface::leaf_at(const Place& place) const {
 }
 
 std::string Interface::name_of(const Place& place) const {
+  // An emitted vertex lies as many strides above the outputs as its number, from 1.
+  if (const uint64_t vertex = place.offset / kEventStride; vertex != 0 && shader_->stage == Stage::kGeometry &&
+                                                           spaces_[place.space].storage == Storage::kOutput &&
+                                                           place.space != event_space(Op::kEmitVertex, false))
+    return cat(name_of({place.space, place.lane, place.offset % kEventStride}), " of emit_vertex[", vertex - 1, ']');
   const auto leaf = leaf_at(place);
   return leaf ? leaf->path : cat('@', spaces_[place.space].name, '+', place.offset);
 }
@@ -210,6 +236,7 @@ std::vector<Leaf> Interface::find(std::string_view path, size_t limit) const {
 
 std::optional<Leaf> leaf_in(const Variable& variable, uint64_t offset) {
   Leaf leaf{.address = {variable.space(), offset}};
+  if (variable.storage == Storage::kMemory) return std::nullopt;
   if (variable.storage == Storage::kImage) return texel_leaf(variable, offset, std::move(leaf));
   if (offset < variable.base_address() || !descend(variable.type, offset - variable.base_address(), leaf))
     return std::nullopt;

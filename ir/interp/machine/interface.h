@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "ir/access.h"
+#include "ir/interp/machine/events.h"
 #include "ir/interp/machine/inputs.h"
 #include "ir/interp/machine/table.h"
 #include "ir/shader.h"
@@ -26,6 +27,12 @@ struct Space {
   SmallVector<const Variable*, 6> variables;  // Those of the first shader come first.
   std::optional<RunTimeArray> array = {};     // The first among them, which Inputs::lengths counts the elements of.
   bool has_several_arrays = false;            // Another starts elsewhere, or has another stride.
+  bool zeroed = false;
+  int granule = 0;  // If not 0, it is held in cells of this many bytes; see ir/overlap.h.
+
+  // Where a run writes nothing, the next reader finds what was there, and not an undefined value.
+  bool keeps_contents() const { return storage != Storage::kOutput && storage != Storage::kGroupOutput; }
+  bool starts_undefined() const { return storage == Storage::kShared || storage == Storage::kGroupOutput; }
 };
 
 // A scalar of a variable, with its name.
@@ -53,6 +60,12 @@ class Interface {
     return space_of_[&shader == shader_ ? 0 : 1][variable.id];
   }
 
+  bool has_addresses() const { return by_name_.contains("memory"); }
+  bool has_memory_model() const { return has_memory_model_; }
+  // Those of event_variables().
+  uint32_t event_space(Op op, bool is_answer) const;
+  uint32_t event_count_space() const { return by_name_.at(std::string(kEventCountSpace)); }
+
   Address address_of(const Place& place) const { return {spaces_[place.space].name, place.offset, place.lane}; }
   // The scalar that starts there, in the first variable that has one.
   std::optional<Leaf> leaf_at(const Place& place) const;
@@ -62,7 +75,10 @@ class Interface {
   std::vector<Leaf> find(std::string_view path, size_t limit) const;
 
  private:
+  uint32_t add(const Variable& variable, bool is_first);
+
   const Shader* shader_;
+  bool has_memory_model_ = false;
   bool is_any_vulkan_;
   bool are_all_vulkan_;
   std::vector<Space> spaces_;

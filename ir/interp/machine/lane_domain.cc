@@ -135,7 +135,8 @@ void LaneDomain::take_permissions(Prim prim, Word result, const std::array<Word,
       has_nan |= std::isnan(to_double(values[i], from));
     }
     uint64_t& out = bits(result)[lane];
-    out = compute(prim, result.width, from, values[0], values[1], values[2]);
+    const bool truncates = (toward_zero & result.width) != 0 && follows_rounding_mode(prim, result.width, from);
+    out = (truncates ? compute_toward_zero : compute)(prim, result.width, from, values[0], values[1], values[2]);
     if (is_float_comparison(prim) && has_nan && permits(ignored, kMayIgnoreNan)) out = 1;
     if (!gives_float(prim)) continue;
     out = flush(out, result.width);
@@ -149,6 +150,10 @@ Word LaneDomain::apply(Prim prim, int width, Word a, Word b, Word c) {
   const Word result = temporary(width);
   compute_lanes(prim, width, a.width, width_, bits(result), bits(a), b.domain != nullptr ? bits(b) : nullptr,
                 c.domain != nullptr ? bits(c) : nullptr);
+  for (const int lane : Each((toward_zero & width) != 0 && follows_rounding_mode(prim, width, a.width) ? active : 0)) {
+    const auto in_lane = [&](Word word) { return word.domain != nullptr ? bits(word)[lane] : 0; };
+    bits(result)[lane] = compute_toward_zero(prim, width, a.width, in_lane(a), in_lane(b), in_lane(c));
+  }
   if ((flushed != 0 || drops_specials) && is_float_arithmetic(prim)) take_permissions(prim, result, {a, b, c});
   undefined(result) = undefined_result(prim, a, b, c);
   if (tracker_ != nullptr) track(prim, result, {a, b, c});

@@ -26,6 +26,7 @@ class LaneDomain final : public SubgroupDomain {
   Lanes active = 0;
   int first_lane = 0;           // The number of lane 0 within its workgroup.
   int flushed = 0;              // The widths at which all arithmetic flushes; see kTakesFlushing.
+  int toward_zero = 0;          // Those with RoundingModeRTZ.
   bool drops_specials = false;  // See kTakesSpecials.
 
   // Drops all words. Without a tracker there are no bounds. `choice` picks undefined values: 0 is their natural one.

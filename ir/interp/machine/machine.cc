@@ -8,7 +8,7 @@
 namespace lockstep::interp {
 
 uint64_t invocations_of(const Shader& shader) {
-  if (shader.stage != Stage::kCompute) return kMaxLanes;
+  if (!runs_in_groups(shader.stage)) return kMaxLanes;
   uint64_t count = 1;
   for (const uint32_t size : shader.workgroup_size) count *= std::clamp(size, 1U, 1U << 16);
   return count;
@@ -19,12 +19,14 @@ Machine::Machine(const Shader& shader, World& world, const Target& target) : sha
 const Outcome& Machine::run(const RunSettings& settings) {
   const Inputs& inputs = shared_.world.inputs();
   const uint64_t invocations = invocations_of(shared_.shader);
-  const bool is_whole = inputs.whole_workgroup && shared_.shader.stage == Stage::kCompute;
+  const bool is_whole = inputs.whole_workgroup && runs_in_groups(shared_.shader.stage);
   const Lanes chosen = to_lanes(inputs.active) & first_lanes(inputs.subgroup_size);
   Outcome& outcome = shared_.outcome = {};
   shared_.settings = settings;
   shared_.tracker = {settings.allowed.value_or(AllowedChoices{}), settings.own, settings.other};
   shared_.undecided.clear();
+  shared_.matrices.clear();
+  shared_.mesh_counts.reset();
   shared_.memory.reset(!is_whole && invocations > static_cast<uint64_t>(std::popcount(chosen)),
                        settings.allowed.has_value());
   running_ = 0;

@@ -40,7 +40,7 @@ class Machine {
   size_t running_ = 0;  // How many of them the last run had.
 };
 
-// Lanes of one workgroup; every lane, outside compute shaders.
+// Lanes of one workgroup; every lane, in a stage without groups.
 uint64_t invocations_of(const Shader& shader);
 
 }  // namespace lockstep::interp

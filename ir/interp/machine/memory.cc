@@ -8,8 +8,7 @@
 namespace lockstep::interp {
 namespace {
 
-// SPIR-V's bits for buffers, shared memory and images.
-constexpr std::array<uint32_t, 3> kStorageSemantics = {0x40, 0x100, 0x800};
+constexpr std::array<uint32_t, 4> kStorageSemantics = {kBufferMemory, kSharedMemory, kImageMemory, kOutputMemory};
 
 // A barrier that names no storage orders all of it.
 bool orders(Fence fence, uint32_t semantics, size_t kind) {
@@ -24,7 +23,8 @@ uint64_t mark(const Place& place, uint64_t bits) { return mix(place.hash() + bit
 void Memory::reset(bool is_partial, bool is_tracked) {
   cells_.clear();
   if (!is_tracked) contended_.clear();
-  if (time_ != 0) std::ranges::fill(met_in_subgroup_, met_in_workgroup_ = {});
+  met_in_subgroup_.clear();
+  met_in_workgroup_ = {};
   time_ = 0;
   fingerprint_ = 0;
   is_partial_ = is_partial;
@@ -37,45 +37,62 @@ void Memory::note_change(const Place& place, uint64_t old_bits, uint64_t new_bit
 
 SharedCell& Memory::cell_at(LaneDomain& domain, const Place& place, Type type) {
   SharedCell& cell = cells_[place];
-  const bool is_shared = world_.interface().space(place.space).storage == Storage::kShared;
-  if (cell.type.bits != type.bits && !is_shared && !world_.claim(place, type))
+  const Space& space = world_.interface().space(place.space);
+  const bool is_unnamed = space.storage == Storage::kShared && space.granule == 0;
+  if (cell.type.bits != type.bits && !is_unnamed && !world_.claim(place, type))
     stop_ = {Ending::kUnsupported, cat(world_.interface().name_of(place), " is writable and used at two widths")};
-  if (cell.type.is_void() && is_shared) cell.value = {{domain.choose(0, type.bits)}, true};
+  if (cell.type.is_void() && space.starts_undefined() && !space.zeroed)
+    cell.value = {{domain.choose(0, type.bits)}, true};
   if (cell.type.is_void()) cell.type = type;
   return cell;
 }
 
-// Two lanes are ordered by a barrier of the workgroup, or within one subgroup by any that both have passed.
-bool Memory::unordered(const Place& place, const Touch& touch, int lane) const {
+// Two lanes are ordered by a barrier of the workgroup, or within one subgroup by any that both have passed. In the
+// Vulkan memory model neither access may be private, a write must also have been made available, and to a read visible.
+bool Memory::unordered(const Place& place, const Touch& touch, int lane, bool is_write, bool reads) const {
   if (touch.lane == Touch::kNobody || touch.lane == lane) return false;
-  const Storage storage = world_.interface().space(place.space).storage;
-  const size_t kind = storage == Storage::kShared ? 1 : (storage == Storage::kImage ? 2 : 0);
-  if (met_in_workgroup_[kind] > touch.time) return false;
-  return touch.subgroup != subgroup_of(lane) || met_in_subgroup_[lane][kind] <= touch.time ||
-         (touch.lane != Touch::kSeveral && met_in_subgroup_[touch.lane][kind] <= touch.time);
+  const uint32_t semantics = semantics_of(*world_.interface().space(place.space).variables.front());
+  const size_t kind = std::ranges::find(kStorageSemantics, semantics) - kStorageSemantics.begin();
+  const bool is_near = touch.subgroup == subgroup_of(lane);
+  size_t needs = 0;
+  if (world_.interface().has_memory_model()) {
+    if (touch.coherence.is_private || coherence.is_private) return true;
+    const auto reaches = [&](uint8_t scope) {
+      return scope_includes(scope, is_near ? kSubgroupScope : kWorkgroupScope);
+    };
+    if (is_write) needs = (reaches(touch.coherence.scope) ? 0 : 1) | (!reads || reaches(coherence.scope) ? 0 : 2);
+  }
+  const auto has_met = [&](const Meetings& meetings) { return meetings[kind][needs] > touch.time; };
+  if (has_met(met_in_workgroup_)) return false;
+  return !is_near || std::cmp_greater_equal(std::max<int>(lane, touch.lane), met_in_subgroup_.size()) ||
+         !has_met(met_in_subgroup_[lane]) || (touch.lane != Touch::kSeveral && !has_met(met_in_subgroup_[touch.lane]));
 }
 
 void Memory::record(const Place& place, Touch& touch, int lane) const {
   const bool joins = unordered(place, touch, lane);
   const auto subgroup = static_cast<int16_t>(subgroup_of(lane));
   touch = {joins ? Touch::kSeveral : static_cast<int16_t>(lane),
-           joins && touch.subgroup != subgroup ? Touch::kSeveral : subgroup, time_};
+           joins && touch.subgroup != subgroup ? Touch::kSeveral : subgroup, time_,
+           joins && coherence.includes(touch.coherence) ? touch.coherence : coherence};
 }
 
-void Memory::check_race(const Place& place, int lane, std::initializer_list<Touch> earlier) {
-  for (const Touch& touch : earlier) {
-    if (!unordered(place, touch, lane) || stop_.ending != Ending::kFinished) continue;
+void Memory::check_race(const Place& place, int lane, const Touch& write, bool reads,
+                        std::initializer_list<Touch> others) {
+  const auto check = [&](const Touch& touch, bool is_write) {
+    if (stop_.ending != Ending::kFinished || !unordered(place, touch, lane, is_write, reads)) return;
     stop_ = {
         Ending::kUndefinedBehaviour,
         cat("lane ", lane, " races with ", touch.lane == Touch::kSeveral ? "other lanes" : cat("lane ", touch.lane),
             " on ", world_.interface().name_of(place)),
         true};
-  }
+  };
+  check(write, true);
+  for (const Touch& touch : others) check(touch, false);
 }
 
 void Memory::note_read(const Place& place, SharedCell& cell) {
   if (cell.writer != kAllLanes) return;
-  if (world_.interface().space(place.space).storage == Storage::kShared) {
+  if (world_.interface().space(place.space).starts_undefined()) {
     read_from_other_subgroup_ |= is_partial_ && time_ != 0;
   } else {
     cell.value.bits = world_.read(place, cell.type);
@@ -88,19 +105,47 @@ void Memory::overwrite(const Place& place, SharedCell& cell, int lane, const Lan
   cell.writer = lane;
 }
 
+LaneValue Memory::load_in_cells(LaneDomain& domain, const Place& place, Type type, int lane, int granule) {
+  // So that the fill gives a value that suits the whole.
+  if (!world_.interface().space(place.space).starts_undefined()) world_.read(place, type);
+  LaneValue whole;
+  for (int at = 0; at < type.scalar_bytes(); at += granule) {
+    const LaneValue part =
+        load(domain, {place.space, place.lane, place.offset + at}, kI32.with_bits(8 * granule), lane);
+    whole.bits |= part.bits << (8 * at);
+    whole.undefined |= part.undefined;
+    whole.bound.follow_bits(part.bound);
+  }
+  return whole;
+}
+
 LaneValue Memory::load(LaneDomain& domain, const Place& place, Type type, int lane) {
   const Space& space = world_.interface().space(place.space);
   if (!space.writable && !space.aliased) return {{world_.read(place, type)}};
+  if (space.granule != 0 && type.bits > 8 * space.granule)
+    return load_in_cells(domain, place, type, lane, space.granule);
   SharedCell& cell = cell_at(domain, place, type);
-  check_race(place, lane, {cell.write, cell.atomic_write});
+  check_race(place, lane, cell.write, true, {cell.atomic_write});
   record(place, cell.read, lane);
   note_read(place, cell);
   return cell.value;
 }
 
 void Memory::store(LaneDomain& domain, const Place& place, Type type, int lane, const LaneValue& value) {
+  const Space& space = world_.interface().space(place.space);
+  if (space.granule != 0 && type.bits > 8 * space.granule) {
+    for (int at = 0; at < type.scalar_bytes(); at += space.granule) {
+      LaneValue part{{(value.bits >> (8 * at)) & low_bits(8 * space.granule)}, value.undefined};
+      part.bound.follow_bits(value.bound);
+      store(domain, {place.space, place.lane, place.offset + at}, kI32.with_bits(8 * space.granule), lane, part);
+    }
+    return;
+  }
   SharedCell& cell = cell_at(domain, place, type);
-  check_race(place, lane, {cell.write, cell.read, cell.atomic_write, cell.atomic_read});
+  // Lanes may all write one output, as long as they agree.
+  const bool agrees =
+      space.storage == Storage::kGroupOutput && cell.writer != kAllLanes && cell.value.bits == value.bits;
+  if (!agrees) check_race(place, lane, cell.write, false, {cell.read, cell.atomic_write, cell.atomic_read});
   record(place, cell.write, lane);
   overwrite(place, cell, lane, value);
   cell.type = type;
@@ -111,7 +156,8 @@ LaneValue Memory::atomic(LaneDomain& domain, const Instr& instr, const Place& pl
                          const LaneValue& expected, const LaneValue& operand) {
   SharedCell& cell = cell_at(domain, place, type);
   const bool writes = instr.op != Op::kAtomicLoad;
-  check_race(place, lane, {cell.write, writes ? cell.read : Touch{}});
+  coherence = {false, kCrossDeviceScope};
+  check_race(place, lane, cell.write, true, {writes ? cell.read : Touch{}});
   if (unordered(place, cell.atomic_write, lane) || (writes && unordered(place, cell.atomic_read, lane)))
     contended_.insert(place);
   record(place, writes ? cell.atomic_write : cell.atomic_read, lane);
@@ -130,7 +176,7 @@ LaneValue Memory::atomic(LaneDomain& domain, const Instr& instr, const Place& pl
     }
   }
   // Other subgroups of the workgroup share this cell, and may have come first.
-  const bool is_shared = world_.interface().space(place.space).storage == Storage::kShared;
+  const bool is_shared = world_.interface().space(place.space).starts_undefined();
   bool is_open = domain.tracker() != nullptr && (contended_.contains(place) || (is_shared && is_partial_));
   if (is_open) {
     // One implementation that is given the same atomics by both shaders may take them in the same order.
@@ -153,19 +199,29 @@ LaneValue Memory::atomic(LaneDomain& domain, const Instr& instr, const Place& pl
   return old;
 }
 
+void Memory::note_meeting(Meetings& meetings, Fence fence, uint32_t semantics) const {
+  const size_t does = ((semantics & kMakeAvailable) != 0 ? 1 : 0) | ((semantics & kMakeVisible) != 0 ? 2 : 0);
+  for (size_t kind = 0; kind < kKinds; ++kind) {
+    if (!orders(fence, semantics, kind)) continue;
+    std::array<uint32_t, 4>& latest = meetings[kind];
+    // What an earlier barrier has made available, this one may make visible.
+    if ((does & 1) != 0) latest[1] = time_;
+    if ((does & 2) != 0) latest[2] = time_;
+    if ((does & 2) != 0) latest[3] = latest[1];
+    latest[0] = time_;
+  }
+}
+
 void Memory::meet_in_subgroup(const LaneDomain& domain, Fence fence) {
   ++time_;
-  for (size_t kind = 0; kind < kKinds; ++kind) {
-    if (!orders(fence, fence.in_subgroup, kind)) continue;
-    for (const int lane : Each(domain.active)) met_in_subgroup_[domain.first_lane + lane][kind] = time_;
-  }
+  met_in_subgroup_.resize(std::max<size_t>(met_in_subgroup_.size(), domain.first_lane + kMaxLanes));
+  for (const int lane : Each(domain.active))
+    note_meeting(met_in_subgroup_[domain.first_lane + lane], fence, fence.in_subgroup);
 }
 
 void Memory::meet_in_workgroup(Fence fence) {
   ++time_;
-  for (size_t kind = 0; kind < kKinds; ++kind) {
-    if (orders(fence, fence.in_workgroup, kind)) met_in_workgroup_[kind] = time_;
-  }
+  note_meeting(met_in_workgroup_, fence, fence.in_workgroup);
 }
 
 }  // namespace lockstep::interp

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "ir/coherence.h"
 #include "ir/interp/machine/lane_domain.h"
 #include "ir/interp/machine/run.h"
 #include "ir/interp/machine/table.h"
@@ -30,6 +31,7 @@ struct SharedCell {
     int16_t lane = kNobody;
     int16_t subgroup = kNobody;
     uint32_t time = 0;
+    Coherence coherence = {false, kCrossDeviceScope};  // The weakest of those that it stands for.
   };
 
   LaneValue value;
@@ -54,6 +56,9 @@ class Memory {
   // `is_partial`: the workgroup has lanes that do not run.
   void reset(bool is_partial, bool is_tracked);
 
+  // That of the loads and stores that follow.
+  Coherence coherence;
+
   LaneValue load(LaneDomain& domain, const Place& place, Type type, int lane);
   void store(LaneDomain& domain, const Place& place, Type type, int lane, const LaneValue& value);
   // Gives the old value.
@@ -74,13 +79,19 @@ class Memory {
 
  private:
   using Touch = SharedCell::Touch;
-  static constexpr size_t kKinds = 3;  // Buffers, shared memory and images.
+  static constexpr size_t kKinds = 4;  // Buffers, shared memory, images and outputs.
+  // For each kind, the time just after the latest barrier that orders it; that also makes writes available; that makes
+  // them visible; and that does both.
+  using Meetings = std::array<std::array<uint32_t, 4>, kKinds>;
+
+  LaneValue load_in_cells(LaneDomain& domain, const Place& place, Type type, int lane, int granule);
+  void note_meeting(Meetings& meetings, Fence fence, uint32_t semantics) const;
 
   SharedCell& cell_at(LaneDomain& domain, const Place& place, Type type);
   int subgroup_of(int lane) const { return lane / world_.inputs().subgroup_size; }
-  bool unordered(const Place& place, const Touch& touch, int lane) const;
+  bool unordered(const Place& place, const Touch& touch, int lane, bool is_write = false, bool reads = false) const;
   void record(const Place& place, Touch& touch, int lane) const;
-  void check_race(const Place& place, int lane, std::initializer_list<Touch> earlier);
+  void check_race(const Place& place, int lane, const Touch& write, bool reads, std::initializer_list<Touch> others);
   void note_read(const Place& place, SharedCell& cell);
   void overwrite(const Place& place, SharedCell& cell, int lane, const LaneValue& value);
 
@@ -88,11 +99,9 @@ class Memory {
   Stop& stop_;
   Table<SharedCell> cells_;
   std::set<Place> contended_;
-  uint32_t time_ = 0;  // Barriers so far, of any subgroup.
-  // For each kind of memory, the time just after the latest barrier that orders it: each lane's, and the workgroup's.
-  std::vector<std::array<uint32_t, kKinds>> met_in_subgroup_ =
-      std::vector<std::array<uint32_t, kKinds>>(kMaxInvocations);
-  std::array<uint32_t, kKinds> met_in_workgroup_{};
+  uint32_t time_ = 0;                      // Barriers so far, of any subgroup.
+  std::vector<Meetings> met_in_subgroup_;  // Each lane's, once any has passed a barrier.
+  Meetings met_in_workgroup_{};
   uint64_t fingerprint_ = 0;
   bool is_partial_ = false;
   bool read_from_other_subgroup_ = false;

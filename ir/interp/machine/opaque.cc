@@ -16,6 +16,10 @@ namespace {
 
 constexpr double kCellsPerUnit = 4096;
 
+bool rewords_requests(const LaneDomain& domain) {
+  return domain.tracker() != nullptr && domain.tracker()->allowed.requests;
+}
+
 // What an unknown function is given in one lane.
 class Arguments {
  public:
@@ -62,7 +66,7 @@ class Arguments {
       key_.bound.error = phase_error_ + 0x1p-23;
       key_.bound.raise(Level::kTouched, Choice::kRounding);
     }
-    if (may_be_reworded && tracker->allowed.requests) key_.bound.raise(Level::kAnything, Choice::kRequest);
+    if (may_be_reworded) key_.bound.raise(Level::kAnything, Choice::kRequest);
     return key_;
   }
 
@@ -177,7 +181,7 @@ class Sampling {
       for (const Slot name : {Slot::kU, Slot::kV, Slot::kR}) add(static_cast<size_t>(name), other);
     }
     phases_[lane] = arguments.phase();
-    return arguments.finish(domain_.tracker(), !info(tex_.message).is_query());
+    return arguments.finish(domain_.tracker(), !info(tex_.message).is_query() && rewords_requests(domain_));
   }
 
   uint64_t texel(uint64_t hash, int component, int lane) {
@@ -260,7 +264,8 @@ Words sample_texture(LaneDomain& domain, const Shader& shader, const Instr& tex,
   return Sampling(domain, shader, tex, world, decode_message(tex, target, sources)).run();
 }
 
-Words call_unknown(LaneDomain& domain, const Instr& call, std::span<const Words> arguments, const Inputs& inputs) {
+Words call_unknown(LaneDomain& domain, const Instr& call, std::span<const Words> arguments, const Inputs& inputs,
+                   Answer answer, Word object) {
   const uint64_t seed = mix(inputs.texel_seed, hash_text(call.callee->name));
   Words result;
   for (int c = 0; c < call.type.components; ++c) result[c] = domain.temporary(call.type.bits);
@@ -269,7 +274,10 @@ Words call_unknown(LaneDomain& domain, const Instr& call, std::span<const Words>
     for (size_t i = 0; i < arguments.size(); ++i) {
       for (int c = 0; c < call.src(i).components; ++c) all.add(domain.get(arguments[i][c], lane));
     }
-    const LaneValue key = all.finish(domain.tracker(), true);
+    if (object.domain != nullptr) all.add(domain.get(object, lane));
+    const LaneValue key = all.finish(
+        domain.tracker(), answer == Answer::kUnknown || (answer == Answer::kOfBuiltin && rewords_requests(domain)));
+    if (object.domain != nullptr) domain.set(object, lane, key);
     for (int c = 0; c < call.type.components; ++c)
       set_hashed(domain, result[c], lane, key, call.type,
                  fill_value(texel_fill(inputs), call.type.scalar(), mix(key.bits, c)));

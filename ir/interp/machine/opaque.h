@@ -13,6 +13,15 @@ namespace lockstep::interp {
 // one that jumped with each of their bits would hide every other error.
 Words sample_texture(LaneDomain& domain, const Shader& shader, const Instr& tex, std::span<const Words> sources,
                      const Target& target, const World& world);
-Words call_unknown(LaneDomain& domain, const Instr& call, std::span<const Words> arguments, const Inputs& inputs);
+
+// How far a hash can stand in for the result, where the two shaders ask different questions.
+enum class Answer : uint8_t {
+  kOfBuiltin,    // Wholly, unless an input may have been interpolated in another way.
+  kIndependent,  // Wholly.
+  kUnknown,      // Not at all: the true result may well be the same.
+};
+// `object`, if given, is one more argument, and is then left with the hash of them all.
+Words call_unknown(LaneDomain& domain, const Instr& call, std::span<const Words> arguments, const Inputs& inputs,
+                   Answer answer, Word object = {});
 
 }  // namespace lockstep::interp

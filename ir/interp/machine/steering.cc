@@ -17,7 +17,7 @@ void collect(const Instr& construct, std::set<const Instr*>& inside) {
 }
 
 bool may_change(const Instr& instr) {
-  if (instr.op == Op::kCall || instr.op == Op::kIsHelper) return true;
+  if (instr.op == Op::kCall || instr.op == Op::kIsHelper || instr.is(OpClass::kPipeline)) return true;
   if (!instr.is(OpClass::kMemory)) return false;
   const Storage storage = instr.variable->storage;
   return storage != Storage::kPush && storage != Storage::kSpec &&
@@ -32,7 +32,8 @@ Steering steering_of(const Instr& loop) {
   collect(loop, inside);
   std::vector<const Instr*> pending;
   for (const Instr* instr : inside) {
-    if (instr->is(OpClass::kConstruct) || instr->op == Op::kCall) pending.push_back(instr);
+    if (instr->is(OpClass::kConstruct) || instr->op == Op::kCall || instr->is(OpClass::kPipeline))
+      pending.push_back(instr);
   }
   Steering steering;
   std::set<const Instr*> slice;

@@ -1,5 +1,6 @@
 // Executes a shader for all lanes of a subgroup at once, walking its tree of regions under a mask of active lanes.
-// Its parts: subgroup_control.cc, subgroup_values.cc and subgroup_memory.cc.
+// Its parts: subgroup_control.cc, subgroup_values.cc, subgroup_memory.cc, subgroup_pipeline.cc and
+// subgroup_matrices.cc.
 #pragma once
 
 #include <array>
@@ -12,6 +13,7 @@
 #include <vector>
 
 #include "ir/access.h"
+#include "ir/foreign.h"
 #include "ir/interp/machine/settings.h"
 #include "ir/interp/machine/steering.h"
 #include "ir/interp/machine/undecided.h"
@@ -34,7 +36,11 @@ struct Workgroup {
   UndecidedPlaces undecided = {};
   std::unordered_map<const Instr*, Influence> influences = {};
   std::map<const Instr*, Steering> steerings = {};
-  std::unordered_set<const Instr*> used = {};  // All that has a part in some effect or branch.
+  std::unordered_set<const Instr*> used = {};                    // All that has a part in some effect or branch.
+  std::unordered_map<const Function*, Spelling> spellings = {};  // Of foreign instructions.
+  // What one lane holds of a cooperative matrix. A value that stands for one is its place here, from 1.
+  std::vector<std::vector<LaneValue>> matrices = {};
+  std::optional<std::array<uint64_t, 2>> mesh_counts = {};  // Of vertices and primitives, once they are set.
 };
 
 class Subgroup {
@@ -146,9 +152,25 @@ class Subgroup {
   Lanes locate(const Instr& instr, const Access& access, uint32_t space, std::span<const Words> sources);
   LaneCell& lane_cell(uint32_t space, uint64_t offset, Type type, Lanes reading);
   void store_lanes(uint32_t space, uint64_t offset, Type type, Word value);
-  Word access_lane_cells(const Instr& instr, uint32_t space, uint64_t shift, Type type, Word value);
+  Word access_lane_cells(const InstrData& instr, uint32_t space, uint64_t shift, Type type, Word value);
   Word access_shared_cells(const Instr& instr, uint32_t space, uint64_t shift, Type type, Word expected, Word value);
   Word in_format(const Instr& instr, int channel, Word value);
+  Lanes locate_address(const Instr& instr, const Access& access, Word address);
+  void check_mesh_output(const Variable& output, Word index);
+
+  // subgroup_pipeline.cc
+  void run_pipeline(const Instr& instr);
+  void record_event(const Instr& instr, std::span<const Words> operands, std::span<const Type> types);
+  void record_cell(uint32_t space, uint64_t offset, Type type, Word value);
+  Word read_answer(Op op, uint64_t offset, Type type);
+  void emit_vertex(const Instr& instr);
+  void set_mesh_outputs(std::span<const Words> counts);
+  void run_foreign(const Instr& instr);
+
+  // subgroup_matrices.cc
+  class Matrices;
+  // False if it has nothing to do with cooperative matrices.
+  bool run_on_matrices(const Instr& instr);
 
   Workgroup& workgroup_;
   const Shader& shader_;
@@ -176,6 +198,9 @@ class Subgroup {
   bool loosely_joined_ = false;  // Lanes have rejoined where SPIR-V does not promise it.
   std::vector<Words> sources_;
   std::array<uint64_t, kMaxLanes> offsets_{};
+  std::vector<uint32_t> events_;        // How many each lane has had, in a stage that has any.
+  std::map<uint32_t, Lanes> in_strip_;  // By stream, the lanes whose last vertex was not followed by an end.
+  std::map<uint8_t, Word> objects_;     // A hash of all that has been done to each foreign object.
 };
 
 }  // namespace lockstep::interp

@@ -13,9 +13,6 @@ namespace {
 
 // Loops shorter than this are not watched for repeating themselves.
 constexpr uint64_t kFirstSnapshot = 64;
-// SPIR-V's scopes that are narrower than the workgroup.
-constexpr uint8_t kSubgroupScope = 3;
-constexpr uint8_t kInvocationScope = 4;
 
 bool is_phi(const Instr* instr) { return instr != nullptr && instr->is_phi(); }
 bool spans_workgroup(uint8_t scope) { return scope != kSubgroupScope && scope != kInvocationScope; }
@@ -62,6 +59,13 @@ void Subgroup::start(int first, Lanes launched) {
   discarded_ = shader_.stage == Stage::kFragment ? to_lanes(inputs.helpers) & launched : 0;
   demoted_ = 0;
   narrow_all_ = loosely_joined_ = false;
+  domain_.toward_zero = workgroup_.rules.toward_zero();
+  in_strip_.clear();
+  objects_.clear();
+  events_.clear();
+  if (!world_.interface().find_space(std::string(kEventCountSpace))) return;
+  events_.resize(kMaxLanes);
+  store_lanes(world_.interface().event_count_space(), 0, kI32, domain_.constant(32, 0));
 }
 
 void Subgroup::resume() {
@@ -118,6 +122,8 @@ void Subgroup::execute(const Instr& instr) {
       return call(instr);
     case OpClass::kSignal:
       return signal(instr);
+    case OpClass::kPipeline:
+      return run_pipeline(instr);
     case OpClass::kConstruct:
       return enter(instr);
     case OpClass::kJump:
@@ -164,6 +170,7 @@ void Subgroup::check_branch(const Instr& construct, Word selector) {
   if (influence.crosses_lanes) undecided = frame.entered;
   frame.undecided |= undecided;
   if (!std::ranges::contains(frame.influences, &influence)) frame.influences.push_back(&influence);
+  if (influence.has_events) workgroup_.undecided.add_all(outcome_.control);
   for (const Instr* store : influence.stores) mark_store(*store, undecided);
 }
 
@@ -320,8 +327,12 @@ void Subgroup::feed_phis(const Instr* first, const Instr& edge) {
 
 void Subgroup::call(const Instr& instr) {
   const Function& callee = *instr.callee;
+  if (!callee.has_body() && run_on_matrices(instr)) return;
   const std::span<const Words> arguments = read_sources(instr);
-  if (!callee.has_body()) return define(instr, instr.srcs(), call_unknown(domain_, instr, arguments, world_.inputs()));
+  if (!callee.has_body()) {
+    const Answer answer = workgroup_.spellings[&callee].parts.empty() ? Answer::kOfBuiltin : Answer::kUnknown;
+    return define(instr, instr.srcs(), call_unknown(domain_, instr, arguments, world_.inputs(), answer));
+  }
 
   frames_.push_back({.construct = &instr,
                      .code = current_,
@@ -359,8 +370,9 @@ void Subgroup::signal(const Instr& instr) {
     for (const int lane : Each(domain_.active & discarded_)) domain_.bits(helper)[lane] = 1;
     return define(instr, {}, {helper});
   }
-  fence_.in_subgroup |= instr.pattern;
-  if (spans_workgroup(instr.scope)) fence_.in_workgroup |= instr.pattern;
+  const Ordering ordering = spell_out_ordering(shader_, instr);
+  fence_.in_subgroup |= ordering.semantics;
+  if (spans_workgroup(ordering.memory_scope)) fence_.in_workgroup |= ordering.semantics;
   memory_.note_outside_influence();
   const uint64_t kind =
       mix(mix(static_cast<uint64_t>(instr.op), instr.pattern), (instr.scope * 256) + instr.execution_scope);
@@ -370,7 +382,7 @@ void Subgroup::signal(const Instr& instr) {
   if (instr.op != Op::kBarrier) return;
 
   memory_.meet_in_subgroup(domain_, fence_);
-  if (spans_workgroup(instr.execution_scope) && shader_.stage == Stage::kCompute) return wait_for_workgroup(instr);
+  if (spans_workgroup(instr.execution_scope) && runs_in_groups(shader_.stage)) return wait_for_workgroup(instr);
   // What was released to the workgroup stays so until that meets.
   fence_.in_subgroup = fence_.in_workgroup;
 }

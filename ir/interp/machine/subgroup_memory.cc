@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "ir/attributes.h"
 #include "ir/interp/machine/fill.h"
 #include "ir/interp/machine/subgroup.h"
 #include "ir/semantics/formula.h"
@@ -47,11 +48,43 @@ void Subgroup::check_descriptor(const Instr& instr, const Variable* variable, Wo
                   *variable);
 }
 
+Lanes Subgroup::locate_address(const Instr& instr, const Access& access, Word address) {
+  undecided_indices_ = steer_by(address);
+  const uint64_t alignment = std::max<uint64_t>(instr.alignment, access.type.scalar_bytes());
+  for (const int lane : Each(instr.op != Op::kLoad ? domain_.active & ~discarded_ : domain_.active)) {
+    const uint64_t at = domain_.bits(address)[lane];
+    if (at >= kFirstAddress && at % alignment == 0) continue;
+    stop(Ending::kUndefinedBehaviour,
+         cat("lane ", number_of(lane), " uses the address ", hex(at),
+             at < kFirstAddress ? ", where no buffer lies" : cat(", which is not aligned to ", alignment)),
+         true);
+  }
+  for (const int lane : Each(domain_.active)) offsets_[lane] = domain_.bits(address)[lane];
+  return domain_.active;
+}
+
+// What lies beyond the counts is not part of the mesh, so no run that writes there says anything.
+void Subgroup::check_mesh_output(const Variable& output, Word index) {
+  const bool is_of_primitive =
+      output.builtin.ends_with("IndicesEXT") || has_attribute(output.attributes, "PerPrimitiveEXT") ||
+      std::ranges::any_of(output.type.parts[0].parts,
+                          [](const DataType& field) { return has_attribute(field.attributes, "PerPrimitiveEXT"); });
+  const uint64_t count = (*workgroup_.mesh_counts)[is_of_primitive ? 1 : 0];
+  for (const int lane : Each(domain_.active)) {
+    if (domain_.bits(index)[lane] >= count)
+      stop(Ending::kBrokenAssumption,
+           cat("lane ", number_of(lane), " writes ", output.name, " beyond the count of ", count));
+  }
+}
+
 // Fills `offsets_` for the active lanes. Gives those whose access takes place.
 Lanes Subgroup::locate(const Instr& instr, const Access& access, uint32_t space, std::span<const Words> sources) {
   const Variable& variable = *instr.variable;
   Lanes lanes = domain_.active;
   undecided_indices_ = 0;
+  if (variable.storage == Storage::kMemory) return locate_address(instr, access, sources[0][0]);
+  if (workgroup_.mesh_counts && variable.is_per_vertex() && variable.is_writable())
+    check_mesh_output(variable, sources[0][0]);
   if (variable.is_descriptor_array()) check_descriptor(instr, &variable, sources[0][0], kNonUniformIndex);
   if (variable.storage == Storage::kImage) {
     for (size_t i = 0; i < kImageIndices; ++i) undecided_indices_ |= steer_by(sources[i][0]);
@@ -92,7 +125,8 @@ Lanes Subgroup::locate(const Instr& instr, const Access& access, uint32_t space,
 
 Subgroup::LaneCell& Subgroup::lane_cell(uint32_t space, uint64_t offset, Type type, Lanes reading) {
   LaneCell& cell = lane_cells_[{space, kAllLanes, offset}];
-  const bool is_input = world_.interface().space(space).storage == Storage::kInput;
+  const Space& holder = world_.interface().space(space);
+  const bool is_input = holder.storage == Storage::kInput || holder.variables.front()->is_incoming_payload();
   if (cell.type.is_void()) {
     cell = {{&domain_, domain_.add_lasting(1), type.bits}, type};
     domain_.fill(cell.word, 0);
@@ -120,7 +154,7 @@ void Subgroup::store_lanes(uint32_t space, uint64_t offset, Type type, Word valu
 }
 
 // Lanes that have the same address are served together.
-Word Subgroup::access_lane_cells(const Instr& instr, uint32_t space, uint64_t shift, Type type, Word value) {
+Word Subgroup::access_lane_cells(const InstrData& instr, uint32_t space, uint64_t shift, Type type, Word value) {
   const Lanes lanes = domain_.active;
   Word result;
   for (Lanes waiting = lanes; waiting != 0; waiting &= ~domain_.active) {
@@ -189,6 +223,8 @@ Word Subgroup::in_format(const Instr& instr, int channel, Word value) {
 
 void Subgroup::access_memory(const Instr& instr) {
   const Variable& variable = *instr.variable;
+  if (world_.interface().has_memory_model()) memory_.coherence = coherence_of(shader_, instr);
+  if (instr.op == Op::kForeignAccess) return run_foreign(instr);
   if (variable.pinned) return define(instr, {}, {domain_.constant(instr.type.bits, variable.default_value)});
   if (variable.builtin == "SubgroupId" && world_.inputs().whole_workgroup)
     return define(instr, {}, {domain_.constant(32, domain_.first_lane / world_.inputs().subgroup_size)});
@@ -250,7 +286,13 @@ void Subgroup::access_memory(const Instr& instr) {
 
 void Subgroup::collect_outputs(std::vector<Written>& out) {
   for (const auto& [place, cell] : lane_cells_.entries()) {
-    if (world_.interface().space(place.space).storage != Storage::kOutput) continue;
+    const Space& space = world_.interface().space(place.space);
+    if (space.storage != Storage::kOutput && !space.variables.front()->is_incoming_payload()) continue;
+    // What a geometry shader has not emitted is lost.
+    if (shader_.stage == Stage::kGeometry && place.offset < kEventStride &&
+        space.variables.front()->builtin != "events" &&
+        place.space != world_.interface().event_space(Op::kEmitVertex, false))
+      continue;
     for (const int lane : Each(cell.ready & ~discarded_))
       out.push_back(
           {{place.space, number_of(lane), place.offset}, cell.type, number_of(lane), domain_.get(cell.word, lane)});

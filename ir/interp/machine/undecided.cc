@@ -49,12 +49,14 @@ Influence influence_of(const Shader& shader, const Instr& construct) {
     if (!instr->type.is_void()) influence.values.push_back(instr);
     if (writes(instr)) influence.stores.push_back(instr);
     calls |= instr->op == Op::kCall && instr->callee->has_body();
+    influence.has_events |= instr->is(OpClass::kPipeline);
     discards |= instr->op == Op::kDiscard || instr->op == Op::kDemote;
     const bool reads_quad = instr->op == Op::kTexture && info(instr->message).implicit_lod;
     influence.crosses_lanes |= reads_quad || instr->is(OpClass::kSubgroup) || instr->is(OpClass::kDerivative) || calls;
   }
   for (const auto& function : shader.functions()) {
     for (const Instr* instr : calls || discards ? function->instructions() : std::vector<Instr*>()) {
+      influence.has_events |= calls && instr->is(OpClass::kPipeline);
       if (!writes(instr)) continue;
       const bool is_own = instr->variable->storage == Storage::kOutput || instr->variable->storage == Storage::kLocal;
       if (calls || !is_own) influence.stores.push_back(instr);
@@ -88,7 +90,8 @@ void UndecidedPlaces::add(uint32_t space, const Instr& store, int first, Lanes l
     reach = all.insert(reach, {&store});
     reach->why.follow(why);
     const Access access = resolve_access(store).value();
-    if (store.variable->storage != Storage::kImage && !store.variable->aliased) {
+    if (store.variable->storage != Storage::kImage && !store.variable->may_overlap() &&
+        store.op != Op::kForeignAccess) {
       reach->first = access.offset;
       reach->size = ((access.type.components - 1) * access.component_stride) + access.type.scalar_bytes();
       reach->last = reach->first + reach->size - 1;
@@ -103,7 +106,7 @@ void UndecidedPlaces::add(uint32_t space, const Instr& store, int first, Lanes l
 
 std::optional<ErrorBound> UndecidedPlaces::at(const Place& place) const {
   const auto found = by_space_.find(place.space);
-  if (found == by_space_.end()) return std::nullopt;
+  if (all_ || found == by_space_.end()) return all_;
   for (const Reach& reach : found->second) {
     if (place.offset < reach.first || place.offset > reach.last) continue;
     if (reach.period != 0 && (place.offset - reach.first) % reach.period >= reach.size) continue;

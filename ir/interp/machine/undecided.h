@@ -21,6 +21,7 @@ struct Influence {
   std::vector<const Instr*> values;
   std::vector<const Instr*> stores;
   bool crosses_lanes = false;
+  bool has_events = false;  // Which may change anything that comes later.
 };
 Influence influence_of(const Shader& shader, const Instr& construct);
 
@@ -30,8 +31,9 @@ bool leaves_its_loop(const Instr& instr);
 // The places that may or may not have been written.
 class UndecidedPlaces {
  public:
-  void clear() { by_space_.clear(); }
-  bool empty() const { return by_space_.empty(); }
+  void clear() { *this = {}; }
+  bool empty() const { return by_space_.empty() && !all_; }
+  void add_all(const ErrorBound& why) { all_.emplace().follow(why); }
   // Any that `store` can reach, in `lanes` from lane `first` of the workgroup on.
   void add(uint32_t space, const Instr& store, int first, Lanes lanes, const ErrorBound& why);
   std::optional<ErrorBound> at(const Place& place) const;
@@ -48,6 +50,7 @@ class UndecidedPlaces {
   };
 
   std::map<uint32_t, std::vector<Reach>> by_space_;
+  std::optional<ErrorBound> all_;
 };
 
 }  // namespace lockstep::interp

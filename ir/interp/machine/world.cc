@@ -4,6 +4,7 @@
 #include <array>
 
 #include "ir/assumptions.h"
+#include "ir/attributes.h"
 #include "ir/interp/machine/builtins.h"
 #include "ir/interp/machine/fill.h"
 #include "support/strings.h"
@@ -181,7 +182,10 @@ uint64_t World::invent(const Place& place, Type type) {
     const bool first = inputs_->fill == Fill::kZero || inputs_->seed % 4 != 0 || builtin_of(space) == "SubgroupId";
     return first ? 0 : mix(inputs_->seed, place.offset) % 3;
   }
-  const uint64_t bits = plain_fill(place, type);
+  uint64_t bits = plain_fill(place, type);
+  // It may well be a device address, and those of different buffers are aligned and far apart.
+  if (type == kI64 && interface_.has_addresses() && inputs_->seed % 8 != 7)
+    bits = (1 + (mix(mix(inputs_->seed, space.hash), place.offset) % (1 << 16))) << 24;
   const auto range = range_at(place);
   if (!range) return bits;
   const bool is_unsigned = interface_.leaf_at(place)->is_unsigned;
@@ -209,6 +213,20 @@ void World::check_count(const Read& count) {
     broken_ = cat(interface_.name_of(count.place), " is ", count.value.bits, ", but the id that it bounds is ", id);
 }
 
+// Which pointers were declared Restrict is not known, so none may be near another.
+void World::check_apart(const Read& address) {
+  constexpr uint64_t kNear = 1 << 20;
+  const auto restricts = [](const Attribute& each) {
+    return each.name == kAssertionAttribute && each.value.starts_with("Restrict");
+  };
+  if (address.value.bits < kFirstAddress || std::ranges::none_of(interface_.shader().attributes, restricts)) return;
+  for (const Read& other : reads_) {
+    if (other.value.type == kI64 && other.place != address.place && other.value.bits >= kFirstAddress &&
+        other.value.bits - address.value.bits + kNear < 2 * kNear)
+      broken_ = cat(interface_.name_of(address.place), " may overlap another pointer, in spite of Restrict");
+  }
+}
+
 void World::check_assumptions(const Read& read) {
   const Space& space = interface_.space(read.place.space);
   if (space.storage == Storage::kInput) check_count(read);
@@ -216,6 +234,7 @@ void World::check_assumptions(const Read& read) {
       pinned_value(space, read.value.type).value_or(read.value.bits) != read.value.bits) {
     broken_ = cat(interface_.name_of(read.place), " is pinned to another value");
   }
+  if (read.value.type == kI64 && interface_.has_addresses()) check_apart(read);
   const auto range = range_at(read.place);
   if (!range) return;
   const bool is_unsigned = interface_.leaf_at(read.place)->is_unsigned;

@@ -70,6 +70,7 @@ class World {
 
   std::optional<uint64_t> pinned_value(const Space& space, Type type) const;
   void check_assumptions(const Read& read);
+  void check_apart(const Read& address);
   void check_count(const Read& count);
 
   const Interface& interface_;

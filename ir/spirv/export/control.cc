@@ -5,6 +5,7 @@
 #include <deque>
 #include <unordered_map>
 
+#include "ir/pipeline.h"
 #include "ir/spirv/export/emitter.h"
 
 namespace lockstep::spirv {
@@ -87,12 +88,18 @@ class FunctionWriter {
     return blocks_.back();
   }
 
-  Id type_of(const Instr& phi) { return w_.type(phi.type, runs_relaxed_and_signed(phi)); }
+  Id type_of(const Instr& phi) {
+    return e_.opaque_type(phi) != 0 ? e_.opaque_type(phi) : w_.type(phi.type, runs_relaxed_and_signed(phi));
+  }
 
   Arrival arrive(const Instr& edge, const std::vector<Instr*>& phis) {
     Arrival arrival{blocks_.back().label};
-    for (const Instr* phi : phis)
-      arrival.values.push_back(e_.operand(phi->incoming(&edge), runs_relaxed_and_signed(*phi)));
+    for (const Instr* phi : phis) {
+      const Operand& source = phi->incoming(&edge);
+      const Id opaque = e_.opaque_type(*phi);
+      arrival.values.push_back(opaque != 0 ? e_.opaque_operand(source, opaque)
+                                           : e_.operand(source, runs_relaxed_and_signed(*phi)));
+    }
     return arrival;
   }
 
@@ -153,7 +160,7 @@ class FunctionWriter {
     Arrival back{latch.label};
     for (size_t i = 0; i < phis.size(); ++i) {
       if (arrivals.empty()) {
-        back.values.push_back(w_.undef(phis[i]->type, runs_relaxed_and_signed(*phis[i])));
+        back.values.push_back(w_.shared(Code::OpUndef, type_of(*phis[i]), {}));
       } else {
         back.values.push_back(arrivals.size() == 1 ? arrivals[0].values[i] : w_.new_id());
       }
@@ -209,6 +216,7 @@ class FunctionWriter {
       if (instr.is_phi()) continue;
       if (!instr.is(OpClass::kConstruct)) {
         e_.define(instr, emit_operation(e_, instr));
+        if (const PipelineOp* entry = find_pipeline_op(instr.op); entry != nullptr && entry->ends_shader) return;
       } else if (const Instr* exit = loop_exit_of(instr)) {
         write_loop_exit(instr, *exit);
       } else if (!write_construct(instr)) {

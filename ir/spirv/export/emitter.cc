@@ -19,6 +19,37 @@ bool runs_relaxed(const Instr& instr) {
 
 bool runs_relaxed_and_signed(const Instr& instr) { return runs_relaxed(instr) && !instr.has(kUnsigned); }
 
+// An opaque value is made by a foreign instruction or loaded, and then only moved.
+Emitter::Emitter(Output& output, const Function& function)
+    : out(output), w(output.writer), values_(function.id_bound()), opaque_types_(function.id_bound()) {
+  std::vector<const Instr*> pending;
+  for (const Instr* instr : function.instructions()) {
+    if (instr->type != kI64) continue;
+    Id& type = opaque_types_[instr->id()];
+    if (instr->op == Op::kLoad) type = opaque_type_at(out, *instr);
+    const std::optional<Spelling> spelt = instr->callee != nullptr ? parse_spelling(instr->callee->name) : std::nullopt;
+    if (spelt && !spelt->parts.empty() && spelt->parts[0].head.starts_with("OpType") &&
+        spelt->parts[0].head != "OpTypeArray")
+      type = out.variables.foreign_type(spelt->parts[0]);
+    if (type != 0) pending.push_back(instr);
+  }
+  while (!pending.empty()) {
+    const Instr* value = pending.back();
+    pending.pop_back();
+    for (const Use& use : value->uses()) {
+      const bool moves = use.user->is_phi() || use.user->op == Op::kMov || use.user->op == Op::kBcsel;
+      if (moves && std::exchange(opaque_types_[use.user->id()], opaque_type(*value)) == 0) pending.push_back(use.user);
+    }
+  }
+}
+
+Id Emitter::opaque_operand(const Operand& source, Id type) {
+  if (source.def->op == Op::kUndef) return w.shared(Code::OpUndef, type, {});
+  if (opaque_type(*source.def) != 0) return values_[source.def->id()];
+  if (type != w.shared(Code::OpTypeAccelerationStructureKHR, 0, {})) refuse("a number in place of an opaque value");
+  return emit(Code::OpConvertUToAccelerationStructureKHR, type, {operand(source)});
+}
+
 Id Emitter::emit(Code code, Id type, Words operands) {
   const Id id = w.new_id();
   operands.insert(operands.begin(), {type, id});

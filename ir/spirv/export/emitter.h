@@ -22,7 +22,7 @@ struct Output {
 
 class Emitter {
  public:
-  Emitter(Output& output, const Function& function) : out(output), w(output.writer), values_(function.id_bound()) {}
+  Emitter(Output& output, const Function& function);
 
   Output& out;
   Writer& w;
@@ -42,8 +42,13 @@ class Emitter {
   Id shorten(Id value, Type from, Type to);
   void define(const Instr& instr, Id value);
 
+  // The type of an integer that stands for an opaque value, or else 0; and such a value as an operand.
+  Id opaque_type(const Instr& instr) const { return opaque_types_[instr.id()]; }
+  Id opaque_operand(const Operand& source, Id type);
+
  private:
   std::vector<Id> values_;
+  std::vector<Id> opaque_types_;
 };
 
 // Whether it gets RelaxedPrecision, and whether its integers must be signed for that.
@@ -53,10 +58,19 @@ bool runs_relaxed_and_signed(const Instr& instr);
 // Each gives the result, or 0 if there is none.
 Id emit_operation(Emitter& e, const Instr& instr);
 Id emit_memory(Emitter& e, const Instr& instr);
-Id emit_interpolation(Emitter& e, const Instr& call, GLSLstd450 code);
+Id emit_interpolation(Emitter& e, const Instr& call, const Interpolation& how);
+Id emit_pipeline(Emitter& e, const Instr& instr);
+Id emit_foreign(Emitter& e, const Instr& instr);
 Id emit_signal(Emitter& e, const Instr& instr);
 Id emit_texture(Emitter& e, const Instr& tex);
 Id emit_texel_access(Emitter& e, const Instr& instr);
+// What an access reaches with all but the last `left_out` of its indices.
+Id pointer_to_part(Emitter& e, const Instr& access, size_t left_out);
+// The type of what an access reaches, if that is opaque; otherwise 0.
+Id opaque_type_at(Output& output, const Instr& access);
+// Its mask of memory operands or of image operands, and what follows that. Empty if the mask would be.
+Words memory_operands(Emitter& e, const Instr& access);
+void add_texel_operands(Emitter& e, const Instr& access, Words& operands);
 // For an atomic on an image.
 Id texel_pointer(Emitter& e, const Instr& instr);
 // A copy of a descriptor index that has NonUniform.

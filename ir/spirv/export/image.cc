@@ -222,8 +222,10 @@ Id emit_texel_access(Emitter& e, const Instr& instr) {
   }
   Words operands = {load_descriptor(e, instr, image, instr.src(0)), texel_coordinate(e, instr)};
   if (!reads) operands.push_back(e.operand(instr.srcs().back(), is_signed(texel)));
-  if (image.multisampled)
-    operands.append_range(Words{word(Extra::Sample), e.operand(instr.src(kImageIndices - 1), true)});
+  Words extras;
+  if (image.multisampled) extras = {word(Extra::Sample), e.operand(instr.src(kImageIndices - 1), true)};
+  add_texel_operands(e, instr, extras);
+  operands.append_range(extras);
   if (!reads) {
     e.act(Code::OpImageWrite, operands);
     return 0;

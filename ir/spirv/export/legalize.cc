@@ -46,8 +46,8 @@ void expand_clamp(Instr& instr) {
 // Whether operations.cc writes this ALU opcode as one instruction.
 bool has_instruction(Op op) {
   using enum Op;
-  constexpr std::array kWritten = {kMov,  kBcsel,     kBitcast,    kF2f16,    kF2f32,    kF2f64,    kF2fmp,
-                                   kFsat, kUaddCarry, kUsubBorrow, kUmulHigh, kImulHigh, kFrexpSig, kFrexpExp};
+  constexpr std::array kWritten = {kMov,  kBcsel,     kBitcast,    kF2f16,    kF2f16Rtne, kF2f32,    kF2f64,   kF2fmp,
+                                   kFsat, kUaddCarry, kUsubBorrow, kUmulHigh, kImulHigh,  kFrexpSig, kFrexpExp};
   return std::ranges::contains(kWritten, op) || find_twin(plain_twins(), op) != nullptr ||
          std::ranges::contains(extended_twins(), op, &ExtendedTwin::op);
 }

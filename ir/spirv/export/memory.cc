@@ -30,6 +30,10 @@ Words indices_of(Emitter& e, const Instr& instr) {
 
 Id pointer_to(Emitter& e, const Instr& instr, Id pointee, Words indices) {
   const Declared& declared = e.out.variables[instr.variable];
+  if (instr.variable->storage == Storage::kMemory) {
+    const Id block = e.emit(Code::OpConvertUToPtr, declared.pointer_type, {indices.back()});
+    return e.emit(Code::OpAccessChain, e.w.pointer(declared.storage, pointee), {block, e.w.u32(0)});
+  }
   if (indices.empty()) return declared.id;
   indices.insert(indices.begin(), declared.id);
   if (instr.has(kNonUniformIndex)) indices[1] = marked_index(e, indices[1]);
@@ -89,7 +93,8 @@ Id atomic(Emitter& e, const Instr& instr, Id pointer, Stored stored) {
 }
 
 Id load(Emitter& e, const Instr& instr, Id pointer, Stored stored) {
-  const Id value = e.emit_for(instr, Code::OpLoad, e.w.type(stored.type, stored.is_signed), {pointer});
+  const Id value = e.emit_for(instr, Code::OpLoad, e.w.type(stored.type, stored.is_signed),
+                              joined({pointer}, memory_operands(e, instr)));
   if (stored.type == instr.type) return e.from_signed(value, stored.type, stored.is_signed);
   return e.emit(Code::OpINotEqual, e.w.type(instr.type), {value, e.w.constant(stored.type, {})});
 }
@@ -100,10 +105,81 @@ void store(Emitter& e, const Instr& instr, Id pointer, Stored stored) {
     value = e.emit(Code::OpSelect, e.w.type(stored.type),
                    {value, e.w.constant(stored.type, {1, 1, 1, 1}), e.w.constant(stored.type, {})});
   }
-  e.act(Code::OpStore, {pointer, value});
+  e.act(Code::OpStore, joined({pointer, value}, memory_operands(e, instr)));
+}
+
+Id access_opaque(Emitter& e, const Instr& instr, Id type) {
+  const Id pointer = pointer_to(e, instr, type, indices_of(e, instr));
+  if (instr.op == Op::kLoad) return mark_non_uniform(e, instr, *instr.variable, e.emit(Code::OpLoad, type, {pointer}));
+  e.act(Code::OpStore, {pointer, e.opaque_operand(instr.srcs().back(), type)});
+  return 0;
+}
+
+bool says_volatile(Emitter& e, const Instr& access) {
+  return access.variable->is_volatile && !access.has(kPlain) && !e.out.variables[access.variable].is_decorated_volatile;
 }
 
 }  // namespace
+
+Id opaque_type_at(Output& output, const Instr& access) {
+  const DataType* type = &access.variable->type;
+  const std::string* spelt = find_attribute(access.variable->attributes, kForeignAttribute);
+  for (size_t i = 0; i < index_count(access) && !type->parts.empty(); ++i) {
+    const bool is_struct = type->shape == DataType::Shape::kStruct;
+    type = &type->parts[is_struct ? access.src(i).constant_bits()[0] : 0];
+    if (is_struct) spelt = find_attribute(type->attributes, kForeignAttribute);
+  }
+  return spelt != nullptr ? output.variables.foreign_type(spelling_in(*spelt)) : 0;
+}
+
+Words memory_operands(Emitter& e, const Instr& access) {
+  using enum spv::MemoryAccessMask;
+  Words operands = {says_volatile(e, access) ? word(Volatile) : 0};
+  if (access.variable->storage == Storage::kMemory) {
+    operands[0] |= word(Aligned);
+    operands.push_back(std::max<uint32_t>(access.alignment, access.variable->type.value.scalar_bytes()));
+  }
+  if (access.has(kCoherent)) {
+    operands[0] |= word(may_write(access) ? MakePointerAvailable : MakePointerVisible);
+    operands.push_back(e.w.u32(access.scope));
+  }
+  if (access.has(kCoherent) || access.has(kNonPrivate)) operands[0] |= word(NonPrivatePointer);
+  return operands[0] != 0 ? operands : Words{};
+}
+
+void add_texel_operands(Emitter& e, const Instr& access, Words& operands) {
+  using enum spv::ImageOperandsMask;
+  uint32_t mask = says_volatile(e, access) ? word(VolatileTexel) : 0;
+  if (access.has(kCoherent)) mask |= word(may_write(access) ? MakeTexelAvailable : MakeTexelVisible);
+  if (access.has(kCoherent) || access.has(kNonPrivate)) mask |= word(NonPrivateTexel);
+  if (mask == 0) return;
+  if (operands.empty()) operands.push_back(0);
+  operands[0] |= mask;
+  if (access.has(kCoherent)) operands.push_back(e.w.u32(access.scope));
+}
+
+Id pointer_to_part(Emitter& e, const Instr& access, size_t left_out) {
+  const Stored stored = stored_as(e, access);
+  Words indices = indices_of(e, access);
+  if (left_out == 0) return pointer_to(e, access, e.w.type(stored.type, stored.is_signed), std::move(indices));
+  if (left_out > index_count(access) || access.variable->storage == Storage::kMemory)
+    refuse("a pointer with too few indices");
+  indices.resize(indices.size() - left_out);
+  Id type = e.w.operands_of(e.out.variables[access.variable].pointer_type)[1];
+  const DataType* part = &access.variable->type;
+  size_t source = 0;
+  for (size_t i = 0; i < indices.size(); ++i) {
+    const bool is_wrapper =
+        e.out.variables[access.variable].is_wrapped && type == e.out.variables[access.variable].element;
+    const uint64_t member =
+        !is_wrapper && part->shape == DataType::Shape::kStruct ? access.src(source).constant_bits()[0] : 0;
+    type = e.w.operands_of(type)[member];
+    if (is_wrapper) continue;
+    part = &part->parts[member];
+    ++source;
+  }
+  return pointer_to(e, access, type, std::move(indices));
+}
 
 Id marked_index(Emitter& e, Id index) {
   e.w.require(Capability::ShaderNonUniform, "SPV_EXT_descriptor_indexing", 5);
@@ -129,6 +205,8 @@ Id mark_non_uniform(Emitter& e, const Instr& instr, const Variable& variable, Id
 
 Id emit_memory(Emitter& e, const Instr& instr) {
   if (instr.op == Op::kArrayLength) return array_length(e, instr);
+  if (instr.op == Op::kForeignAccess) return emit_foreign(e, instr);
+  if (const Id type = opaque_type_at(e.out, instr); type != 0) return access_opaque(e, instr, type);
   const bool is_image = instr.variable->storage == Storage::kImage;
   if (is_image && (instr.op == Op::kLoad || instr.op == Op::kStore)) return emit_texel_access(e, instr);
   if (instr.variable->storage == Storage::kSpec) {
@@ -143,13 +221,14 @@ Id emit_memory(Emitter& e, const Instr& instr) {
   return 0;
 }
 
-Id emit_interpolation(Emitter& e, const Instr& call, GLSLstd450 code) {
+Id emit_interpolation(Emitter& e, const Instr& call, const Interpolation& how) {
   const Instr& input = *call.src(0).def;
   if (input.op != Op::kLoad || input.variable->storage != Storage::kInput || !call.src(0).is_plain()) {
     refuse("interpolating what is not an input");
   }
   e.w.require(Capability::InterpolationFunction);
-  Words operands = {e.w.glsl(), word(code), pointer_to(e, input, e.w.type(input.type), indices_of(e, input))};
+  Words operands = {e.w.instruction_set(how.set), how.code,
+                    pointer_to(e, input, e.w.type(input.type), indices_of(e, input))};
   for (const Operand& source : call.srcs().subspan(2)) operands.push_back(e.operand(source, true));
   return e.emit(Code::OpExtInst, e.w.type(call.type), std::move(operands));
 }

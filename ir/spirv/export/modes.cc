@@ -5,6 +5,7 @@
 #include "ir/sampler.h"
 #include "ir/semantics/evaluate.h"
 #include "ir/semantics/float_rules.h"
+#include "ir/sizes.h"
 
 namespace lockstep::spirv {
 namespace {
@@ -57,12 +58,42 @@ void declare_carried(const Shader& shader, Writer& w, Id entry) {
     if (parts.empty() || !is_carried(treatment_of(WordKind::kMode, parts[0])) ||
         attribute.name.starts_with(kDenormalsAttribute))
       continue;
+    if (parts[0].starts_with("RoundingMode"))
+      w.require(named(parts[0], spv::CapabilityToString, "mode"), "SPV_KHR_float_controls", 4);
+    if (const size_t at = parts[0].find("Interlock"); at != std::string_view::npos) {
+      w.require(named(cat("FragmentShader", parts[0].substr(0, at), "InterlockEXT"), spv::CapabilityToString, "mode"),
+                "SPV_EXT_fragment_shader_interlock");
+    }
     add_mode(w, entry, named(parts[0], spv::ExecutionModeToString, "mode"),
              parts.size() > 1 ? Words{number_in(parts[1])} : Words{});
   }
 }
 
+void require_for_stage(Writer& w, Stage stage) {
+  if (stage == Stage::kTessControl || stage == Stage::kTessEvaluation) w.require(Capability::Tessellation);
+  if (stage == Stage::kGeometry) w.require(Capability::Geometry);
+  if (stage == Stage::kTask || stage == Stage::kMesh) w.require(Capability::MeshShadingEXT, "SPV_EXT_mesh_shader");
+  if (is_ray_tracing(stage) && !w.has(Capability::RayTracingNV))
+    w.require(Capability::RayTracingKHR, "SPV_KHR_ray_tracing");
+}
+
 }  // namespace
+
+void legalize_for_modes(Shader& shader) {
+  const auto add = [&](std::string name) {
+    if (!has_attribute(shader.attributes, name)) shader.attributes.push_back({std::move(name)});
+  };
+  if (shader.stage == Stage::kTessControl && !has_attribute(shader.attributes, kVersionAttribute))
+    add(cat("OutputVertices.", shader.workgroup_size[0]));
+  for (const auto& function : shader.functions()) {
+    for (Instr* instr : function->instructions()) {
+      if (instr->op == Op::kF2f16Rtne) add(cat(kRoundingAttribute, 16));
+      if (instr->op == Op::kStore && instr->variable->storage == Storage::kLocal && has_sized_array(*instr->variable) &&
+          instr->srcs().back().def->op == Op::kUndef)
+        function->erase(instr);
+    }
+  }
+}
 
 uint32_t choose_minor_version(const Shader& shader) {
   constexpr uint32_t kNewest = 6;
@@ -72,7 +103,12 @@ uint32_t choose_minor_version(const Shader& shader) {
     if (instr->is(OpClass::kSubgroup) || instr->is(OpClass::kLane)) minor = std::max(minor, 3U);
     const bool broadcasts = instr->op == Op::kReadInvocation || instr->op == Op::kQuadBroadcast;
     if (broadcasts && !instr->src(1).def->is_const()) minor = std::max(minor, 5U);
+    if (imported == nullptr &&
+        (instr->op == Op::kForeign ||
+         (instr->variable != nullptr && instr->variable->storage == Storage::kShared && instr->variable->aliased)))
+      minor = std::max(minor, 4U);
   }
+  if (imported == nullptr && shader.stage >= Stage::kTask) minor = std::max(minor, 4U);
   return minor;
 }
 
@@ -156,17 +192,19 @@ void FloatModes::declare(Writer& writer, Id entry) const {
 void declare_entry(const Shader& shader, Writer& writer, Variables& variables, Id entry) {
   using enum spv::ExecutionModel;
   const bool is_vulkan = has_attribute(shader.attributes, kMemoryModelAttribute);
+  if (is_vulkan) writer.require(Capability::VulkanMemoryModel, "SPV_KHR_vulkan_memory_model", 5);
+  const bool has_addresses = writer.has(Capability::PhysicalStorageBufferAddresses);
   append(writer.entry_point, Code::OpMemoryModel,
-         {word(spv::AddressingModel::Logical), word(is_vulkan ? spv::MemoryModel::Vulkan : spv::MemoryModel::GLSL450)});
-  const spv::ExecutionModel model = shader.stage == Stage::kCompute  ? GLCompute
-                                    : shader.stage == Stage::kVertex ? Vertex
-                                                                     : Fragment;
+         {word(has_addresses ? spv::AddressingModel::PhysicalStorageBuffer64 : spv::AddressingModel::Logical),
+          word(is_vulkan ? spv::MemoryModel::Vulkan : spv::MemoryModel::GLSL450)});
+  const spv::ExecutionModel model = execution_models()[static_cast<size_t>(shader.stage)];
+  require_for_stage(writer, shader.stage);
   const std::string* name = find_attribute(shader.attributes, kEntryAttribute);
   Words operands = with_text({word(model), entry}, name != nullptr ? *name : "main");
   operands.append_range(variables.interface());
   append(writer.entry_point, Code::OpEntryPoint, operands);
 
-  if (model == GLCompute) declare_workgroup(shader, writer, variables, entry);
+  if (has_workgroup(shader.stage)) declare_workgroup(shader, writer, variables, entry);
   if (model == Fragment && !has_attribute(shader.attributes, "OriginLowerLeft"))
     add_mode(writer, entry, ExecutionMode::OriginUpperLeft);
   if (!shader.open_reconvergence) {

@@ -73,6 +73,12 @@ Id with_twin(Emitter& e, const Instr& instr) {
 
 Id arithmetic(Emitter& e, const Instr& instr) {
   using enum Op;
+  if (const Id type = e.opaque_type(instr); type != 0) {
+    if (instr.op == kMov) return e.opaque_operand(instr.src(0), type);
+    return e.emit(
+        Code::OpSelect, type,
+        {e.operand(instr.src(0)), e.opaque_operand(instr.src(1), type), e.opaque_operand(instr.src(2), type)});
+  }
   switch (instr.op) {
     case kMov:
       return runs_relaxed(instr) ? apply(e, instr, Code::OpCopyObject) : e.operand(instr.src(0));
@@ -83,6 +89,7 @@ Id arithmetic(Emitter& e, const Instr& instr) {
     case kBitcast:
       return apply(e, instr, Code::OpBitcast);
     case kF2f16:
+    case kF2f16Rtne:
     case kF2f32:
     case kF2f64:
     case kF2fmp:
@@ -154,13 +161,15 @@ Id emit_operation(Emitter& e, const Instr& instr) {
       return emit_texture(e, instr);
     case OpClass::kSignal:
       return emit_signal(e, instr);
+    case OpClass::kPipeline:
+      return instr.op == Op::kForeign ? emit_foreign(e, instr) : emit_pipeline(e, instr);
     case OpClass::kSubgroup:
       return across_lanes(e, instr);
     case OpClass::kLane:
       return e.emit(Code::OpLoad, e.w.type(instr.type), {e.out.variables.lane_builtin(instr.op, instr.type)});
     case OpClass::kCall:
-      if (const Interpolation* how = interpolation_of(instr)) return emit_interpolation(e, instr, how->code);
-      if (!instr.callee->has_body()) refuse(cat("a call to '", instr.callee->name, "', which has no body"));
+      if (const Interpolation* how = interpolation_of(instr)) return emit_interpolation(e, instr, *how);
+      if (!instr.callee->has_body()) return emit_foreign(e, instr);
       return apply(e, instr, Code::OpFunctionCall, {e.out.functions[instr.callee]});
     default:
       return arithmetic(e, instr);

@@ -2,17 +2,24 @@
 
 #include <algorithm>
 
+#include "ir/sizes.h"
+
 namespace lockstep::spirv {
 namespace {
 
 using Shape = DataType::Shape;
 
-bool is_varying(const Variable& variable) {
-  return variable.storage == Storage::kInput || variable.storage == Storage::kOutput;
+bool is_varying(const Variable& variable) { return variable.is_varying() && !variable.is_stage_data(); }
+// An acceleration structure, or the like.
+bool is_foreign_descriptor(const Variable& variable) {
+  return variable.storage == Storage::kUniform && has_attribute(variable.attributes, kForeignAttribute);
 }
-
 bool is_buffer(const Variable& variable) {
-  return variable.storage == Storage::kUniform || variable.storage == Storage::kBuffer;
+  return (variable.storage == Storage::kUniform || variable.storage == Storage::kBuffer) &&
+         !is_foreign_descriptor(variable);
+}
+const DataType& of_one(const Variable& variable) {
+  return variable.is_per_vertex() ? variable.type.parts[0] : element_of(variable);
 }
 
 bool is_handle(const Variable& variable) {
@@ -29,10 +36,10 @@ bool is_matrix(const DataType& type) {
 }
 
 bool places_fields_itself(const Variable& variable) {
-  DataType usual = variable.type;
+  DataType usual = of_one(variable);
   lay_out(usual, variable.storage);
   const bool is_block = has_attribute(variable.attributes, kBlockAttribute);
-  return usual.shape == Shape::kStruct && (is_block || usual != variable.type);
+  return usual.shape == Shape::kStruct && (is_block || usual != of_one(variable));
 }
 
 template <typename Decorate>
@@ -65,6 +72,9 @@ void require_for_narrow(Writer& w, const Variable& variable, int bits) {
   if (variable.storage == Storage::kPush) require(StoragePushConstant8, StoragePushConstant16);
   if (is_uniform_block(variable)) require(UniformAndStorageBuffer8BitAccess, UniformAndStorageBuffer16BitAccess);
   if (is_buffer(variable)) require(StorageBuffer8BitAccess, StorageBuffer16BitAccess);
+  if (variable.storage == Storage::kMemory) require(StorageBuffer8BitAccess, StorageBuffer16BitAccess);
+  if (variable.storage == Storage::kShared && variable.aliased)
+    w.require(is_byte ? WorkgroupMemoryExplicitLayout8BitAccessKHR : WorkgroupMemoryExplicitLayout16BitAccessKHR);
   if (is_varying(variable) && is_byte) refuse("an 8-bit input or output");
   if (is_varying(variable)) require(Shader, StorageInputOutput16);
 }
@@ -87,9 +97,14 @@ Variables::Variables(const Shader& shader, Writer& writer)
     : shader_(shader), w_(writer), declared_(shader.variables().size()) {
   std::vector<const Function*> users(declared_.size());
   std::vector<bool> is_shared(declared_.size());
+  for (const auto& variable : shader.variables()) {
+    declared_[variable->id].is_decorated_volatile = variable->is_volatile && variable->storage != Storage::kMemory &&
+                                                    !has_attribute(shader.attributes, kMemoryModelAttribute);
+  }
   for (const auto& function : shader.functions()) {
     for (const Instr* instr : function->instructions()) {
       if (instr->variable == nullptr) continue;
+      if (instr->has(kPlain)) declared_[instr->variable->id].is_decorated_volatile = false;
       const Function* earlier = std::exchange(users[instr->variable->id], function.get());
       if (earlier != nullptr && earlier != function.get()) is_shared[instr->variable->id] = true;
     }
@@ -102,6 +117,10 @@ Variables::Variables(const Shader& shader, Writer& writer)
     const bool is_optional =
         variable->storage == Storage::kLocal || has_attribute(variable->attributes, kImplicitAttribute);
     if (variable->storage == Storage::kSpec || (is_optional && user == nullptr)) continue;
+    if (variable->storage == Storage::kMemory) {
+      declare_memory(*variable);
+      continue;
+    }
     // A local lives for the whole run, and a Function variable for one call.
     const bool fits_one_call = user == &shader.entry() || has_attribute(variable->attributes, kTemporaryAttribute);
     declare(*variable,
@@ -123,30 +142,53 @@ void Variables::declare_spec(const Variable& variable) {
 }
 
 Id Variables::size(std::string_view formula) {
+  const std::optional<std::vector<SizeStep>> steps = parse_size(formula, shader_);
+  if (!steps) refuse(cat("the size '", formula, "'"));
   Words stack;
-  for (const std::string_view item : split(formula, ' ')) {
-    if (item.starts_with('o') && stack.size() >= 2) {
-      const Words operands = {number_in(item.substr(1)), stack[stack.size() - 2], stack.back()};
-      stack.pop_back();
-      stack.back() = w_.shared(Code::OpSpecConstantOp, w_.type(kI32), operands);
-    } else if (item.starts_with('s')) {
-      const std::vector<std::string_view> parts = split(item.substr(1), '.');
-      const auto spec = std::ranges::find_if(shader_.variables(), [&](const auto& variable) {
-        return variable->storage == Storage::kSpec && variable->location == number_in(parts[0]) &&
-               (parts.size() == 1 || variable->id == number_in(parts[1]));
-      });
-      if (spec == shader_.variables().end()) refuse("a size whose specialisation constant is gone");
-      stack.push_back(declared_[(*spec)->id].id);
+  Type last;
+  for (const SizeStep& step : *steps) {
+    if (step.arity() == 0) {
+      stack.push_back(step.op == Op::kLoad ? declared_[step.constant->id].id : w_.constant(step.type, {step.number}));
     } else {
-      stack.push_back(w_.u32(number_in(item)));
+      const Twin* twin = find_twin(plain_twins(), step.op, last.is_bool());
+      if (twin == nullptr && step.op != Op::kBcsel) refuse(cat("a size computed by ", info(step.op).name));
+      Words operands = {word(twin != nullptr ? twin->code : Code::OpSelect)};
+      operands.append_range(std::span(stack).last(step.arity()));
+      stack.resize(stack.size() - step.arity());
+      stack.push_back(w_.shared(Code::OpSpecConstantOp, w_.type(step.type), operands));
     }
+    last = step.type;
   }
-  if (stack.size() != 1) refuse(cat("the size '", formula, "'"));
   return stack[0];
 }
 
+Id Variables::foreign_type(const Spelling& type) {
+  const std::string& head = type.head;
+  if (const std::optional<SignedType> plain = plain_type(type)) return w_.type(plain->type, plain->is_signed);
+  if (head == "void") return w_.type(kVoid);
+  if (head == "true" || head == "false") return w_.constant(kBool, {head == "true"});
+  if (head.contains(':')) return size(head.substr(head.find(':') + 1));
+  if (!head.starts_with("Op")) return w_.u32(number_in(head));
+  if (head == kMatrixType) w_.require(Capability::CooperativeMatrixKHR, "SPV_KHR_cooperative_matrix");
+  if (head == "OpTypeRayQueryKHR" || (head == kAccelerationStructureType && !is_ray_tracing(shader_.stage)))
+    w_.require(Capability::RayQueryKHR, "SPV_KHR_ray_query");
+  Words operands;
+  for (const Spelling& part : type.parts)
+    operands.push_back(part.head.starts_with('=') ? part.number(1) : foreign_type(part));
+  return w_.shared(named(head, spv::OpToString, "type"), 0, operands);
+}
+
+Id Variables::scratch(Id type, uint32_t number) {
+  Id& id = scratch_[{type, number}];
+  if (id != 0) return id;
+  id = w_.declare(Code::OpVariable, w_.pointer(StorageClass::Private, type), {word(StorageClass::Private)});
+  if (w_.minor_version() >= 4) interface_.push_back(id);
+  return id;
+}
+
 StorageClass Variables::storage_of(const Variable& variable, const Function* owner) {
-  if (is_handle(variable)) return StorageClass::UniformConstant;
+  if (is_handle(variable) || is_foreign_descriptor(variable)) return StorageClass::UniformConstant;
+  if (variable.is_stage_data()) return named(variable.builtin, spv::StorageClassToString, "storage class of a payload");
   if (is_varying(variable)) return variable.storage == Storage::kInput ? StorageClass::Input : StorageClass::Output;
   if (variable.storage == Storage::kLocal) return owner != nullptr ? StorageClass::Function : StorageClass::Private;
   if (variable.storage == Storage::kShared) return StorageClass::Workgroup;
@@ -155,26 +197,45 @@ StorageClass Variables::storage_of(const Variable& variable, const Function* own
   return is_uniform_block(variable) || !has_class ? StorageClass::Uniform : StorageClass::StorageBuffer;
 }
 
+// An address becomes a pointer to a block whose only member is the view, with its decorations.
+void Variables::declare_memory(const Variable& variable) {
+  w_.require(Capability::PhysicalStorageBufferAddresses, "SPV_KHR_physical_storage_buffer", 5);
+  Declared& declared = declared_[variable.id];
+  declared.storage = StorageClass::PhysicalStorageBuffer;
+  DataType member = variable.type;
+  member.attributes = variable.attributes;
+  Walk walk{variable, false, true};
+  declared.element = convert_block(member, walk, declared);
+  declared.pointer_type = w_.pointer(declared.storage, declared.element);
+}
+
 void Variables::declare(const Variable& variable, const Function* owner) {
   Declared& declared = declared_[variable.id];
   declared.storage = storage_of(variable, owner);
   declared.owner = owner;
-  const bool has_layout = is_buffer(variable) || variable.storage == Storage::kPush;
+  const bool is_shared_block = variable.storage == Storage::kShared && variable.aliased;
+  if (is_shared_block)
+    w_.require(Capability::WorkgroupMemoryExplicitLayoutKHR, "SPV_KHR_workgroup_memory_explicit_layout");
+  const bool has_layout =
+      is_buffer(variable) || variable.storage == Storage::kPush || is_shared_block || variable.builtin == kShaderRecord;
   declared.holds_bools = !has_layout && (!is_varying(variable) || !variable.builtin.empty());
   Walk walk{variable, declared.holds_bools, has_layout};
-  const Id descriptors = variable.is_descriptor_array() ? length_of(variable.type, walk) : 0;
-  const DataType& element = element_of(variable);
+
+  const bool is_array = variable.is_descriptor_array() || variable.is_per_vertex();
+  const Id length = is_array ? length_of(variable.type, walk) : 0;
+  const DataType& element = of_one(variable);
   declared.element = is_handle(variable) ? convert_handle(element, variable, declared)
                      : has_layout        ? convert_block(element, walk, declared)
                                          : convert(element, walk);
   Id type = declared.element;
-  if (variable.is_descriptor_array()) {
-    if (descriptors == 0) w_.require(Capability::RuntimeDescriptorArray, "SPV_EXT_descriptor_indexing", 5);
-    type = array_of(type, descriptors, 0);
+  if (is_array) {
+    if (length == 0) w_.require(Capability::RuntimeDescriptorArray, "SPV_EXT_descriptor_indexing", 5);
+    type = array_of(type, length, 0);
   }
   declared.pointer_type = w_.pointer(declared.storage, type);
-  declared.id =
-      owner != nullptr ? w_.new_id() : w_.declare(Code::OpVariable, declared.pointer_type, {word(declared.storage)});
+  Words operands = {word(declared.storage)};
+  if (variable.zeroed) operands.push_back(w_.shared(Code::OpConstantNull, type, {}));
+  declared.id = owner != nullptr ? w_.new_id() : w_.declare(Code::OpVariable, declared.pointer_type, operands);
   if (owner == nullptr && (is_varying(variable) || w_.minor_version() >= 4)) interface_.push_back(declared.id);
   decorate(variable, declared.id);
   if (is_varying(variable) && variable.builtin.empty()) locate_fields(variable, declared);
@@ -189,7 +250,8 @@ bool Variables::may_relax(const Variable& variable) const {
 bool Variables::needs_flat(const Variable& variable, const DataType& type,
                            std::span<const Attribute> attributes) const {
   return shader_.stage == Stage::kFragment && variable.storage == Storage::kInput && is_always_flat(type) &&
-         !has_attribute(attributes, "Flat") && !(type.value.is_bool() && !variable.builtin.empty());
+         !variable.is_per_vertex() && !has_attribute(attributes, "Flat") &&
+         !(type.value.is_bool() && !variable.builtin.empty());
 }
 
 void Variables::decorate(const Variable& variable, Id id) {
@@ -198,10 +260,16 @@ void Variables::decorate(const Variable& variable, Id id) {
                    [&](Decoration what, const Words& operands) { w_.decorate(id, what, operands); });
   if (is_relaxed(variable.precision) && may_relax(variable)) w_.decorate(id, Decoration::RelaxedPrecision);
   if (variable.aliased) w_.decorate(id, Decoration::Aliased);
-  if (variable.is_volatile) w_.decorate(id, Decoration::Volatile);
+  if (declared_[variable.id].is_decorated_volatile) w_.decorate(id, Decoration::Volatile);
+  if (has_attribute(variable.attributes, "PerVertexKHR"))
+    w_.require(Capability::FragmentBarycentricKHR,
+               w_.has("SPV_NV_fragment_shader_barycentric") ? "" : "SPV_KHR_fragment_shader_barycentric");
+  // NVIDIA's instructions find a payload by this.
+  if (variable.builtin == kRayPayload || variable.builtin == kCallableData)
+    w_.decorate(id, Decoration::Location, {variable.id});
   if (needs_flat(variable, variable.type, variable.attributes)) w_.decorate(id, Decoration::Flat);
   if (has_attribute(variable.attributes, "Sample")) w_.require(Capability::SampleRateShading);
-  if (is_buffer(variable) || is_handle(variable)) {
+  if (is_buffer(variable) || is_handle(variable) || is_foreign_descriptor(variable)) {
     w_.decorate(id, Decoration::DescriptorSet, {variable.set});
     w_.decorate(id, Decoration::Binding, {variable.binding});
   }
@@ -219,8 +287,8 @@ void Variables::locate_fields(const Variable& variable, const Declared& declared
     return;
   }
   w_.decorate(declared.element, Decoration::Block);
-  for (uint32_t member = 0; member < variable.type.parts.size(); ++member) {
-    const auto address = static_cast<uint32_t>(variable.base_address() + variable.type.parts[member].offset);
+  for (uint32_t member = 0; member < of_one(variable).parts.size(); ++member) {
+    const auto address = static_cast<uint32_t>(variable.base_address() + of_one(variable).parts[member].offset);
     w_.decorate_member(declared.element, member, Decoration::Location, {address / kLocationBytes});
     const uint32_t component = address % kLocationBytes / 4;
     if (component != 0) w_.decorate_member(declared.element, member, Decoration::Component, {component});
@@ -244,6 +312,7 @@ Id Variables::array_of(Id element, Id length, uint64_t stride) {
 }
 
 Id Variables::convert_value(const DataType& type, const Walk& walk) {
+  if (walk.foreign != nullptr) return foreign_type(spelling_in(*walk.foreign));
   if (type.value.bits == 8 || type.value.bits == 16) require_for_narrow(w_, walk.variable, type.value.bits);
   if (type.value.is_bool() && !walk.holds_bools) return w_.type(kI32.with_components(type.value.components));
   return w_.type(type.value, is_signed(type));
@@ -264,7 +333,10 @@ Id Variables::convert(const DataType& type, Walk& walk) {
 
 Id Variables::convert_struct(const DataType& type, Walk& walk) {
   Words fields;
-  for (const DataType& field : type.parts) fields.push_back(convert(field, walk));
+  for (const DataType& field : type.parts) {
+    walk.foreign = find_attribute(field.attributes, kForeignAttribute);
+    fields.push_back(convert(field, walk));
+  }
   const Id id = w_.declare(Code::OpTypeStruct, 0, fields);
   for (uint32_t member = 0; member < fields.size(); ++member) decorate_field(id, member, type.parts[member], walk);
   return id;

@@ -4,6 +4,7 @@
 #include <map>
 #include <vector>
 
+#include "ir/foreign.h"
 #include "ir/shader.h"
 #include "ir/spirv/export/writer.h"
 
@@ -13,11 +14,12 @@ struct Declared {
   Id id = 0;
   Id pointer_type = 0;
   StorageClass storage = StorageClass::Private;
-  const Function* owner = nullptr;  // Of a Function variable, which its function still has to declare.
-  Id element = 0;                   // Its type, less any descriptor array.
-  Id image = 0;                     // The OpTypeImage in that.
-  bool is_wrapped = false;          // It is the only member of a block that the IR does not have.
-  bool holds_bools = false;         // Otherwise a bool is stored as a 32-bit integer.
+  const Function* owner = nullptr;     // Of a Function variable, which its function still has to declare.
+  Id element = 0;                      // Its type, less any array of descriptors or vertices.
+  Id image = 0;                        // The OpTypeImage in that.
+  bool is_wrapped = false;             // It is the only member of a block that the IR does not have.
+  bool is_decorated_volatile = false;  // Otherwise each volatile access says so itself.
+  bool holds_bools = false;            // Otherwise a bool is stored as a 32-bit integer.
 };
 
 class Variables {
@@ -30,6 +32,10 @@ class Variables {
   Id lane_builtin(Op op, Type type);
   // The constant that a formula of Types::size() stands for.
   Id size(std::string_view formula);
+  // A type or a constant of ir/foreign.h.
+  Id foreign_type(const Spelling& type);
+  // A Private variable of that type, the same one for the same number.
+  Id scratch(Id type, uint32_t number);
   // What OpEntryPoint lists.
   const Words& interface() const { return interface_; }
 
@@ -39,10 +45,12 @@ class Variables {
     bool holds_bools;
     bool has_layout;
     uint32_t arrays = 0;
+    const std::string* foreign = find_attribute(variable.attributes, kForeignAttribute);  // Of the innermost field.
   };
 
   void declare_spec(const Variable& variable);
   void declare(const Variable& variable, const Function* owner);
+  void declare_memory(const Variable& variable);
   StorageClass storage_of(const Variable& variable, const Function* owner);
   void decorate(const Variable& variable, Id id);
   Id length_of(const DataType& array, Walk& walk);
@@ -61,6 +69,7 @@ class Variables {
   Writer& w_;
   std::vector<Declared> declared_;
   std::map<Op, Id> lane_builtins_;
+  std::map<std::pair<Id, uint32_t>, Id> scratch_;
   Words interface_;
 };
 

@@ -3,14 +3,11 @@
 #include <charconv>
 
 namespace lockstep::spirv {
-namespace {
 
 Words joined(Words first, const Words& rest) {
   first.append_range(rest);
   return first;
 }
-
-}  // namespace
 
 void append(Words& section, Code code, const Words& operands) {
   constexpr size_t kMaxWords = 0xffff;
@@ -26,6 +23,12 @@ Words with_text(Words operands, std::string_view text) {
   for (size_t i = 0; i < text.size(); ++i)
     operands[first + (i / 4)] |= uint32_t{static_cast<uint8_t>(text[i])} << (i % 4 * 8);
   return operands;
+}
+
+Spelling spelling_in(std::string_view text) {
+  std::optional<Spelling> spelling = parse_spelling(text);
+  if (!spelling) refuse(cat("'", text, "', which spells no type or instruction"));
+  return std::move(*spelling);
 }
 
 uint32_t number_in(std::string_view text) {
@@ -46,9 +49,11 @@ void Writer::require(Capability capability, std::string_view extension, uint32_t
   if (!extension.empty() && minor_version_ < core_since) require(extension);
 }
 
-Id Writer::glsl() {
-  if (glsl_ == 0) glsl_ = new_id();
-  return glsl_;
+Id Writer::instruction_set(std::string_view name) {
+  Id& id = instruction_sets_[std::string(name)];
+  if (id == 0) id = new_id();
+  if (name.starts_with("SPV_")) require(name);
+  return id;
 }
 
 void Writer::name(Id id, std::string_view text) {
@@ -69,6 +74,7 @@ void Writer::decorate_member(Id id, uint32_t member, Decoration decoration, cons
 
 Id Writer::declare(Code code, Id type, const Words& operands) {
   const Id id = new_id();
+  if (type == 0) types_[id] = operands;
   append(globals_, code, joined(type == 0 ? Words{id} : Words{type, id}, operands));
   return id;
 }
@@ -105,7 +111,7 @@ Words Writer::finish() const {
   Words module = {spv::MagicNumber, 1U << 16 | minor_version_ << 8, 0, bound_, 0};
   for (const Capability capability : capabilities_) append(module, Code::OpCapability, {word(capability)});
   for (const std::string& extension : extensions_) append(module, Code::OpExtension, with_text({}, extension));
-  if (glsl_ != 0) append(module, Code::OpExtInstImport, with_text({glsl_}, "GLSL.std.450"));
+  for (const auto& [name, id] : instruction_sets_) append(module, Code::OpExtInstImport, with_text({id}, name));
   for (const Words* section : {&entry_point, &names_, &decorations_, &globals_, &functions})
     module.append_range(*section);
   return module;

@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 
+#include "ir/foreign.h"
 #include "ir/spirv/binary.h"
 #include "ir/spirv/vocabulary.h"
 #include "support/strings.h"
@@ -19,8 +20,11 @@ constexpr uint32_t word(Enum value) {
 }
 
 void append(Words& section, Code code, const Words& operands = {});
+Words joined(Words first, const Words& rest);
 // `operands`, and then the literal string.
 Words with_text(Words operands, std::string_view text);
+// The spelling of a foreign type or instruction.
+Spelling spelling_in(std::string_view text);
 // A decimal number within an attribute.
 uint32_t number_in(std::string_view text);
 
@@ -45,8 +49,10 @@ class Writer {
   // The extension is asked for only before the minor version that has it in its core.
   void require(Capability capability, std::string_view extension = "", uint32_t core_since = ~0U);
   void require(std::string_view extension) { extensions_.emplace(extension); }
+  bool has(Capability capability) const { return capabilities_.contains(capability); }
   bool has(std::string_view extension) const { return extensions_.contains(std::string(extension)); }
-  Id glsl();
+  Id instruction_set(std::string_view name);
+  Id glsl() { return instruction_set("GLSL.std.450"); }
 
   void name(Id id, std::string_view text);
   void name_member(Id id, uint32_t member, std::string_view text);
@@ -56,6 +62,7 @@ class Writer {
   // A type, a constant or a variable. `type` is 0 for a type. The second form shares equal ones.
   Id declare(Code code, Id type, const Words& operands);
   Id shared(Code code, Id type, const Words& operands);
+  const Words& operands_of(Id type) const { return types_.at(type); }
   // Values are unsigned, except where a variable or a relaxed precision needs a sign.
   Id type(Type type, bool is_signed = false);
   Id pointer(StorageClass storage, Id pointee) { return shared(Code::OpTypePointer, 0, {word(storage), pointee}); }
@@ -68,13 +75,14 @@ class Writer {
  private:
   uint32_t minor_version_;
   Id bound_ = 1;
-  Id glsl_ = 0;
+  std::map<std::string, Id, std::less<>> instruction_sets_;
   std::set<Capability> capabilities_ = {Capability::Shader};
   std::set<std::string> extensions_;
   Words names_;
   Words decorations_;
   Words globals_;
   std::map<Words, Id> shared_;
+  std::map<Id, Words> types_;
 };
 
 // A scalar as the operands of OpConstant or of a case.

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "ir/spirv/import/context.h"
+#include "support/strings.h"
 
 namespace lockstep::spirv {
 namespace {
@@ -48,19 +49,17 @@ Leaves select(Context& c, const Inst& inst) {
   return chosen;
 }
 
-Operand convert_float(Context& c) {
+Operand convert_float(Context& c, const Inst& inst) {
   const int bits = c.result_type().bits;
+  if (const auto given = c.module.find(inst.result, Decoration::FPRoundingMode)) {
+    const auto mode = static_cast<spv::FPRoundingMode>(*given);
+    const bool is_nearest =
+        mode == spv::FPRoundingMode::RTE && !has_attribute(c.shader.attributes, cat(kTowardZeroAttribute, 16));
+    if (bits != 16 || (!is_nearest && mode != spv::FPRoundingMode::RTZ))
+      refuse(cat("FPRoundingMode ", spv::FPRoundingModeToString(mode), " on this conversion to ", bits, " bits"));
+    return c.op(is_nearest ? Op::kF2f16Rtne : Op::kF2f16Rtz, c.operands(Op::kF2f16));
+  }
   return c.op(bits == 16 ? Op::kF2f16 : bits == 32 ? Op::kF2f32 : Op::kF2f64, c.operands(Op::kF2f16));
-}
-
-Operand integer_dot(Context& c, const Inst& inst) {
-  const auto widened = [&](Id id, bool is_signed) {
-    const Operand given = c.leaf(id);
-    const Operand parts = given.components > 1 ? given : c.bitcast(given, kI8.with_components(4));
-    return c.op(is_signed ? Op::kI2i : Op::kU2u, {parts}, c.result_type());
-  };
-  const Leaves factors = {widened(inst[0], inst.code != Code::OpUDot), widened(inst[1], inst.code == Code::OpSDot)};
-  return c.fold(Op::kIadd, c.op(Op::kImul, factors));
 }
 
 Leaves expand(Context& c, const Inst& inst) {
@@ -70,7 +69,7 @@ Leaves expand(Context& c, const Inst& inst) {
     case Code::OpFUnordEqual:
       return {c.op(Op::kInot, {ordered_and_unequal(c)})};
     case Code::OpFConvert:
-      return {convert_float(c)};
+      return {convert_float(c, inst)};
     case Code::OpBitcast:
       return {c.bitcast(c.operand(Op::kBitcast, inst[0]), c.result_type())};
     case Code::OpSelect:
@@ -86,6 +85,9 @@ Leaves expand(Context& c, const Inst& inst) {
     case Code::OpSDot:
     case Code::OpUDot:
     case Code::OpSUDot:
+    case Code::OpSDotAccSat:
+    case Code::OpUDotAccSat:
+    case Code::OpSUDotAccSat:
       return {integer_dot(c, inst)};
     case Code::OpIAddCarry:
       return both(c, Op::kIadd, Op::kUaddCarry);
@@ -111,13 +113,16 @@ struct Part {
   size_t first = 0;
   size_t count = 1;
   int component = -1;  // Or whole leaves.
+  Id matrix = 0;       // The type of the cooperative matrix that it is a component of, if it is.
 };
 
 Part find_part(Context& c, Id composite, std::span<const uint32_t> indices) {
   Part part;
   Id type = c.module.def(composite).type;
   for (const uint32_t index : indices) {
-    if (c.types.is_leaf(type)) {
+    if (c.types.is_matrix(type)) {
+      part.matrix = type;
+    } else if (c.types.is_leaf(type)) {
       if (index >= c.types.leaf(type).components) refuse("a literal index beyond its composite");
       part.component = static_cast<int>(index);
     } else {
@@ -132,12 +137,17 @@ Part find_part(Context& c, Id composite, std::span<const uint32_t> indices) {
 Leaves extract(Context& c, const Inst& inst) {
   const Part part = find_part(c, inst[0], inst.args.subspan(1));
   const auto leaves = std::span(c.leaves(inst[0])).subspan(part.first, part.count);
+  if (part.matrix != 0) return {matrix_element(c, part.matrix, leaves[0], c.b.i32(inst.args.back()))};
   return part.component >= 0 ? Leaves{leaves[0].component(part.component)} : Leaves(leaves.begin(), leaves.end());
 }
 
 Leaves insert(Context& c, const Inst& inst) {
   const Part part = find_part(c, inst[1], inst.args.subspan(2));
   Leaves all = c.leaves(inst[1]);
+  if (part.matrix != 0) {
+    all[part.first] = with_matrix_element(c, part.matrix, all[part.first], c.b.i32(inst.args.back()), c.leaf(inst[0]));
+    return all;
+  }
   if (part.component < 0) {
     std::ranges::copy(c.leaves(inst[0]), all.begin() + static_cast<ptrdiff_t>(part.first));
     return all;
@@ -149,10 +159,15 @@ Leaves insert(Context& c, const Inst& inst) {
 }
 
 Leaves construct(Context& c, const Inst& inst) {
+  if (c.types.is_matrix(inst.type)) return {matrix_of(c, inst.type, c.leaf(inst[0]))};
   const bool is_vector = c.types.is_leaf(inst.type);
   Leaves all;
   all.reserve(c.types.leaf_count(inst.type));
-  for (const Id part : inst.args) all.append_range(is_vector ? components_of(c.leaf(part)) : c.leaves(part));
+  const bool replicates =
+      inst.code == Code::OpCompositeConstructReplicateEXT || inst.code == Code::OpSpecConstantCompositeReplicateEXT;
+  const std::vector<Id> parts = replicates ? std::vector<Id>(c.types.part_count(inst.type), inst[0])
+                                           : std::vector<Id>(inst.args.begin(), inst.args.end());
+  for (const Id part : parts) all.append_range(is_vector ? components_of(c.leaf(part)) : c.leaves(part));
   return is_vector ? Leaves{c.compose(all)} : all;
 }
 
@@ -186,6 +201,7 @@ Leaves rearrange(Context& c, const Inst& inst) {
       return c.filled(inst.type, true);
     case Code::OpCopyObject:
     case Code::OpCopyLogical:
+    case Code::OpExpectKHR:
       return c.leaves(inst[0]);
     case Code::OpCompositeExtract:
       return extract(c, inst);
@@ -193,6 +209,8 @@ Leaves rearrange(Context& c, const Inst& inst) {
       return insert(c, inst);
     case Code::OpCompositeConstruct:
     case Code::OpSpecConstantComposite:
+    case Code::OpCompositeConstructReplicateEXT:
+    case Code::OpSpecConstantCompositeReplicateEXT:
       return construct(c, inst);
     case Code::OpVectorShuffle:
       return {shuffle(c, inst)};
@@ -218,9 +236,14 @@ Operand pick_component(Context& c, Operand vector, Operand index) {
 
 bool import_arithmetic(Context& c, const Inst& inst) {
   if (const Twin* twin = find_twin(plain_twins(), inst.code)) {
+    forbid_wrapping(c, inst, twin->op, c.arguments());
     const Operand result = c.op(twin->op, c.operands(twin->op), c.result_type());
     // A bit count may have any width.
     c.define(result.type() == c.result_type() ? result : c.op(Op::kU2u, {result}, c.result_type()));
+    return true;
+  }
+  if (inst.code == Code::OpAssumeTrueKHR) {
+    c.require(c.leaf(inst[0]));
     return true;
   }
   const auto* comparison = std::ranges::find(kComparisons, inst.code, &Comparison::code);
@@ -228,7 +251,7 @@ bool import_arithmetic(Context& c, const Inst& inst) {
 }
 
 bool import_composite(Context& c, const Inst& inst) {
-  if (inst.code == Code::OpCopyObject && c.types.is_handle(inst.type)) {
+  if (inst.code == Code::OpCopyObject && c.value(inst[0]).leaves.empty()) {
     c.define(c.value(inst[0]));
     return true;
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ir/coherence.h"
 #include "ir/semantics/float_rules.h"
 #include "ir/transform/tidy.h"
 #include "support/strings.h"
@@ -30,13 +31,14 @@ Leaves components_of(Operand vector) {
 
 Operand first_components(Operand vector, int count) { return vector.select({0, 1, 2, 3}, count); }
 
-Context::Context(const Module& source, const Inst& entry, Shader& target)
+Context::Context(const Module& source, const Inst& entry, Shader& target, Choices& known)
     : module(source),
       shader(target),
       interface(source, entry, target),
       types(interface.types()),
       controls(source, entry, target),
-      b(target.entry().body()) {}
+      b(target.entry().body()),
+      choices(known) {}
 
 void Context::begin(const Inst& inst) {
   current_ = inst;
@@ -44,7 +46,9 @@ void Context::begin(const Inst& inst) {
   check_size(first_new_id_);
   b.location = inst.location;
   b.precision = interface.has_precisions() ? Precision::kHigh : Precision::kNone;
-  if (inst.result != 0 && module.has(inst.result, Decoration::RelaxedPrecision)) b.precision = Precision::kMedium;
+  if (inst.result != 0 && module.has(inst.result, Decoration::RelaxedPrecision) &&
+      (inst.type == 0 || !types.is_handle(types.without_arrays(inst.type))))
+    b.precision = Precision::kMedium;
 }
 
 // Equality has no sign of its own, so there the operands' type tells.
@@ -102,7 +106,8 @@ bool Context::define_if_any(Leaves leaves) {
 void Context::define(Value value) {
   value.pointer.non_uniform = module.has(current_.result, Decoration::NonUniform);
   value.pointer.non_uniform_index |= value.pointer.non_uniform;
-  value.pointer.relaxed |= current_.code == Code::OpFunctionParameter && is_relaxed(b.precision);
+  value.pointer.relaxed |=
+      current_.code == Code::OpFunctionParameter && module.has(current_.result, Decoration::RelaxedPrecision);
   values_[current_.result] = std::move(value);
 }
 
@@ -125,10 +130,13 @@ Value Context::global_value(Id id) {
     case Code::OpConstantNull:
     case Code::OpUndef:
       return {.leaves = filled(inst.type, inst.code == Code::OpUndef)};
-    case Code::OpConstantComposite: {
+    case Code::OpConstantComposite:
+    case Code::OpConstantCompositeReplicateEXT: {
+      if (types.is_matrix(inst.type)) return {.leaves = {matrix_of(*this, inst.type, leaf(inst[0]))}};
       Leaves all;
       all.reserve(types.leaf_count(inst.type));
-      for (const Id part : inst.args) all.append_range(leaves(part));
+      for (uint32_t i = 0, parts = types.part_count(inst.type); i < parts; ++i)
+        all.append_range(leaves(inst[inst.code == Code::OpConstantComposite ? i : 0]));
       if (!types.is_leaf(inst.type)) return {.leaves = std::move(all)};
       // A constant stands nowhere, so it cannot be a `vec`: a component that is undefined is given a value.
       for (Operand& scalar : all) {
@@ -136,9 +144,11 @@ Value Context::global_value(Id id) {
       }
       return {.leaves = {compose(all)}};
     }
-    case Code::OpVariable: {
+    case Code::OpVariable:
+    case Code::OpUntypedVariableKHR: {
+      if (types.is_object(interface.pointee(id))) return new_object(inst);
       const bool is_variable = !interface.is_builtin_block(id) && !lane_op(module, id);
-      return {.pointer = {id, is_variable ? interface.global(id) : nullptr, {}, module.def(inst.type)[1]}};
+      return {.pointer = {id, is_variable ? interface.global(id) : nullptr, {}, interface.pointee(id)}};
     }
     default:
       refuse(inst.name());
@@ -146,9 +156,11 @@ Value Context::global_value(Id id) {
 }
 
 const Leaves& Context::leaves(Id id) {
-  const Leaves& found = value(id).leaves;
-  if (found.empty()) refuse(cat(current_.name(), " on a pointer, an image or a sampler"));
-  return found;
+  const Value& found = value(id);
+  if (!found.leaves.empty()) return found.leaves;
+  const Id type = module.def(id).type;
+  return encoded_handles_.emplace_back(
+      1, types.is_address(type) ? found.pointer.address : choices.encode(*this, type, found));
 }
 
 Leaves Context::arguments(size_t first) {
@@ -187,38 +199,67 @@ Leaves Context::operands(Op op, size_t first) {
   return all;
 }
 
-const Pointer& Context::pointer(Id id) {
-  const Pointer& found = value(id).pointer;
-  if (found.root == 0) refuse(cat(current_.name(), " through a pointer that is not known"));
+const Value& Context::handle(Id id) {
+  if (value(id).pointer.root != 0) return value(id);
+  Value& found = values_[id];
+  const Inst& type = module.type_of(id);
+  if (types.is_address(type.result)) {
+    found.pointer = {.root = id, .pointee = type.code == Code::OpTypePointer ? type[1] : 0, .address = found.leaves[0]};
+  } else if (!types.is_handle(type.result)) {
+    refuse(cat(current_.name(), " through what is not a pointer"));
+  } else if (const std::optional<uint32_t> only = choices.only_one(*this, id)) {
+    found = choices.decode(*this, id, *only, found.leaves[0]);
+  } else {
+    throw Undecided{id};
+  }
   return found;
 }
 
 Leaves Context::filled(Id type, bool undefined) {
   Leaves all;
-  for (const Type each : types.leaves(type))
-    all.emplace_back(undefined ? b.function().undef(each) : b.integer(each, 0));
+  for (const Id each : types.leaf_types(type)) {
+    if (undefined) {
+      all.emplace_back(b.function().undef(types.leaf(each)));
+    } else if (types.is_matrix(each)) {
+      all.push_back(matrix_of(*this, each, b.integer(types.leaf(types.part(each, 0)), 0)));
+    } else {
+      all.emplace_back(b.integer(types.leaf(each), 0));
+    }
+  }
   return all;
 }
 
-void Context::declare_handle() {
-  held_handles_[current_.result] = {};
-  define(Value{.pointer = {.root = current_.result}});
+// In the order of their first use, which optimising tends to keep.
+uint8_t Context::number_of_object(uint32_t object) {
+  if (!std::ranges::contains(used_objects_, object)) used_objects_.push_back(object);
+  if (used_objects_.size() > UINT8_MAX) refuse("more than 255 ray queries and hit objects");
+  return static_cast<uint8_t>(1 + (std::ranges::find(used_objects_, object) - used_objects_.begin()));
 }
 
-void Context::store_handle(Id variable, const Value& handle) {
-  const auto held = held_handles_.find(pointer(variable).root);
-  const auto is_fixed = [](const Pointer& to) { return to.indices.empty() || to.indices[0].def->is_const(); };
-  if (held == held_handles_.end() || !is_fixed(handle.pointer) || !is_fixed(handle.sampler) ||
-      (held->second.pointer.root != 0 &&
-       (held->second.pointer != handle.pointer || held->second.sampler != handle.sampler))) {
-    refuse("a variable that may hold several pointers, images or samplers");
+Instr* Context::emit_access(InstrData data, const MemoryOperands& operands, const Leaves& sources) {
+  Variable& variable = *data.variable;
+  if (semantics_of(variable) != 0 && operands.flags != 0) {
+    data.flags |= operands.flags;
+    data.scope = operands.scope;
   }
-  held->second = handle;
+  if (variable.storage == Storage::kMemory) data.alignment = operands.alignment;
+  // Others may write it, though this shader does not.
+  if ((operands.is_volatile || operands.flags != 0) && variable.storage == Storage::kUniform &&
+      !has_attribute(variable.attributes, kUniformBlockAttribute) &&
+      !has_attribute(variable.attributes, kForeignAttribute))
+    variable.storage = Storage::kBuffer;
+  if (operands.is_volatile && !std::exchange(variable.is_volatile, true)) partly_volatile_.insert(&variable);
+  Instr* access = emit(data, sources);
+  if (operands.is_volatile) volatile_accesses_.insert(access);
+  return access;
 }
 
-Value Context::load_handle(Id from) {
-  const auto held = held_handles_.find(pointer(from).root);
-  return held != held_handles_.end() ? held->second : Value{.pointer = pointer(from)};
+void Context::mark_plain_accesses() {
+  for (Instr* instr : partly_volatile_.empty() ? std::vector<Instr*>() : b.function().instructions()) {
+    if (instr->is(OpClass::kMemory) && partly_volatile_.contains(instr->variable) &&
+        !volatile_accesses_.contains(instr))
+      instr->flags |= kPlain;
+  }
 }
 
 Operand Context::op(Op op, Leaves sources, Type result) {

@@ -2,43 +2,26 @@
 // flags, precision and location of the SPIR-V instruction that it comes from.
 #pragma once
 
+#include <deque>
 #include <optional>
+#include <set>
 #include <unordered_map>
+#include <utility>
 #include <vector>
 
 #include "ir/builder.h"
+#include "ir/spirv/import/choices.h"
 #include "ir/spirv/import/features.h"
 #include "ir/spirv/import/float_controls.h"
 #include "ir/spirv/import/interface.h"
 #include "ir/spirv/import/module.h"
+#include "ir/spirv/import/value.h"
 
 namespace lockstep::spirv {
 
-using Leaves = std::vector<Operand>;
-
-// With every call inlined, a pointer is a known variable and a list of indices. So is an image or a sampler.
-struct Pointer {
-  Id root = 0;
-  Variable* variable = nullptr;  // Null for a built-in that is an opcode, and for a whole block of built-ins.
-  std::vector<Operand> indices;
-  Id pointee = 0;
-  bool non_uniform = false;        // This very id has NonUniform, which is what Vulkan asks of an operand.
-  bool non_uniform_index = false;  // Some id on the way to it has.
-  bool relaxed = false;            // It came through a parameter with RelaxedPrecision.
-
-  uint16_t flags() const { return non_uniform ? kNonUniform : (non_uniform_index ? kNonUniformIndex : 0); }
-  bool operator==(const Pointer& other) const { return root == other.root && indices == other.indices; }
-};
-
-struct Value {
-  Leaves leaves;
-  Pointer pointer;
-  Pointer sampler;  // Of an OpSampledImage.
-};
-
 class Context {
  public:
-  Context(const Module& source, const Inst& entry, Shader& target);
+  Context(const Module& source, const Inst& entry, Shader& target, Choices& known);
 
   const Module& module;
   Shader& shader;
@@ -46,6 +29,9 @@ class Context {
   Types& types;
   FloatControls controls;
   Builder b;
+  Choices& choices;
+  uint32_t call = 0;  // The number of the inlined call that is being translated, and how many there have been.
+  uint32_t calls = 0;
   // The IR has a bool where SPIR-V has an opaque residency code: these turn it into a number, and back.
   std::vector<Instr*> residency_codes;
   std::vector<Instr*> residency_tests;
@@ -59,6 +45,12 @@ class Context {
   bool define_if_any(Leaves leaves);
 
   const Value& value(Id id);
+  // Makes `id` stand for another value, and gives the one that it stood for.
+  Value exchange(Id id, Value other) { return std::exchange(values_[id], std::move(other)); }
+  // False for a function's variable until that function is entered.
+  bool is_declared(Id variable) const {
+    return values_.contains(variable) || static_cast<StorageClass>(module.def(variable)[0]) != StorageClass::Function;
+  }
   const Leaves& leaves(Id id);
   Operand leaf(Id id) { return leaves(id)[0]; }
   // The arguments of the current instruction from `first` on.
@@ -70,13 +62,21 @@ class Context {
   Operand relaxed(Operand value, bool is_unsigned);
   // Lets a load or a sampler message round its result.
   static Operand relax_result(Instr* access, bool is_unsigned);
-  const Pointer& pointer(Id id);
+  // These throw Undecided if it is chosen at run time.
+  const Value& handle(Id id);
+  const Pointer& pointer(Id id) { return handle(id).pointer; }
   Leaves filled(Id type, bool undefined);
 
-  // A Function variable may hold an image or a sampler, as long as it is always the same one.
-  void declare_handle();
-  void store_handle(Id variable, const Value& handle);
-  Value load_handle(Id from);
+  // A new ray query or hit object, and the number by which instructions know one.
+  Value new_object(const Inst& variable) {
+    return {.pointer = {.root = variable.result, .pointee = interface.pointee(variable.result), .object = ++objects_}};
+  }
+  uint8_t number_of_object(uint32_t object);
+
+  // A load, a store or an atomic with these operands.
+  Instr* emit_access(InstrData data, const MemoryOperands& operands, const Leaves& sources);
+  // Once all are known: marks those that are not volatile where others of their variable are.
+  void mark_plain_accesses();
 
   Instr* emit(InstrData data, const Leaves& sources = {}) { return finish(b.emit(data, sources)); }
   // As Builder::op(). Counts and offsets of any width are converted to i32.
@@ -112,7 +112,11 @@ class Context {
   Inst current_;
   uint32_t first_new_id_ = 0;
   std::unordered_map<Id, Value> values_;
-  std::unordered_map<Id, Value> held_handles_;
+  std::deque<Leaves> encoded_handles_;
+  uint32_t objects_ = 0;
+  std::vector<uint32_t> used_objects_;
+  std::set<const Instr*> volatile_accesses_;
+  std::set<const Variable*> partly_volatile_;
   std::vector<Instr*> guards_;
 };
 
@@ -129,9 +133,36 @@ bool import_extended(Context& c, const Inst& inst);
 bool import_memory(Context& c, const Inst& inst);
 bool import_image(Context& c, const Inst& inst);
 bool import_subgroup(Context& c, const Inst& inst);
+bool import_pointer(Context& c, const Inst& inst);
+bool import_pipeline(Context& c, const Inst& inst);
+bool import_foreign(Context& c, const Inst& inst);
+// For a set of extended instructions other than GLSL.std.450.
+void import_amd(Context& c, const Inst& inst, const std::string& set);
 
-Leaves load(Context& c, const Pointer& pointer);
-void store(Context& c, const Pointer& pointer, const Leaves& leaves);
+Leaves load(Context& c, const Pointer& pointer, const MemoryOperands& operands = {});
+void store(Context& c, const Pointer& pointer, const Leaves& leaves, const MemoryOperands& operands = {});
+// Reads those at `at`, and moves it past them.
+MemoryOperands read_memory_operands(Context& c, const Inst& inst, size_t& at, bool writes);
+// A pointer to a part of what `pointer` points to.
+void step_into(Context& c, Pointer& pointer, Operand index);
+// The same place as an offset, pointing to that type.
+Pointer by_bytes(Context& c, Pointer pointer, Id pointee);
+// The variable and the indices by which the IR reaches the scalar or vector at a pointer that is by bytes.
+Pointer view_of(Context& c, const Pointer& pointer, Type type);
+// How far apart its components lie.
+uint32_t component_stride(const Pointer& pointer, Type type);
+Operand integer_dot(Context& c, const Inst& inst);
+// Makes an operation that wraps undefined behaviour, where its decorations say so.
+void forbid_wrapping(Context& c, const Inst& inst, Op op, const Leaves& sources);
+
+// An instruction as a foreign one with these traits; a plain call if there are none.
+void import_as_foreign(Context& c, const Inst& inst, std::optional<uint8_t> traits);
+// Cooperative matrices of that type.
+Operand matrix_of(Context& c, Id type, Operand scalar);
+Operand matrix_element(Context& c, Id type, Operand matrix, Operand index);
+Operand with_matrix_element(Context& c, Id type, Operand matrix, Operand index, Operand scalar);
+// An input, interpolated anew.
+Operand interpolate(Context& c, const Inst& inst, const Interpolation& how);
 // FragCoord.xy, which tells the lanes apart where SPIR-V reads "at this fragment".
 Operand fragment_position(Context& c);
 // Undefined beyond the vector.

@@ -5,6 +5,7 @@
 // continue target, or a case that another falls into) is made an exit by wrapping a `block` around what comes before.
 // Phis and return values go through locals, which promote_locals() turns into phis again with all the others.
 #include <algorithm>
+#include <array>
 #include <map>
 #include <unordered_set>
 
@@ -32,11 +33,14 @@ uint64_t inlined_size(const Module& module, Id function, int depth, std::unorder
 }
 
 void translate(Context& c, const Inst& inst) {
+  constexpr std::array kFamilies = {import_foreign,  import_pointer, import_memory, import_composite, import_arithmetic,
+                                    import_extended, import_matrix,  import_image,  import_subgroup,  import_pipeline};
   inst.refuse_if_untreated();
   c.begin(inst);
-  if (!import_memory(c, inst) && !import_composite(c, inst) && !import_arithmetic(c, inst) &&
-      !import_extended(c, inst) && !import_matrix(c, inst) && !import_image(c, inst) && !import_subgroup(c, inst)) {
-    refuse(inst.name());
+  try {
+    if (std::ranges::none_of(kFamilies, [&](const auto family) { return family(c, inst); })) refuse(inst.name());
+  } catch (const Undecided& undecided) {
+    c.choices.split(c, inst, undecided, [&] { translate(c, inst); });
   }
 }
 
@@ -63,6 +67,7 @@ class Call {
   // Returns whether the callee can return.
   bool run_inlined(const Inst& call) {
     const Deeper deeper(budget_);
+    const uint32_t caller = std::exchange(c_.call, ++c_.calls);
     for (size_t i = 0; i < routine_.params.size(); ++i) {
       c_.begin(*routine_.params[i]);
       const Value argument = c_.value(call[i + 1]);
@@ -72,6 +77,7 @@ class Call {
     if (!returns_only_at_end()) return_block_ = b_.make_block();
     if (return_block_ != nullptr) b_.move_to(*return_block_->regions()[0]);
     run(routine_.labels[0]);
+    c_.call = caller;
     if (return_block_ != nullptr ? !resume_after(return_block_) : !has_returned_) return false;
     c_.begin(call);
     if (result_.variable != nullptr) c_.define(load(c_, result_));
@@ -135,7 +141,6 @@ class Call {
   const Pointer& phi_local(const Inst& phi) {
     const auto [at, is_new] = phi_locals_.try_emplace(phi.result);
     if (is_new) {
-      if (c_.types.is_handle(phi.type)) refuse("OpPhi of a pointer, an image or a sampler");
       at->second = new_local(phi.type, phi.result);
       at->second.variable->attributes.push_back({std::string(kTemporaryAttribute)});
     }
@@ -190,13 +195,16 @@ class Call {
   }
 
   void declare(const Inst& variable) {
-    if (c_.types.is_handle(c_.module.def(variable.type)[1])) return c_.declare_handle();
+    if (c_.types.is_object(c_.module.def(variable.type)[1])) return c_.define(c_.new_object(variable));
     const Pointer local = new_local(c_.module.def(variable.type)[1], variable.result);
     c_.define(Value{.pointer = local});
     if (variable.args.size() > 1) {
       store(c_, local, c_.leaves(variable[1]));
     } else if (budget_.loops > 0) {
-      store(c_, local, c_.filled(local.pointee, true));  // It keeps nothing from the last call.
+      // It keeps nothing from the last call. Where its length is open, the elements of the default stand for all.
+      const bool has_unrolled = c_.types.has_unrolled;
+      store(c_, local, c_.filled(local.pointee, true));
+      c_.types.has_unrolled = has_unrolled;
     }
   }
 
@@ -243,7 +251,9 @@ class Call {
         b_.emit({.op = last.code == Code::OpUnreachable ? Op::kUnreachable : Op::kDiscard});
         return kNowhere;
       default:
-        refuse(last.name());
+        if (!import_pipeline(c_, last)) refuse(last.name());
+        b_.emit({.op = Op::kReturn});
+        return kNowhere;
     }
   }
 
@@ -338,18 +348,30 @@ class Call {
   bool has_returned_ = false;
 };
 
+bool holds_matrix(const Context& c, Id type) {
+  const Inst& inner = c.module.def(c.types.without_arrays(type));
+  if (inner.code != Code::OpTypeStruct) return c.types.is_matrix(inner.result);
+  return std::ranges::any_of(inner.args, [&](Id member) { return holds_matrix(c, member); });
+}
+
 // Specialisation constants and what is computed from them, and the initial values of global variables.
 void import_global(Context& c, const Inst& inst) {
   c.begin(inst);
   if (Variable* spec = c.interface.spec(inst.result)) {
     c.define(c.emit({.op = Op::kLoad, .type = spec->type.value, .variable = spec}));
-  } else if (inst.code == Code::OpSpecConstantComposite) {
+  } else if (inst.code == Code::OpSpecConstantComposite || inst.code == Code::OpSpecConstantCompositeReplicateEXT) {
     translate(c, inst);
   } else if (inst.code == Code::OpSpecConstantOp) {
     translate(c, {static_cast<Code>(inst[0]), inst.type, inst.result, inst.args.subspan(1)});
   } else if (inst.code == Code::OpVariable && inst.args.size() > 1) {
-    if (static_cast<StorageClass>(inst[0]) == StorageClass::Workgroup) refuse("shared memory with an initial value");
-    if (c.interface.is_own(inst.result)) store(c, c.pointer(inst.result), c.leaves(inst[1]));
+    if (static_cast<StorageClass>(inst[0]) == StorageClass::Workgroup) {
+      if (c.module.def(inst[1]).code != Code::OpConstantNull) refuse("shared memory that starts as anything but null");
+    } else if (c.interface.is_own(inst.result)) {
+      store(c, c.pointer(inst.result), c.leaves(inst[1]));
+    }
+  } else if (inst.type != 0 && inst.code != Code::OpUndef && holds_matrix(c, inst.type)) {
+    // An instruction makes it, which has to come before every use.
+    c.value(inst.result);
   }
 }
 

@@ -219,31 +219,6 @@ std::optional<Operand> expand(Context& c, GLSLstd450 code, const Leaves& x) {
   }
 }
 
-Operand interpolate(Context& c, const Inst& inst, std::string_view prefix) {
-  Leaves arguments = {load(c, c.pointer(inst[2]))[0], fragment_position(c)};
-  const Instr& input = *arguments[0].def;
-  if (input.op != Op::kLoad || !input.variable->builtin.empty() || !resolve_access(input)->steps.empty()) {
-    refuse("interpolating a built-in, or an input that an index chooses");
-  }
-  // A flat input is the same everywhere, and one with Centroid is at the centroid already.
-  const std::vector<Cell> cells = cells_of(*input.variable, kMaxInterfaceCells);
-  const auto cell = std::ranges::find(cells, resolve_access(input)->offset, &Cell::address);
-  const auto has = [&](std::string_view name) { return cell != cells.end() && has_attribute(cell->attributes, name); };
-  if (has("Flat") || (has("Centroid") && inst[1] == GLSLstd450InterpolateAtCentroid)) return arguments[0];
-  arguments.append_range(c.arguments(3));
-  std::string name = cat(prefix, resolve_access(input)->offset);
-  for (const Operand& argument : arguments) name += cat('_', to_string(argument.type()));
-  Function* callee = c.shader.find_function(name);
-  if (callee == nullptr) {
-    callee = &c.shader.add_function(name);
-    callee->is_builtin = true;
-    callee->return_type = input.type;
-    callee->return_precision = Precision::kHigh;
-    for (const Operand& argument : arguments) callee->add_param(argument.type());
-  }
-  return c.emit({.op = Op::kCall, .type = input.type, .callee = callee}, arguments);
-}
-
 Leaves translate(Context& c, const Inst& inst) {
   const auto code = static_cast<GLSLstd450>(inst[1]);
   switch (code) {
@@ -260,12 +235,13 @@ Leaves translate(Context& c, const Inst& inst) {
     case GLSLstd450InterpolateAtCentroid:
     case GLSLstd450InterpolateAtSample:
     case GLSLstd450InterpolateAtOffset:
-      return {interpolate(c, inst, std::ranges::find(kInterpolations, code, &Interpolation::code)->prefix)};
+      return {interpolate(c, inst, *std::ranges::find(kInterpolations, inst[1], &Interpolation::code))};
     default:
       break;
   }
   if (const auto twin = std::ranges::find(extended_twins(), code, &ExtendedTwin::code);
       twin != extended_twins().end()) {
+    forbid_wrapping(c, inst, twin->op, c.arguments(2));
     const Operand result = with_open_nan(c.op(twin->op, c.operands(twin->op, 2)), twin->open_nan);
     return {result.type() == c.result_type() ? result : c.op(Op::kI2i, {result}, c.result_type())};
   }
@@ -277,11 +253,37 @@ Leaves translate(Context& c, const Inst& inst) {
 
 }  // namespace
 
+Operand interpolate(Context& c, const Inst& inst, const Interpolation& how) {
+  Leaves arguments = {load(c, c.pointer(inst[2]))[0], fragment_position(c)};
+  const Instr& input = *arguments[0].def;
+  if (input.op != Op::kLoad || !input.variable->builtin.empty() || !resolve_access(input)->steps.empty()) {
+    refuse("interpolating a built-in, or an input that an index chooses");
+  }
+  // A flat input is the same everywhere, and one with Centroid is at the centroid already.
+  const std::vector<Cell> cells = cells_of(*input.variable, kMaxInterfaceCells);
+  const auto cell = std::ranges::find(cells, resolve_access(input)->offset, &Cell::address);
+  const auto has = [&](std::string_view name) { return cell != cells.end() && has_attribute(cell->attributes, name); };
+  if (has("Flat") || (has("Centroid") && how.code == GLSLstd450InterpolateAtCentroid)) return arguments[0];
+  arguments.append_range(c.arguments(3));
+  std::string name = cat(how.prefix, resolve_access(input)->offset);
+  for (const Operand& argument : arguments) name += cat('_', to_string(argument.type()));
+  Function* callee = c.shader.find_function(name);
+  if (callee == nullptr) {
+    callee = &c.shader.add_function(name);
+    callee->is_builtin = true;
+    callee->return_type = input.type;
+    callee->return_precision = Precision::kHigh;
+    for (const Operand& argument : arguments) callee->add_param(argument.type());
+  }
+  return c.emit({.op = Op::kCall, .type = input.type, .callee = callee}, arguments);
+}
+
 bool import_extended(Context& c, const Inst& inst) {
   if (inst.code != Code::OpExtInst) return false;
   const std::string set = c.module.def(inst[0]).text(0);
-  if (set != "GLSL.std.450") refuse(cat("the instruction set ", set));
-  return c.define_if_any(translate(c, inst));
+  if (set == "GLSL.std.450") return c.define_if_any(translate(c, inst));
+  import_amd(c, inst, set);
+  return true;
 }
 
 }  // namespace lockstep::spirv

@@ -16,8 +16,24 @@ void import_mode(const Inst& inst, ShaderInfo& info) {
   const auto mode = static_cast<ExecutionMode>(inst[1]);
   const std::string name = spv::ExecutionModeToString(mode);
   if (mode == ExecutionMode::MaximallyReconvergesKHR) info.open_reconvergence = false;
+  if (mode == ExecutionMode::OutputVertices && info.stage == Stage::kTessControl) info.workgroup_size = {inst[2], 1, 1};
+  if (mode == ExecutionMode::Invocations && inst[2] == 1) return;
   if (is_carried(treatment_of(WordKind::kMode, name)))
     info.attributes.push_back({inst.args.size() > 2 ? cat(name, '.', inst[2]) : name});
+}
+
+// One promise for each declaration, so that AFTER gains one if it has more.
+void note_restricted_pointers(const Module& module, ShaderInfo& info) {
+  int count = 0;
+  for (const auto& [key, decorations] : module.all_decorations()) {
+    const Inst& target = module.def(key.first);
+    const bool is_address =
+        target.code == Code::OpFunctionParameter && module.def(target.type).code == Code::OpTypePointer &&
+        static_cast<StorageClass>(module.def(target.type)[0]) == StorageClass::PhysicalStorageBuffer;
+    if (std::ranges::contains(decorations, is_address ? Decoration::Restrict : Decoration::RestrictPointer,
+                              &Decorated::decoration))
+      info.attributes.push_back({std::string(kAssertionAttribute), cat("Restrict of pointer ", ++count)});
+  }
 }
 
 // Entry points, their modes and their built-ins count only for the one that is imported.
@@ -30,11 +46,9 @@ bool concerns_all(const Inst& inst) {
 }  // namespace
 
 std::optional<Stage> stage_of(const Inst& entry) {
-  const auto model = static_cast<spv::ExecutionModel>(entry[0]);
-  if (model == spv::ExecutionModel::Vertex) return Stage::kVertex;
-  if (model == spv::ExecutionModel::Fragment) return Stage::kFragment;
-  if (model == spv::ExecutionModel::GLCompute) return Stage::kCompute;
-  return std::nullopt;
+  const auto found = std::ranges::find(execution_models(), static_cast<spv::ExecutionModel>(entry[0]));
+  if (found == execution_models().end()) return std::nullopt;
+  return static_cast<Stage>(found - execution_models().begin());
 }
 
 std::vector<const Inst*> matching_entries(const Module& module, const ImportOptions& options) {
@@ -83,7 +97,10 @@ void import_features(const Module& module, const Inst& entry, ShaderInfo& info) 
   }
   if (static_cast<spv::MemoryModel>((*module.globals(Code::OpMemoryModel).at(0))[1]) == spv::MemoryModel::Vulkan)
     info.attributes.push_back({std::string(kMemoryModelAttribute)});
+  // The evaluation shader may be the one that says how large a patch is. Every device takes 32 vertices.
+  if (info.stage == Stage::kTessControl) info.workgroup_size = {32, 1, 1};
   for (const Inst* mode : modes_of(module, entry)) import_mode(*mode, info);
+  note_restricted_pointers(module, info);
 
   std::vector<std::string> extensions;
   for (const Inst* inst : module.globals(Code::OpExtension)) extensions.push_back(inst->text(0));

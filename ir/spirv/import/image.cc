@@ -49,10 +49,12 @@ Operand as_declared(Instr* read) {
 // What is asked of a texture, before it is laid out as a message.
 class Request {
  public:
-  Request(Context& c, Id image) : c_(c), texture_(c.pointer(image)), sampler_(c.value(image).sampler) {
+  Request(Context& c, Id image) : c_(c), texture_(c.pointer(image)), sampler_(c.handle(image).sampler) {
     set(Slot::kTextureIndex, descriptor_index(c, texture_));
     set(Slot::kSamplerIndex, descriptor_index(c, sampler_));
   }
+
+  MemoryOperands operands;
 
   const Variable& texture() const { return *texture_.variable; }
   bool has(Slot slot) const { return get(slot).def != nullptr; }
@@ -74,6 +76,13 @@ class Request {
         set(Slot::kDuDy, c_.leaf(inst[next++]));
       } else if (extra == Extra::ConstOffsets || extra == Extra::Offsets) {
         offsets = c_.leaves(inst[next++]);
+      } else if (extra == Extra::MakeTexelAvailable || extra == Extra::MakeTexelVisible) {
+        operands.flags |= kCoherent;
+        operands.scope = static_cast<uint8_t>(c_.module.constant(inst[next++], "a scope"));
+      } else if (extra == Extra::NonPrivateTexel) {
+        operands.flags |= kNonPrivate;
+      } else if (extra == Extra::VolatileTexel) {
+        operands.is_volatile = true;
       } else if (const std::optional<Slot> slot = slot_of(extra)) {
         set(*slot, c_.leaf(inst[next++]));
       }
@@ -82,6 +91,8 @@ class Request {
   }
 
   Operand send(Message message, Type type, uint8_t channel = 0) {
+    if (operands.flags != 0 || operands.is_volatile)
+      refuse("operands of the memory model on a sampled image or an attachment");
     const MessageInfo& layout = info(message);
     Leaves sources(layout.payload.size(), c_.b.integer(layout.integer_payload ? kI32 : kF32, 0));
     sources.resize(sources.size() + kTrailingSlots.size(), c_.b.i32(0));
@@ -200,7 +211,7 @@ Operand access_texel(Context& c, const Inst& inst, Leaves texel) {
     sources.push_back(is_relaxed(image.variable->precision) ? c.relaxed(value, element_of(*image.variable).is_unsigned)
                                                             : value);
   }
-  return as_declared(c.emit(data, sources));
+  return as_declared(c.emit_access(data, request.operands, sources));
 }
 
 // Each fragment reads its own texel, so the request names the fragment, by the bits of its position.
@@ -227,6 +238,13 @@ Operand query(Context& c, const Inst& inst, Message message) {
     request.set(Slot::kU, first_components(c.leaf(inst[1]), axis_count(request.texture())));
   if (c.result_type().bits != 32) refuse(cat(inst.name(), " with a result that is not 32 bits wide"));
   return request.send(message, c.result_type());
+}
+
+// The image that a pointer leads to: a descriptor, or whichever one a variable holds.
+Pointer image_at(Context& c, Id pointer) {
+  const Pointer& at = c.pointer(pointer);
+  if (at.variable == nullptr || at.variable->storage != Storage::kLocal) return at;
+  throw Undecided{pointer, true};
 }
 
 Leaves translate(Context& c, const Inst& inst) {
@@ -266,7 +284,7 @@ bool import_image(Context& c, const Inst& inst) {
   } else if (inst.code == Code::OpImage) {
     c.define(Value{.pointer = c.pointer(inst[0])});
   } else if (inst.code == Code::OpImageTexelPointer) {
-    Pointer texel = c.load_handle(inst[0]).pointer;
+    Pointer texel = image_at(c, inst[0]);
     texel.indices = texel_indices(c, texel, inst[1], c.to_i32(c.leaf(inst[2]), true));
     texel.pointee = c.module.def(inst.type)[1];
     c.define(Value{.pointer = std::move(texel)});

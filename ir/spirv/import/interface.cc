@@ -1,35 +1,16 @@
 #include "ir/spirv/import/interface.h"
 
 #include <algorithm>
+#include <array>
 #include <unordered_map>
 
+#include "ir/coherence.h"
+#include "ir/sizes.h"
 #include "ir/spirv/import/features.h"
 #include "support/strings.h"
 
 namespace lockstep::spirv {
 namespace {
-
-Storage storage_of(StorageClass storage) {
-  switch (storage) {
-    case StorageClass::Input:
-      return Storage::kInput;
-    case StorageClass::Output:
-      return Storage::kOutput;
-    case StorageClass::Private:
-      return Storage::kLocal;
-    case StorageClass::Workgroup:
-      return Storage::kShared;
-    case StorageClass::PushConstant:
-      return Storage::kPush;
-    case StorageClass::Uniform:
-    case StorageClass::StorageBuffer:
-      return Storage::kBuffer;
-    case StorageClass::UniformConstant:
-      return Storage::kTexture;
-    default:
-      refuse(cat("storage class ", spv::StorageClassToString(storage)));
-  }
-}
 
 uint64_t binding_of(const Module& module, Id id) {
   return uint64_t{module.find(id, Decoration::DescriptorSet).value_or(0)} << 32 |
@@ -46,6 +27,15 @@ double rough_size(const DataType& type) {
 void lay_out_own(Variable& variable) {
   if (rough_size(variable.type) > 0x1p31) refuse("a variable of more than 2 GiB");
   lay_out(variable.type, variable.storage);
+}
+
+// The first byte beyond it.
+uint64_t end_of(const DataType& type) {
+  if (type.shape == DataType::Shape::kValue)
+    return ((type.value.components - 1) * type.stride) + type.value.scalar_bytes();
+  uint64_t end = 0;
+  for (const DataType& part : type.parts) end = std::max(end, part.offset + end_of(part));
+  return end + ((std::max(type.length, 1U) - 1) * type.stride);
 }
 
 void drop_implied_flat(const DataType& type, std::vector<Attribute>& attributes) {
@@ -68,13 +58,14 @@ Interface::Interface(const Module& module, const Inst& entry, Shader& shader)
     : module_(module),
       shader_(shader),
       has_precisions_(module.uses(Decoration::RelaxedPrecision)),
-      types_(module, specs_) {
+      types_(module, shader, specs_) {
   for (const Inst& inst : module.globals()) {
     if (inst.result != 0 && module.has(inst.result, Decoration::SpecId)) declare_spec(inst);
   }
-  const std::vector<const Inst*> variables = module.globals(Code::OpVariable);
+  std::vector<const Inst*> variables = module.globals(Code::OpVariable);
+  variables.append_range(module.globals(Code::OpUntypedVariableKHR));
   for (const Inst* inst : variables) {
-    if (storage_of(static_cast<StorageClass>((*inst)[0])) == Storage::kBuffer && !is_read_only(inst->result)) {
+    if (storage_of(inst->result) == Storage::kBuffer && !is_read_only(inst->result)) {
       written_bindings_.insert(binding_of(module, inst->result));
     }
   }
@@ -83,11 +74,50 @@ Interface::Interface(const Module& module, const Inst& entry, Shader& shader)
   const bool is_alone = module.globals(Code::OpEntryPoint).size() == 1;
   for (const Inst* inst : variables) {
     const Id id = inst->result;
-    const Storage storage = storage_of(static_cast<StorageClass>((*inst)[0]));
+    const Storage storage = storage_of(inst->result);
     if (storage == Storage::kLocal || is_builtin_block(id) || lane_op(module, id)) continue;
     if (listed_.contains(id) || (is_alone && is_own(id))) global(id);
   }
-  if (shader.stage == Stage::kCompute) read_workgroup_size(entry);
+  if (has_workgroup(shader.stage)) read_workgroup_size(entry);
+}
+
+Storage Interface::storage_of(Id id) const {
+  const auto storage = static_cast<StorageClass>(module_.def(id)[0]);
+  const Stage stage = shader_.stage;
+  switch (storage) {
+    case StorageClass::Input:
+    case StorageClass::ShaderRecordBufferKHR:
+      return Storage::kInput;
+    case StorageClass::Output:
+      return stage == Stage::kTessControl || stage == Stage::kMesh ? Storage::kGroupOutput : Storage::kOutput;
+    case StorageClass::TaskPayloadWorkgroupEXT:
+      return stage == Stage::kTask ? Storage::kGroupOutput : Storage::kInput;
+    case StorageClass::HitAttributeKHR:
+      return stage == Stage::kIntersection ? Storage::kPayload : Storage::kInput;
+    case StorageClass::RayPayloadKHR:
+    case StorageClass::IncomingRayPayloadKHR:
+    case StorageClass::CallableDataKHR:
+    case StorageClass::IncomingCallableDataKHR:
+      return Storage::kPayload;
+    case StorageClass::Private:
+      return Storage::kLocal;
+    case StorageClass::Workgroup:
+      return Storage::kShared;
+    case StorageClass::PushConstant:
+      return Storage::kPush;
+    case StorageClass::Uniform:
+    case StorageClass::StorageBuffer:
+      return Storage::kBuffer;
+    case StorageClass::UniformConstant:
+      return Storage::kTexture;
+    default:
+      refuse(cat("storage class ", spv::StorageClassToString(storage)));
+  }
+}
+
+Id Interface::pointee(Id id) const {
+  const Inst& variable = module_.def(id);
+  return variable.code == Code::OpUntypedVariableKHR ? variable[1] : module_.type_of(id)[1];
 }
 
 void Interface::declare_spec(const Inst& constant) {
@@ -140,14 +170,9 @@ Precision Interface::precision_of(Id id, uint32_t member) const {
   return has_precisions_ ? Precision::kHigh : Precision::kNone;
 }
 
-Id Interface::without_arrays(Id type) const {
-  while (module_.def(type).code == Code::OpTypeArray || module_.def(type).code == Code::OpTypeRuntimeArray) {
-    type = module_.def(type)[0];
-  }
-  return type;
+bool Interface::is_builtin_block(Id id) const {
+  return module_.has(without_arrays(pointee(id)), Decoration::BuiltIn, 0);
 }
-
-bool Interface::is_builtin_block(Id id) const { return module_.has(pointee(id), Decoration::BuiltIn, 0); }
 
 bool Interface::is_own(Id id) const {
   const auto storage = static_cast<StorageClass>(module_.def(id)[0]);
@@ -173,27 +198,50 @@ Variable* Interface::global(Id id, uint32_t member) {
 
 Variable Interface::describe(Id id, uint32_t member) {
   const bool is_whole = member == Module::kWhole;
-  const Id decorated = is_whole ? id : pointee(id);
+  const Id decorated = is_whole ? id : without_arrays(pointee(id));
   const Id type = is_whole ? pointee(id) : types_.part(decorated, member);
+  const auto storage_class = static_cast<StorageClass>(module_.def(id)[0]);
   Variable variable{.name = module_.name_of(decorated, member),
-                    .storage = storage_of(static_cast<StorageClass>(module_.def(id)[0])),
+                    .storage = storage_of(id),
                     .precision = precision_of(decorated, member),
                     .set = module_.find(id, Decoration::DescriptorSet).value_or(0),
                     .binding = module_.find(id, Decoration::Binding).value_or(0),
                     .aliased = module_.has(id, Decoration::Aliased),
                     .is_volatile = module_.has(decorated, Decoration::Volatile, member),
                     .attributes = types_.attributes(decorated, member)};
+  if (variable.storage == Storage::kLocal && types_.is_handle(without_arrays(type)))
+    variable.precision = precision_of(0);
   variable.type = types_.data_type(type, variable);
   if (variable.name.empty()) variable.name = module_.name_of(without_arrays(type));
   if (const auto builtin = module_.find(decorated, Decoration::BuiltIn, member)) {
     if (const std::string name = untreated(WordKind::kBuiltIn, *builtin); !name.empty()) refuse(name);
     variable.builtin = spv::BuiltInToString(static_cast<spv::BuiltIn>(*builtin));
     if (variable.name.empty()) variable.name = variable.builtin;
+    // It changes with each intersection that is accepted.
+    variable.is_volatile |= variable.builtin == "RayTmaxKHR" && shader_.stage == Stage::kIntersection;
   }
-  if (variable.storage == Storage::kInput || variable.storage == Storage::kOutput) {
+  if (!is_whole && decorated != pointee(id)) {
+    types_.has_unrolled |= has_sized_array(variable);
+    std::erase_if(variable.attributes, [](const Attribute& each) { return each.name.starts_with(kLengthAttribute); });
+    variable.type = DataType::array(std::move(variable.type), types_.part_count(pointee(id)));
+    if (module_.has(id, Decoration::PerPrimitiveEXT) && !has_attribute(variable.attributes, "PerPrimitiveEXT"))
+      variable.attributes.push_back({"PerPrimitiveEXT"});
+  }
+
+  if (storage_class == StorageClass::Input || storage_class == StorageClass::Output) {
     describe_varying(id, type, variable);
+  } else if (variable.is_varying() || variable.storage == Storage::kPayload) {
+    variable.builtin = spv::StorageClassToString(storage_class);
+    variable.set = variable.binding = 0;
+    if (storage_class != StorageClass::ShaderRecordBufferKHR) lay_out_own(variable);
   } else if (variable.storage == Storage::kLocal || variable.storage == Storage::kShared) {
-    lay_out_own(variable);
+    // SPV_KHR_workgroup_memory_explicit_layout: all blocks start at the same address.
+    variable.aliased = variable.storage == Storage::kShared && module_.has(type, Decoration::Block);
+    variable.zeroed = variable.storage == Storage::kShared &&
+                      module_.def(id).args.size() > (module_.def(id).code == Code::OpVariable ? 1 : 2);
+    if (variable.aliased && variable.zeroed) refuse("a block of shared memory with an initial value");
+    if (!variable.aliased) lay_out_own(variable);
+    return variable;
   } else if (variable.storage != Storage::kPush) {
     if (variable.type.shape == DataType::Shape::kArray) {
       if (variable.type.parts[0].shape == DataType::Shape::kArray) refuse("an array of arrays of descriptors");
@@ -206,15 +254,42 @@ Variable Interface::describe(Id id, uint32_t member) {
   return variable;
 }
 
+// Its outermost array is then not one of locations.
+bool Interface::is_per_vertex(const Variable& variable) const {
+  constexpr std::array<std::string_view, 5> kOfVertex = {"", "Position", "PointSize", "ClipDistance", "CullDistance"};
+  const Stage stage = shader_.stage;
+  if (variable.type.shape != DataType::Shape::kArray || has_attribute(variable.attributes, "Patch")) return false;
+  if (stage == Stage::kMesh) return variable.storage != Storage::kInput;
+  if (stage == Stage::kFragment) {
+    return has_attribute(variable.attributes, "PerVertexKHR") ||
+           std::ranges::any_of(variable.type.parts[0].parts,
+                               [](const DataType& field) { return has_attribute(field.attributes, "PerVertexKHR"); });
+  }
+  const bool takes_primitives = stage == Stage::kTessEvaluation || stage == Stage::kGeometry;
+  return std::ranges::contains(kOfVertex, variable.builtin) &&
+         (stage == Stage::kTessControl || (takes_primitives && variable.storage == Storage::kInput));
+}
+
 void Interface::describe_varying(Id id, Id type, Variable& variable) const {
+  // glslang puts this on the members of a block.
+  DataType* block = &variable.type;
+  while (block->shape == DataType::Shape::kArray) block = block->parts.data();
+  for (DataType& field : block->parts) {
+    if (std::erase(field.attributes, Attribute{"Patch"}) != 0 && !has_attribute(variable.attributes, "Patch"))
+      variable.attributes.push_back({"Patch"});
+  }
+  if (is_per_vertex(variable)) variable.type.stride = kVertexStride;
   lay_out_own(variable);
   if (shader_.stage == Stage::kFragment && variable.storage == Storage::kInput) {
     drop_implied_flat(variable.type, variable.attributes);
     for (DataType& field : variable.type.parts) drop_implied_flat(field, field.attributes);
   }
-  if (!variable.builtin.empty()) return;
+  if (variable.builtin.empty()) locate_fields(id, variable.is_per_vertex() ? types_.part(type, 0) : type, variable);
+}
+
+void Interface::locate_fields(Id id, Id type, Variable& variable) const {
+  DataType& element = variable.is_per_vertex() ? variable.type.parts[0] : variable.type;
   const Id inner = without_arrays(type);
-  if (module_.has(inner, Decoration::BuiltIn, 0)) refuse("an array of blocks of built-ins");
   if (module_.has(inner, Decoration::Block)) variable.attributes.push_back({std::string(kBlockAttribute)});
   const std::optional<uint32_t> location = module_.find(id, Decoration::Location);
   variable.location = location.value_or(0);
@@ -230,14 +305,14 @@ void Interface::describe_varying(Id id, Id type, Variable& variable) const {
     if (inner != type) continue;
     if (own) next = uint64_t{*own} * kLocationBytes;
     addresses.push_back(next + (uint64_t{4} * module_.find(inner, Decoration::Component, member).value_or(0)));
-    DataType field = variable.type.parts[member];
+    DataType field = element.parts[member];
     next += lay_out(field, variable.storage);
   }
   if (!location && !module_.has(inner, Decoration::Location, 0)) refuse("an input or output without a location");
   if (addresses.empty()) return;
   variable.location = static_cast<uint32_t>(std::ranges::min(addresses) / kLocationBytes);
   for (size_t i = 0; i < addresses.size(); ++i) {
-    variable.type.parts[i].offset = static_cast<uint32_t>(addresses[i] - variable.base_address());
+    element.parts[i].offset = static_cast<uint32_t>(addresses[i] - variable.base_address());
   }
 }
 
@@ -252,15 +327,20 @@ void Interface::describe_buffer(Id id, Id block, Variable& variable) const {
       return each.name.starts_with("spirv.") && std::ranges::contains(variable.attributes, each);
     });
   }
+  const bool is_coherent = !has_attribute(variable.attributes, kUniformBlockAttribute) &&
+                           (has_attribute(variable.attributes, "Coherent") ||
+                            std::ranges::any_of(element_of(variable).parts, [](const DataType& field) {
+                              return has_attribute(field.attributes, "Coherent");
+                            }));
   const bool may_change =
-      variable.aliased || variable.is_volatile || written_bindings_.contains(binding_of(module_, id));
+      variable.aliased || variable.is_volatile || is_coherent || written_bindings_.contains(binding_of(module_, id));
   if (!may_change) variable.storage = Storage::kUniform;
 }
 
 void Interface::describe_handle(Id type, Variable& variable) const {
   const Inst& inst = module_.def(type);
-  if (inst.code == Code::OpTypeSampler) {
-    variable.storage = Storage::kSampler;
+  if (inst.code == Code::OpTypeSampler || types_.is_opaque(type)) {
+    variable.storage = types_.is_opaque(type) ? Storage::kUniform : Storage::kSampler;
     return;
   }
   const Inst& image = inst.code == Code::OpTypeSampledImage ? module_.def(inst[0]) : inst;
@@ -286,7 +366,7 @@ void Interface::describe_handle(Id type, Variable& variable) const {
 
 Variable* Interface::local(Id type, Id source) {
   Variable variable{.name = module_.name_of(source),
-                    .precision = precision_of(source),
+                    .precision = precision_of(types_.is_handle(without_arrays(type)) ? 0 : source),
                     .is_volatile = module_.has(source, Decoration::Volatile)};
   variable.type = types_.data_type(type, variable);
   lay_out_own(variable);
@@ -305,6 +385,51 @@ Variable* Interface::frag_coord() {
                                .attributes = {{std::string(kImplicitAttribute)}}});
 }
 
+Variable* Interface::view(Variable variable, bool is_coherent) {
+  if (is_coherent && !has_attribute(variable.attributes, "Coherent")) variable.attributes.push_back({"Coherent"});
+  Variable*& known = views_[cat(variable.space(), variable.name, int{is_coherent}, int{variable.is_volatile})];
+  if (known == nullptr) known = shader_.add_variable(std::move(variable));
+  return known;
+}
+
+Variable* Interface::memory_view(Type type, bool is_coherent, bool is_volatile) {
+  Variable variable{.name = cat("memory_", to_string(type)),
+                    .storage = Storage::kMemory,
+                    .type = DataType::of(type),
+                    .precision = precision_of(0),
+                    .is_volatile = is_volatile};
+  variable.type.is_unsigned = type.is_int();
+  return view(std::move(variable), is_coherent);
+}
+
+Variable* Interface::byte_view(const Variable& whole, Type scalar, bool is_coherent, bool is_volatile) {
+  Variable variable = whole;
+  variable.name += cat("_as_", to_string(scalar));
+  variable.is_volatile |= is_volatile;
+  std::erase_if(variable.attributes, [](const Attribute& each) { return each.name.starts_with(kLengthAttribute); });
+  DataType cells = DataType::array(DataType::of(scalar), 0);
+  cells.name = "cells";
+  cells.stride = scalar.scalar_bytes();
+  cells.parts[0].is_unsigned = scalar.is_int();
+  // Only a storage buffer reaches as far as its descriptor does.
+  if (semantics_of(whole) != kBufferMemory || has_attribute(whole.attributes, kUniformBlockAttribute)) {
+    types_.has_unrolled |= has_sized_array(whole);
+    cells.length = std::max<uint32_t>(end_of(element_of(whole)) / cells.stride, 1);
+  }
+  (whole.is_descriptor_array() ? variable.type.parts[0] : variable.type) = DataType::structure({std::move(cells)});
+  return view(std::move(variable), is_coherent);
+}
+
+Variable* Interface::find_payload(StorageClass storage, std::optional<uint32_t> location) {
+  for (const Inst* inst : module_.globals(Code::OpVariable)) {
+    const bool may_be_used = listed_.contains(inst->result) || module_.minor_version() < 4;
+    if (static_cast<StorageClass>((*inst)[0]) == storage && may_be_used &&
+        (!location || location == module_.find(inst->result, Decoration::Location)))
+      return global(inst->result);
+  }
+  return nullptr;
+}
+
 void Interface::finish() {
   std::vector<bool> used(shader_.variables().size());
   for (const Instr* instr : shader_.entry().instructions()) {
@@ -312,7 +437,9 @@ void Interface::finish() {
   }
   for (size_t id = used.size(); id-- > 0;) {
     const Variable* variable = shader_.variables()[id].get();
-    const bool is_private = variable->storage == Storage::kShared || variable->storage == Storage::kLocal;
+    const bool is_private = variable->storage == Storage::kShared || variable->storage == Storage::kLocal ||
+                            variable->storage == Storage::kMemory ||
+                            (variable->storage == Storage::kPayload && !variable->is_incoming_payload());
     if (is_private && !used[id]) shader_.remove_variable(variable);
   }
   for (const auto& [id, spec] : specs_) {
@@ -324,7 +451,7 @@ void Interface::finish() {
     variable->name = stem;
     while (!taken.try_emplace(variable->name, 0).second) variable->name = cat(stem, '_', ++taken[stem]);
   }
-  if (types_.has_unrolled()) shader_.attributes.push_back({std::string(kUnrolledAttribute)});
+  if (types_.has_unrolled) shader_.attributes.push_back({std::string(kUnrolledAttribute)});
   std::ranges::sort(shader_.attributes, {}, &Attribute::name);
 }
 

@@ -29,6 +29,13 @@ class Interface {
   // A new local. `source` is the instruction that gives its name and precision.
   Variable* local(Id type, Id source);
   Variable* frag_coord();
+  // A view of device memory; and one of a variable's bytes as an array of scalars, after any descriptor's index.
+  Variable* memory_view(Type type, bool is_coherent, bool is_volatile);
+  Variable* byte_view(const Variable& whole, Type scalar, bool is_coherent, bool is_volatile);
+  // The outgoing payload of that storage class, at that location if one is given. Null if there is none.
+  Variable* find_payload(StorageClass storage, std::optional<uint32_t> location = std::nullopt);
+  // The type that a variable is declared with.
+  Id pointee(Id id) const;
   // Drops the shared memory that nothing uses, and makes names unique.
   void finish();
 
@@ -40,8 +47,11 @@ class Interface {
   void describe_buffer(Id id, Id block, Variable& variable) const;
   void describe_handle(Id type, Variable& variable) const;
   bool is_read_only(Id id) const;
-  Id pointee(Id id) const { return module_.type_of(id)[1]; }
-  Id without_arrays(Id type) const;
+  Storage storage_of(Id id) const;
+  bool is_per_vertex(const Variable& variable) const;
+  void locate_fields(Id id, Id type, Variable& variable) const;
+  Variable* view(Variable variable, bool is_coherent);
+  Id without_arrays(Id type) const { return types_.without_arrays(type); }
   Precision precision_of(Id id, uint32_t member = Module::kWhole) const;
 
   const Module& module_;
@@ -52,6 +62,7 @@ class Interface {
   Types types_;
   std::map<std::pair<Id, uint32_t>, Variable*> globals_;
   std::unordered_set<uint64_t> written_bindings_;
+  std::map<std::string, Variable*> views_;
 };
 
 // The opcode that a built-in variable stands for, if any.

@@ -1,7 +1,9 @@
-// Pointers, loads, stores, atomics and barriers. An aggregate is loaded or stored one leaf at a time.
+// Loads, stores, atomics and barriers. An aggregate is loaded or stored one leaf at a time.
 #include <algorithm>
+#include <utility>
 
 #include "ir/access.h"
+#include "ir/coherence.h"
 #include "ir/spirv/import/context.h"
 #include "support/strings.h"
 
@@ -22,22 +24,17 @@ void make_writable(Variable& variable) {
 
 // "When applied to a variable, function parameter, or structure member, all loads and stores from the decorated object
 // may be treated as though they were decorated with RelaxedPrecision." Promoting a local sees to its own.
-bool may_round(const Pointer& pointer, const Instr& access) {
+bool may_round(const Context& c, const Pointer& pointer, const Instr& access) {
+  if (c.types.is_handle(pointer.pointee)) return false;
   if (pointer.relaxed) return true;
-  if (pointer.variable->storage == Storage::kLocal) return false;
+  if (access.variable->storage == Storage::kLocal) return false;
   const Result<Access> resolved = resolve_access(access);
   return resolved && is_relaxed(resolved->precision);
 }
 
-void step_into(Context& c, Pointer& pointer, Operand index) {
-  const bool is_struct = c.module.def(pointer.pointee).code == Code::OpTypeStruct;
-  const uint64_t member = is_struct ? index.constant_bits()[0] : 0;
-  pointer.pointee = c.types.part(pointer.pointee, member);
-  if (pointer.variable == nullptr && is_struct) {
-    pointer.variable = c.interface.global(pointer.root, static_cast<uint32_t>(member));
-  } else {
-    pointer.indices.push_back(index);
-  }
+bool is_descriptor(const Pointer& pointer) {
+  const Storage storage = pointer.variable != nullptr ? pointer.variable->storage : Storage::kLocal;
+  return storage == Storage::kTexture || storage == Storage::kSampler || storage == Storage::kImage;
 }
 
 // Calls `visit` with a pointer to each leaf, in order.
@@ -52,6 +49,42 @@ void for_each_leaf(Context& c, const Pointer& pointer, const Visit& visit) {
   }
 }
 
+// The parts of one leaf that the IR reaches by one access each: the whole, or its components.
+std::vector<Pointer> pieces_of(Context& c, const Pointer& leaf) {
+  const Type type = c.types.leaf(leaf.pointee);
+  const bool is_contiguous =
+      leaf.variable == nullptr && std::cmp_equal(component_stride(leaf, type), type.scalar_bytes());
+  if (!leaf.is_by_bytes() || type.components == 1 || is_contiguous) return {leaf};
+  std::vector<Pointer> pieces(type.components, leaf);
+  for (uint32_t i = 0; i < type.components; ++i) step_into(c, pieces[i], c.b.i32(i));
+  return pieces;
+}
+
+// How far a part lies from the whole, both by bytes: step_into() has added constants to the address.
+uint64_t offset_from(const Pointer& whole, const Pointer& part) {
+  uint64_t offset = 0;
+  for (Operand at = part.address; at != whole.address; at = at.def->src(0)) offset += at.def->src(1).constant_bits()[0];
+  return offset;
+}
+
+// One access to a scalar or vector that is part of what `whole` points to.
+Instr* access(Context& c, Op op, const Pointer& whole, Pointer piece, MemoryOperands operands, Operand value = {}) {
+  const Type type = c.types.leaf(piece.pointee);
+  if (piece.is_by_bytes()) {
+    if (op == Op::kStore ? piece.qualifiers.read_only : piece.qualifiers.write_only) c.require(c.b.boolean(false));
+    const uint64_t known = operands.alignment | offset_from(whole, piece);
+    operands.alignment = operands.alignment != 0 ? static_cast<uint32_t>(known & -known) : 0;
+    piece.qualifiers.is_volatile |= std::exchange(operands.is_volatile, false);
+    piece = view_of(c, piece, type);
+  }
+  const InstrData data = access_data(op, piece, op == Op::kLoad ? type : kVoid);
+  if (op == Op::kStore) {
+    make_writable(*piece.variable);
+    piece.indices.push_back(value);
+  }
+  return c.emit_access(data, operands, piece.indices);
+}
+
 Operand load_lane_value(Context& c, const Pointer& pointer) {
   const Operand whole =
       c.emit({.op = *lane_op(c.module, pointer.root), .type = c.types.leaf(c.module.type_of(pointer.root)[1])});
@@ -63,43 +96,36 @@ Operand load_lane_value(Context& c, const Pointer& pointer) {
   return pick_component(c, whole, index);
 }
 
-Pointer access_chain(Context& c, const Inst& inst) {
-  Pointer pointer = c.pointer(inst[0]);
-  for (const Id index : inst.args.subspan(1)) {
-    const Operand value = c.to_i32(c.leaf(index), true);
-    const bool is_struct = c.module.def(pointer.pointee).code == Code::OpTypeStruct;
-    if (is_struct && !value.def->is_const()) refuse("a member chosen by what is not a constant");
-    pointer.non_uniform_index |= c.module.has(index, Decoration::NonUniform);
-    step_into(c, pointer, value);
-  }
+// What a pointer that has no type of its own is used as.
+Pointer pointing_to(Context& c, Id id, Id type) {
+  Pointer pointer = c.pointer(id);
+  if (c.module.type_of(id).code == Code::OpTypeUntypedPointerKHR) pointer = by_bytes(c, pointer, type);
   return pointer;
 }
 
-void check_memory_operands(const Inst& inst, size_t first, const Pointer& pointer) {
-  using enum spv::MemoryAccessMask;
-  if (inst.args.size() <= first) return;
-  uint32_t harmless = static_cast<uint32_t>(Aligned | Nontemporal);
-  if (pointer.variable == nullptr || pointer.variable->is_volatile) harmless |= static_cast<uint32_t>(Volatile);
-  const uint32_t rest = inst[first] & ~harmless;
-  if (rest != 0) refuse("memory operand Volatile");
-  const size_t words = (inst[first] & static_cast<uint32_t>(Aligned)) != 0 ? 2 : 1;
-  check_memory_operands(inst, first + words, pointer);
-}
-
 void import_load(Context& c, const Inst& inst) {
-  const Pointer& pointer = c.pointer(inst[0]);
-  check_memory_operands(inst, 1, pointer);
-  if (c.types.is_handle(inst.type)) return c.define(c.load_handle(inst[0]));
-  c.define(load(c, pointer));
+  const Pointer pointer = pointing_to(c, inst[0], inst.type);
+  size_t at = 1;
+  const MemoryOperands operands = read_memory_operands(c, inst, at, false);
+  if (is_descriptor(pointer)) return c.define(Value{.pointer = pointer});
+  c.define(load(c, pointer, operands));
 }
 
+// OpCopyMemory has one set of operands for both, or one for its target and then one for its source.
 void import_store(Context& c, const Inst& inst) {
   const bool copies = inst.code == Code::OpCopyMemory;
-  check_memory_operands(inst, 2, c.pointer(inst[0]));
-  if (c.types.is_handle(c.module.type_of(inst[0])[1])) {
-    return c.store_handle(inst[0], copies ? c.load_handle(inst[1]) : c.value(inst[1]));
-  }
-  store(c, c.pointer(inst[0]), copies ? load(c, c.pointer(inst[1])) : c.leaves(inst[1]));
+  const bool has_type = c.module.type_of(inst[0]).code == Code::OpTypePointer;
+  const Id type = copies ? c.module.type_of(inst[has_type ? 0 : 1])[1] : c.module.def(inst[1]).type;
+  const Pointer target = pointing_to(c, inst[0], type);
+  size_t at = 2;
+  const MemoryOperands writing = read_memory_operands(c, inst, at, true);
+  if (!copies) return store(c, target, c.leaves(inst[1]), writing);
+  const Pointer source = pointing_to(c, inst[1], type);
+  if (at == inst.args.size()) at = 2;
+  const MemoryOperands reading = read_memory_operands(c, inst, at, false);
+  store(c, target,
+        is_descriptor(source) ? Leaves{c.choices.encode(c, type, {.pointer = source})} : load(c, source, reading),
+        writing);
 }
 
 InstrData with_ordering(Context& c, InstrData data, Id scope, Id semantics) {
@@ -109,13 +135,16 @@ InstrData with_ordering(Context& c, InstrData data, Id scope, Id semantics) {
 }
 
 void import_atomic(Context& c, const Inst& inst, Op op, Leaves values, Op reduction = Op::kMov) {
-  const Pointer& pointer = c.pointer(inst[0]);
+  constexpr uint32_t kVolatileSemantics = 0x8000;
+  const Id held = op == Op::kAtomicStore ? c.module.def(inst[3]).type : inst.type;
+  Pointer pointer = pointing_to(c, inst[0], held);
+  if (pointer.is_by_bytes()) pointer = view_of(c, pointer, c.types.leaf(held));
   const Type type = op == Op::kAtomicStore ? kVoid : c.result_type();
   InstrData data = with_ordering(c, access_data(op, pointer, type), inst[1], inst[2]);
   make_writable(*data.variable);
   data.reduction = reduction;
   values.insert(values.begin(), pointer.indices.begin(), pointer.indices.end());
-  Instr* result = c.emit(data, values);
+  Instr* result = c.emit_access(data, {.is_volatile = (data.pattern & kVolatileSemantics) != 0}, values);
   if (!type.is_void()) c.define(result);
 }
 
@@ -128,7 +157,7 @@ bool import_any_atomic(Context& c, const Inst& inst) {
   } else if (inst.code == Code::OpAtomicLoad || inst.code == Code::OpAtomicStore) {
     import_atomic(c, inst, inst.code == Code::OpAtomicLoad ? Op::kAtomicLoad : Op::kAtomicStore, c.arguments(3));
   } else if (inst.code == Code::OpAtomicCompareExchange) {
-    if (c.module.constant(inst[3], "memory semantics") != 0) {
+    if ((c.module.constant(inst[3], "memory semantics") & kOrderingBits) != 0) {
       refuse("OpAtomicCompareExchange that orders memory when it fails");
     }
     import_atomic(c, inst, Op::kAtomicCompare, {c.leaf(inst[5]), c.leaf(inst[4])});
@@ -138,58 +167,80 @@ bool import_any_atomic(Context& c, const Inst& inst) {
   return true;
 }
 
-void import_array_length(Context& c, const Inst& inst) {
-  Pointer array = c.pointer(inst[0]);
-  step_into(c, array, c.b.i32(inst[1]));
-  const Operand length = c.emit(access_data(Op::kArrayLength, array, kI32), array.indices);
-  c.define(c.result_type() == kI32 ? length : c.op(Op::kU2u, {length}, c.result_type()));
-}
-
 }  // namespace
 
-Leaves load(Context& c, const Pointer& pointer) {
+MemoryOperands read_memory_operands(Context& c, const Inst& inst, size_t& at, bool writes) {
+  using enum spv::MemoryAccessMask;
+  MemoryOperands operands;
+  const uint32_t mask = at < inst.args.size() ? inst[at++] : 0;
+  const auto has = [&](spv::MemoryAccessMask bit) { return (mask & static_cast<uint32_t>(bit)) != 0; };
+  operands.is_volatile = has(Volatile);
+  if (has(Aligned)) operands.alignment = inst[at++];
+  if (has(NonPrivatePointer)) operands.flags |= kNonPrivate;
+  for (const spv::MemoryAccessMask bit : {MakePointerAvailable, MakePointerVisible}) {
+    if (!has(bit)) continue;
+    const uint32_t scope = c.module.constant(inst[at++], "a scope");
+    if (writes != (bit == MakePointerAvailable)) continue;
+    operands.flags |= kCoherent;
+    operands.scope = static_cast<uint8_t>(scope);
+  }
+  return operands;
+}
+
+Leaves load(Context& c, const Pointer& pointer, const MemoryOperands& operands) {
+  if (pointer.element.def != nullptr) {
+    Pointer whole = pointer;
+    whole.element = {};
+    return {matrix_element(c, pointer.pointee, load(c, whole, operands)[0], pointer.element)};
+  }
+  if (operands.is_volatile && pointer.variable != nullptr && pointer.variable->builtin == "HelperInvocation")
+    return {c.emit({.op = Op::kIsHelper, .type = kBool})};
   Leaves leaves;
   for_each_leaf(c, pointer, [&](const Pointer& leaf) {
-    if (leaf.variable == nullptr) return leaves.push_back(load_lane_value(c, leaf));
-    Instr* loaded = c.emit(access_data(Op::kLoad, leaf, c.types.leaf(leaf.pointee)), leaf.indices);
-    leaves.push_back(may_round(leaf, *loaded) ? Context::relax_result(loaded, c.types.is_unsigned(leaf.pointee))
-                                              : loaded);
+    if (leaf.variable == nullptr && !leaf.is_by_bytes()) return leaves.push_back(load_lane_value(c, leaf));
+    Leaves values;
+    for (const Pointer& piece : pieces_of(c, leaf)) {
+      Instr* loaded = access(c, Op::kLoad, pointer, piece, operands);
+      values.push_back(may_round(c, leaf, *loaded) ? Context::relax_result(loaded, c.types.is_unsigned(leaf.pointee))
+                                                   : loaded);
+    }
+    leaves.push_back(values.size() == 1 ? values[0] : c.compose(values));
   });
   return leaves;
 }
 
-void store(Context& c, const Pointer& pointer, const Leaves& leaves) {
+void store(Context& c, const Pointer& pointer, const Leaves& leaves, const MemoryOperands& operands) {
+  if (pointer.element.def != nullptr) {
+    Pointer whole = pointer;
+    whole.element = {};
+    return store(c, whole, {with_matrix_element(c, pointer.pointee, load(c, whole)[0], pointer.element, leaves[0])},
+                 operands);
+  }
   size_t next = 0;
   for_each_leaf(c, pointer, [&](const Pointer& leaf) {
-    const InstrData data = access_data(Op::kStore, leaf);
-    make_writable(*leaf.variable);
-    Leaves sources = leaf.indices;
-    sources.push_back(leaves[next++]);
-    Instr* stored = c.emit(data, sources);
-    // A store to a relaxed output rounds by the IR's own rule.
-    if (!may_round(leaf, *stored) || (leaf.variable->storage == Storage::kOutput && !leaf.relaxed)) return;
-    Region& region = c.b.region();
-    c.b.move_to(region, stored);
-    stored->set_src(sources.size() - 1, c.relaxed(sources.back(), c.types.is_unsigned(leaf.pointee)));
-    c.b.move_to(region);
+    const Operand value = leaves[next++];
+    const std::vector<Pointer> pieces = pieces_of(c, leaf);
+    for (int i = 0; const Pointer& piece : pieces) {
+      Instr* stored =
+          access(c, Op::kStore, pointer, piece, operands, pieces.size() == 1 ? value : value.component(i++));
+      // A store to a relaxed output rounds by the IR's own rule.
+      if (!may_round(c, leaf, *stored) || (stored->variable->storage == Storage::kOutput && !leaf.relaxed)) continue;
+      Region& region = c.b.region();
+      c.b.move_to(region, stored);
+      stored->set_src(stored->num_srcs() - 1, c.relaxed(stored->srcs().back(), c.types.is_unsigned(leaf.pointee)));
+      c.b.move_to(region);
+    }
   });
 }
 
 bool import_memory(Context& c, const Inst& inst) {
   switch (inst.code) {
-    case Code::OpAccessChain:
-    case Code::OpInBoundsAccessChain:
-      c.define(Value{.pointer = access_chain(c, inst)});
-      return true;
     case Code::OpLoad:
       import_load(c, inst);
       return true;
     case Code::OpStore:
     case Code::OpCopyMemory:
       import_store(c, inst);
-      return true;
-    case Code::OpArrayLength:
-      import_array_length(c, inst);
       return true;
     case Code::OpControlBarrier: {
       const auto waits_for = static_cast<uint8_t>(c.module.constant(inst[0], "a scope"));

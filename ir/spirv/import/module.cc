@@ -65,6 +65,14 @@ spv_result_t add_instruction(void* state, const spv_parsed_instruction_t* parsed
                            parsing.rest.first(parsed->num_words).subspan(skipped),
                            {},
                            find_untreated(*parsed)});
+  Inst& inst = parsing.insts.back();
+  for (const spv_parsed_operand_t& operand : std::span(parsed->operands, parsed->num_operands)) {
+    const size_t at = operand.offset - skipped;
+    const bool is_id = operand.type == SPV_OPERAND_TYPE_ID || operand.type == SPV_OPERAND_TYPE_SCOPE_ID;
+    if (is_id && at < 64) inst.ids |= uint64_t{1} << at;
+    if (operand.type == SPV_OPERAND_TYPE_MEMORY_ACCESS && inst.memory_operands < 0)
+      inst.memory_operands = static_cast<int>(at);
+  }
   parsing.rest = parsing.rest.subspan(parsed->num_words);
   return SPV_SUCCESS;
 }

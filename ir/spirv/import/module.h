@@ -23,6 +23,8 @@ struct Inst {
   Location location;
   // Its opcode or first operand that the grammar's table has no treatment for, if any.
   std::optional<std::pair<WordKind, uint32_t>> untreated_word;
+  uint64_t ids = 0;          // A bit for each of its first arguments that is an id.
+  int memory_operands = -1;  // The argument that is their mask.
 
   void refuse_if_untreated() const;
   uint32_t operator[](size_t index) const;

@@ -81,6 +81,13 @@ Operand quad_swap(Context& c, const Inst& inst) {
   return c.op(kSwaps[direction], {c.leaf(inst[1])});
 }
 
+constexpr Twin kReductionsOfAmd[] = {
+    {Code::OpGroupIAddNonUniformAMD, Op::kIadd}, {Code::OpGroupFAddNonUniformAMD, Op::kFadd},
+    {Code::OpGroupFMinNonUniformAMD, Op::kFmin}, {Code::OpGroupUMinNonUniformAMD, Op::kUmin},
+    {Code::OpGroupSMinNonUniformAMD, Op::kImin}, {Code::OpGroupFMaxNonUniformAMD, Op::kFmax},
+    {Code::OpGroupUMaxNonUniformAMD, Op::kUmax}, {Code::OpGroupSMaxNonUniformAMD, Op::kImax},
+};
+
 Leaves with_scope(Context& c, const Inst& inst) {
   if (inst.code == Code::OpGroupNonUniformRotateKHR && inst.args.size() > 3) {
     const Operand rotated = c.op(Op::kRotate, {c.leaf(inst[1]), c.leaf(inst[2])});
@@ -90,6 +97,7 @@ Leaves with_scope(Context& c, const Inst& inst) {
   if (const Twin* twin = find_twin(subgroup_twins(), inst.code))
     return {across_lanes(c, twin->op, c.operands(twin->op, 1))};
   if (const Twin* twin = find_twin(reduction_twins(), inst.code)) return {reduce(c, inst, twin->op)};
+  if (const Twin* twin = find_twin(kReductionsOfAmd, inst.code)) return {reduce(c, inst, twin->op)};
   switch (inst.code) {
     case Code::OpGroupNonUniformQuadSwap:
       return {quad_swap(c, inst)};

@@ -1,7 +1,10 @@
 #include "ir/spirv/import/types.h"
 
 #include <algorithm>
+#include <array>
 
+#include "ir/semantics/evaluate.h"
+#include "ir/spirv/import/size_formula.h"
 #include "support/strings.h"
 
 namespace lockstep::spirv {
@@ -14,40 +17,55 @@ void check_depth(int depth) {
   if (depth > kMaxTypeDepth) refuse(cat("a type or a size nested deeper than ", kMaxTypeDepth));
 }
 
-uint32_t fold(Code code, uint32_t a, uint32_t b) {
-  constexpr uint32_t kLargest = 0x7fffffff;  // Up to here signed and unsigned operations agree.
-  if (code == Code::OpIAdd) return a + b;
-  if (code == Code::OpISub) return a - b;
-  if (code == Code::OpIMul) return a * b;
-  if (code == Code::OpBitwiseAnd) return a & b;
-  if (code == Code::OpBitwiseOr) return a | b;
-  if (a <= kLargest && b <= kLargest) {
-    if ((code == Code::OpUDiv || code == Code::OpSDiv) && b != 0) return a / b;
-    if ((code == Code::OpUMod || code == Code::OpSMod || code == Code::OpSRem) && b != 0) return a % b;
-    if (code == Code::OpShiftLeftLogical && b < 32) return a << b;
-    if ((code == Code::OpShiftRightLogical || code == Code::OpShiftRightArithmetic) && b < 32) return a >> b;
-  }
-  refuse(cat("a size computed by ", spv::OpToString(code)));
-}
-
 }  // namespace
 
 bool Types::is_leaf(Id type) const {
   const Code code = module_.def(type).code;
-  return code == Code::OpTypeBool || code == Code::OpTypeInt || code == Code::OpTypeFloat || code == Code::OpTypeVector;
+  return code == Code::OpTypeBool || code == Code::OpTypeInt || code == Code::OpTypeFloat ||
+         code == Code::OpTypeVector || is_handle(type) || is_address(type) || is_opaque(type);
+}
+
+bool Types::is_address(Id type) const {
+  const Inst& inst = module_.def(type);
+  return (inst.code == Code::OpTypePointer || inst.code == Code::OpTypeUntypedPointerKHR) &&
+         static_cast<StorageClass>(inst[0]) == StorageClass::PhysicalStorageBuffer;
 }
 
 bool Types::is_handle(Id type) const {
+  constexpr std::array kHandles = {Code::OpTypeImage, Code::OpTypeSampler, Code::OpTypeSampledImage,
+                                   Code::OpTypePointer, Code::OpTypeUntypedPointerKHR};
+  return std::ranges::contains(kHandles, module_.def(type).code) && !is_address(type);
+}
+
+bool Types::is_opaque(Id type) const {
+  constexpr std::array kOpaque = {Code::OpTypeCooperativeMatrixKHR, Code::OpTypeAccelerationStructureKHR,
+                                  Code::OpTypeTensorARM, Code::OpTypeTensorLayoutNV, Code::OpTypeTensorViewNV};
+  return std::ranges::contains(kOpaque, module_.def(type).code);
+}
+
+bool Types::is_encoded(Id type) const {
+  const Inst& inst = module_.def(type);
+  return inst.code == Code::OpTypeVector ? is_encoded(inst[0]) : inst.code == Code::OpTypeFloat && inst.args.size() > 1;
+}
+
+bool Types::is_object(Id type) const {
   const Code code = module_.def(type).code;
-  return code == Code::OpTypeImage || code == Code::OpTypeSampler || code == Code::OpTypeSampledImage ||
-         code == Code::OpTypePointer;
+  return code == Code::OpTypeRayQueryKHR || code == Code::OpTypeHitObjectNV;
+}
+
+Id Types::without_arrays(Id type) const {
+  while (module_.def(type).code == Code::OpTypeArray || module_.def(type).code == Code::OpTypeRuntimeArray)
+    type = module_.def(type)[0];
+  return type;
 }
 
 Type Types::leaf(Id type) const {
   const Inst& inst = module_.def(type);
   if (inst.code == Code::OpTypeBool) return kBool;
   if (inst.code == Code::OpTypeInt) return kI32.with_bits(static_cast<int>(inst[0]));
-  if (inst.code == Code::OpTypeFloat && inst.args.size() == 1) return kF32.with_bits(static_cast<int>(inst[0]));
+  if (inst.code == Code::OpTypeFloat) return (is_encoded(type) ? kI32 : kF32).with_bits(static_cast<int>(inst[0]));
+  if (is_handle(type)) return kHandleType;
+  if (is_address(type) || is_opaque(type)) return kI64;
   if (inst.code != Code::OpTypeVector || inst[1] > kMaxComponents) refuse(cat("a value of ", inst.name()));
   return leaf(inst[0]).with_components(static_cast<int>(inst[1]));
 }
@@ -55,7 +73,7 @@ Type Types::leaf(Id type) const {
 bool Types::is_unsigned(Id type) const {
   const Inst& inst = module_.def(type);
   if (inst.code == Code::OpTypeVector) return is_unsigned(inst[0]);
-  return inst.code == Code::OpTypeInt && inst[1] == 0;
+  return inst.code == Code::OpTypeInt ? inst[1] == 0 : is_leaf(type) && leaf(type).is_int();
 }
 
 uint32_t Types::part_count(Id type) {
@@ -65,7 +83,7 @@ uint32_t Types::part_count(Id type) {
   if (inst.code != Code::OpTypeArray) refuse(cat("a variable or a value of ", inst.name()));
   std::string formula;
   const uint32_t length = size(inst[1], formula);
-  has_unrolled_ |= !formula.empty();
+  has_unrolled |= !formula.empty();
   return length;
 }
 
@@ -100,15 +118,21 @@ size_t Types::leaves_before(Id type, uint32_t index) {
   return count;
 }
 
-std::vector<Type> Types::leaves(Id type) {
-  std::vector<Type> all;
+std::vector<Id> Types::leaf_types(Id type) {
+  std::vector<Id> all;
   all.reserve(leaf_count(type));
   add_leaves(type, all);
   return all;
 }
 
-void Types::add_leaves(Id type, std::vector<Type>& out) {
-  if (is_leaf(type)) return out.push_back(leaf(type));
+std::vector<Type> Types::leaves(Id type) {
+  std::vector<Type> all;
+  for (const Id each : leaf_types(type)) all.push_back(leaf(each));
+  return all;
+}
+
+void Types::add_leaves(Id type, std::vector<Id>& out) {
+  if (is_leaf(type)) return out.push_back(type);
   for (uint32_t i = 0, parts = part_count(type); i < parts; ++i) add_leaves(part(type, i), out);
 }
 
@@ -125,6 +149,7 @@ std::vector<Attribute> Types::attributes(Id id, uint32_t member) const {
 
 DataType Types::data_type(Id type, Variable& variable) {
   Walk walk{variable};
+  note_opaque(type, variable.attributes);
   return convert(type, {}, walk, 0);
 }
 
@@ -136,7 +161,9 @@ DataType Types::convert_field(Id type, uint32_t member, Walk& walk, int depth) {
   if (field.name.empty()) field.name = cat("m", member);
   field.offset = module_.find(type, Decoration::Offset, member).value_or(0);
   field.attributes = attributes(type, member);
-  if (module_.has(type, Decoration::RelaxedPrecision, member)) field.precision = Precision::kMedium;
+  note_opaque(part(type, member), field.attributes);
+  if (module_.has(type, Decoration::RelaxedPrecision, member) && !is_handle(without_arrays(part(type, member))))
+    field.precision = Precision::kMedium;
   walk.variable.is_volatile |= module_.has(type, Decoration::Volatile, member);
   walk.variable.aliased |= module_.has(type, Decoration::Aliased, member);
   return field;
@@ -168,11 +195,9 @@ DataType Types::convert(Id type, MatrixLayout layout, Walk& walk, int depth) {
   } else {
     // An image is known by its texel, and a sampler has no type.
     const Inst& image = inst.code == Code::OpTypeSampledImage ? module_.def(inst[0]) : inst;
-    const bool is_image = image.code == Code::OpTypeImage;
-    if ((is_image || inst.code == Code::OpTypeSampler) && walk.variable.storage != Storage::kTexture) {
-      refuse("an image or a sampler held in a variable");
-    }
-    if (inst.code == Code::OpTypeSampler) return result;
+    const bool is_descriptor = walk.variable.storage == Storage::kTexture;
+    const bool is_image = is_descriptor && image.code == Code::OpTypeImage;
+    if (is_descriptor && inst.code == Code::OpTypeSampler) return result;
     result = DataType::of(is_image ? leaf(image[0]).with_components(4) : leaf(type));
     result.is_unsigned = is_unsigned(is_image ? image[0] : type);
   }
@@ -180,43 +205,43 @@ DataType Types::convert(Id type, MatrixLayout layout, Walk& walk, int depth) {
 }
 
 uint32_t Types::size(Id constant, std::string& formula) {
-  const uint32_t value = evaluate(constant, formula, 0);
-  formula = formula.contains('s') ? std::string(trim(formula)) : "";
+  const uint64_t value = evaluate(constant, formula);
   if (value == 0 || value > low_bits(31)) refuse(cat("a size of ", value));
-  return value;
+  return static_cast<uint32_t>(value);
 }
 
-// A formula's words are a number, "s" and the id of a specialisation constant, or "o" and a binary opcode.
-// Where constants share an id, all but the first add a dot and their number among the variables.
-uint32_t Types::evaluate(Id constant, std::string& formula, int depth) {
-  constexpr size_t kMaxFormula = 4096;
-  check_depth(depth);
-  if (formula.size() > kMaxFormula) refuse("a size with a very long formula");
-  const Inst& inst = module_.def(constant);
-  if (inst.code == Code::OpSpecConstantOp) {
-    const auto code = static_cast<Code>(inst[0]);
-    if (code == Code::OpCompositeExtract && module_.def(inst[1]).code == Code::OpSpecConstantComposite &&
-        inst.args.size() == 3) {
-      return evaluate(module_.def(inst[1])[inst[2]], formula, depth + 1);
-    }
-    if (inst.args.size() != 3 || code == Code::OpCompositeExtract || leaf(inst.type) != kI32) {
-      refuse(cat("a size computed by ", spv::OpToString(code)));
-    }
-    const uint32_t a = evaluate(inst[1], formula, depth + 1);
-    const uint32_t b = evaluate(inst[2], formula, depth + 1);
-    formula += cat(" o", inst[0]);
-    return fold(code, a, b);
+uint64_t Types::evaluate(Id constant, std::string& formula) {
+  formula = size_formula(module_, *this, specs_, constant);
+  const std::optional<std::vector<SizeStep>> steps = parse_size(formula, shader_);
+  const std::optional<uint64_t> value = steps ? default_size(*steps) : std::nullopt;
+  if (!value) refuse(cat("the size '", formula, "', which has no value"));
+  if (!std::ranges::contains(*steps, Op::kLoad, &SizeStep::op)) formula.clear();
+  return *value;
+}
+
+Spelling Types::spelling(Id type) {
+  const Inst& inst = module_.def(type);
+  if (inst.code == Code::OpTypeVoid) return {"void"};
+  if (inst.code == Code::OpConstantTrue || inst.code == Code::OpConstantFalse)
+    return {module_.bits_of(inst) != 0 ? "true" : "false"};
+  if (inst.type != 0) {
+    std::string formula;
+    const uint64_t value = evaluate(type, formula);
+    return {cat(value, formula.empty() ? "" : ":", formula)};
   }
-  const uint64_t value = module_.bits_of(inst);
-  if (value > low_bits(32)) refuse("a size beyond 32 bits");
-  const auto spec = specs_.find(constant);
-  if (spec != specs_.end()) spec->second->pinned = true;
-  formula += spec != specs_.end() ? cat(" s", spec->second->location) : cat(' ', value);
-  const auto shares_id = [&](const auto& other) {
-    return other.second->location == spec->second->location && other.second->id < spec->second->id;
-  };
-  if (spec != specs_.end() && std::ranges::any_of(specs_, shares_id)) formula += cat('.', spec->second->id);
-  return static_cast<uint32_t>(value);
+  if (is_handle(type) || is_address(type) || inst.code == Code::OpTypeStruct)
+    refuse(cat("a foreign instruction on ", inst.name()));
+  if (is_leaf(type) && !is_opaque(type) && !is_encoded(type))
+    return spell({leaf(type), leaf(type).is_int() && !is_unsigned(type)});
+  Spelling spelt{inst.name()};
+  for (size_t i = 0; i < inst.args.size(); ++i)
+    spelt.parts.push_back(((inst.ids >> i) & 1) != 0 ? spelling(inst[i]) : Spelling{cat('=', inst[i])});
+  return spelt;
+}
+
+void Types::note_opaque(Id type, std::vector<Attribute>& attributes) {
+  if (is_opaque(without_arrays(type)))
+    attributes.push_back({std::string(kForeignAttribute), to_string(spelling(without_arrays(type)))});
 }
 
 }  // namespace lockstep::spirv
