@@ -36,6 +36,10 @@ bool respects_preserve_mode(const Instr& instr) {
 
 }  // namespace
 
+bool widens_float(const Instr& instr) {
+  return (instr.op == Op::kF2f32 || instr.op == Op::kF2f64) && instr.src(0).type().bits < instr.type.bits;
+}
+
 FloatRules::FloatRules(const ShaderInfo& shader, bool is_vulkan) : shader_(shader), is_vulkan_(is_vulkan) {
   if (shader.open_denormals) open_denormals_ = kAllWidths & ~widths_with(shader, kDenormalsAttribute);
   toward_zero_ = widths_with(shader, kTowardZeroAttribute);
@@ -54,6 +58,8 @@ Permissions FloatRules::permissions(const Instr& instr) const {
     permitted |= kMayFollowFormula;
   if (instr.op == Op::kFneg || instr.op == Op::kFabs)
     return permitted & (of_moves(instr.type.bits) | ~kMayIgnoreSpecials);
+  // Its source may have lost those on the way to it.
+  if (widens_float(instr)) permitted |= of_moves(instr.src(0).type().bits);
   if (preserved_ != 0 && !respects_preserve_mode(instr)) permitted |= kMayIgnoreSpecials;
   return permitted;
 }

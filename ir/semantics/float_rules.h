@@ -37,6 +37,8 @@ class FloatRules {
   int toward_zero_ = 0;
 };
 
+bool widens_float(const Instr& instr);
+
 // SPIR-V's FPFastMathMode as permissions, and back.
 Permissions permissions_of_mask(uint32_t mask);
 uint32_t mask_of(Permissions permissions);

@@ -112,6 +112,15 @@ void Encoder::run_alu(const Instr& instr) {
   for (Words& source : instr.info().has(kArithmetic) || changes_sign ? std::span(sources) : std::span<Words>()) {
     for (int c = 0; c < instr.type.components; ++c) source[c].id = without_sign_step(terms_, source[c].id);
   }
+  // A widening is exact and so has no permissions as a term. A product with 1 holds those that a move would lack.
+  const Permissions ignored = options_.are_both_vulkan && widens_float(instr)
+                                  ? lanes_.permissions & kMayIgnoreSpecials & ~rules_.of_moves(instr.src(0).type().bits)
+                                  : 0;
+  for (int c = 0; ignored != 0 && c < instr.type.components; ++c) {
+    Word& source = sources[0][c];
+    source.id = terms_.apply(Prim::kFMul, source.width, source.id, terms_.real(source.width, 1), kNoTerm,
+                             ignored | kMayFollowFormula);
+  }
   Words full = evaluate_alu(data, sources);
   // A plain conversion may round either way, though its term is that of this one.
   for (int c = 0; instr.op == Op::kF2f16Rtne && !options_.halves_round_to_nearest && c < instr.type.components; ++c)

@@ -71,6 +71,8 @@ class FloatStep {
 
     if (prim_ == Prim::kFLdexp && ldexp_is_open()) return anything(bound_, Choice::kUnspecified);
 
+    if (prim_ == Prim::kFDiv && divisor_is_extreme()) return anything(bound_, Choice::kUnspecified);
+
     if (moves_bits(prim_)) {
       move(sources[0].bound);
     } else if (is_float_comparison(prim_)) {
@@ -116,6 +118,13 @@ class FloatStep {
   // The exponent, or the result, is beyond the range of the type.
   bool ldexp_is_open() const {
     return std::abs(values_[1]) >= std::ilogb(format_of(width_).max) || (finite_sources_ && std::isinf(result_));
+  }
+  // Vulkan bounds the error of a quotient only where the divisor and its reciprocal are both normal.
+  bool divisor_is_extreme() const {
+    const double size = std::abs(values_[1]);
+    const double least = format_of(width_).min_normal;
+    return !allowed_.all_round && (may_rewrite() || allowed_.vulkan_accuracy) && size != 0 && std::isfinite(size) &&
+           (size < least || size > 1 / least);
   }
   // Division has 2.5 ULP, sqrt() is inherited from 1 / inversesqrt() and fma() from a product and a sum. A conversion
   // is correctly rounded, but in a direction that the implementation picks.
@@ -451,7 +460,8 @@ ErrorBound Tracker::of_primitive(Prim prim, int width, int source_width, Permiss
   if (prim == Prim::kIte || moves_bits(prim)) return bound;
   if (!is_float(prim) && (sources[0].bound.origin | sources[1].bound.origin) == 0) return bound;
 
-  const uint64_t key = key_of(prim, source_width, sources, result);
+  // To compare a value with itself is not to compare it with one that only happens to be equal.
+  const uint64_t key = key_of(prim, source_width, sources, result) + (same && is_float_comparison(prim) ? 2 : 0);
   bound.origin = gives_float(prim) ? key : 0;
   if (is_field_operation(prim) || picks(prim)) return bound;
   // A conversion that may be dropped need not be at each use, and no implementation need have a power of a negative.
