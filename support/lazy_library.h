@@ -1,7 +1,7 @@
 // Shared libraries that are loaded on first use, since loading them takes longer than most checks.
 //
 // A file includes the library's headers between the two macros. Its calls are then weak references, for which the
-// linker records no library, and each is bound when it is first made.
+// linker records no library, and each is bound when it is first made, or under LD_BIND_NOW by load_library().
 #pragma once
 
 // AFL++ has everything bound at the start, so instrumented programs link as usual.

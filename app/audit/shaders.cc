@@ -9,17 +9,16 @@
 #include <set>
 
 #include "fuzz/compiler/known_findings.h"
+#include "ir/io/forms.h"
 #include "ir/io/io.h"
 #include "support/strings.h"
 
 namespace lockstep::audit {
 namespace {
 
-// A plain .glsl file does not say its stage, and is most often only included by others.
+// A plain .glsl or .hlsl file does not say its stage, and is most often only included by others.
 bool stands_alone(std::string_view name) {
-  constexpr std::string_view kGlsl = ".glsl";
-  if (name.ends_with(kGlsl)) name.remove_suffix(kGlsl.size());
-  return is_shader_path(name);
+  return is_source(form_of(name)) ? stage_of(name).has_value() : is_shader_path(name);
 }
 
 Result<std::vector<std::string>> list(const std::string& directory) {
@@ -77,9 +76,10 @@ Result<std::vector<ShaderFile>> find_shaders(std::span<const std::string> paths,
     return !patterns.empty() && std::ranges::none_of(patterns, matches);
   });
   if (!search.found.empty()) return search.found;
-  return fail(cat(join(paths, ", "), patterns.empty()
-                                         ? ": no shaders there (.spv, .spvasm, .ssa, .vert, .frag or .comp)"
-                                         : ": no shader there fits --match"));
+  return fail(cat(join(paths, ", "),
+                  patterns.empty()
+                      ? ": no shaders there (.spv, .spvasm, .ssa, or source named for its stage, such as .frag)"
+                      : ": no shader there fits --match"));
 }
 
 }  // namespace lockstep::audit

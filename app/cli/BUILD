@@ -49,6 +49,8 @@ lockstep_library(
         ":options",
         "//app/report",
         "//ir/io",
+        "//ir/source",
+        "//ir/text",
         "//smt",
         "//support",
         "//support:files",

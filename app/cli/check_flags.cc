@@ -1,10 +1,12 @@
 #include "app/cli/check_flags.h"
 
 #include <algorithm>
-#include <array>
 #include <bit>
 
 #include "app/cli/command.h"
+#include "ir/io/forms.h"
+#include "ir/source/source.h"
+#include "ir/text/syntax.h"
 #include "support/strings.h"
 
 namespace lockstep::cli {
@@ -54,17 +56,28 @@ void declare_pins(Options& options, std::vector<Assumptions::Pin>& pins) {
 }
 
 void declare_loading(Options& options, LoadOptions& loading) {
-  options.text("--entry", "NAME", loading.entry, "The entry point, in a SPIR-V module that has several");
-  const auto parse_stage = [&loading](const std::string& text) -> Result<> {
-    constexpr std::array<std::string_view, 3> kStages = {"compute", "vertex", "fragment"};
-    for (size_t i = 0; i < kStages.size(); ++i) {
-      if (text != kStages[i] && text != kStages[i].substr(0, 4)) continue;
-      loading.stage = static_cast<Stage>(i);
-      return {};
-    }
-    return fail(cat("'", text, "' is not compute, vertex or fragment", suggestion(text, kStages)));
+  options.text("--entry", "NAME", loading.entry, "The entry point, in HLSL or in a SPIR-V module that has several");
+  const auto parse_stage = [&loading](const std::string& name) -> Result<> {
+    const auto found = std::ranges::find(text::kStageWords, name);
+    loading.stage = found == text::kStageWords.end() ? stage_of_extension(name)
+                                                     : static_cast<Stage>(found - text::kStageWords.begin());
+    if (loading.stage) return {};
+    const std::vector<std::string> known(text::kStageWords.begin(), text::kStageWords.end());
+    return fail(cat("'", name, "' is not one of ", join(known, ", "), suggestion(name, text::kStageWords)));
   };
-  options.custom("--stage", "STAGE", parse_stage, "compute, vertex or fragment: the stage of a .glsl file");
+  options.custom("--stage", "STAGE", parse_stage,
+                 "The stage of a .glsl or .hlsl file: compute, vertex, fragment, mesh and so on, or its extension");
+  source::Options& source = loading.source;
+  const auto define = [&source](const std::string& text) { return source.define(text); };
+  const auto include = [&source](const std::string& text) { return source.add_include_directory(text); };
+  const auto aim = [&source](const std::string& text) { return source.set_target(text); };
+  options.custom("-D", "NAME[=VALUE]", define, "Define a macro in GLSL or HLSL; repeatable").repeats = true;
+  options.custom("-I", "DIR", include, "Look there too for what is #included; repeatable").repeats = true;
+  options
+      .custom(
+          "--target-env", "ENV", aim,
+          "vulkan1.0 to vulkan1.4, spirv1.0 to spirv1.6, or opengl (default: the first from vulkan1.1 on that fits)")
+      .repeats = true;
 }
 
 void declare_target(Options& options, Target& target) {

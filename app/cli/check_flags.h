@@ -9,7 +9,7 @@
 
 namespace lockstep::cli {
 
-// --entry and --stage.
+// --entry, --stage, -D, -I and --target-env.
 void declare_loading(Options& options, LoadOptions& loading);
 // --target.
 void declare_target(Options& options, Target& target);

@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "app/cli/campaign_report.h"
+#include "app/cli/check_flags.h"
 #include "app/cli/fuzz_flags.h"
 #include "app/cli/report_files.h"
 #include "fuzz/campaign/campaign.h"
@@ -33,6 +34,7 @@ class FuzzCommand : public Command {
  public:
   void declare(Options& options) override {
     flags_.declare(options);
+    declare_loading(options, loading_);
     options.choice("--engine", engine_, {"libfuzzer", "afl", "both", "random"},
                    "libfuzzer by default, and random for a compiler");
     options.duration("--time", campaign_.seconds, "How long to fuzz");
@@ -99,8 +101,9 @@ class FuzzCommand : public Command {
   Result<> add_seeds(const std::string& path) {
     std::error_code ignored;
     if (!std::filesystem::is_directory(path, ignored)) {
-      return flags_.read_input(path).transform(
-          [&](std::string input) { campaign_.seed_inputs.push_back(std::move(input)); });
+      return flags_.read_input(path, loading_).transform([&](std::string input) {
+        campaign_.seed_inputs.push_back(std::move(input));
+      });
     }
     for (const std::string& name : list_directory(path)) {
       const std::string inner = cat(path, '/', name);
@@ -115,7 +118,7 @@ class FuzzCommand : public Command {
     Json findings = Json::array();
     int code = kExitOk;
     for (const std::string& path : replay_) {
-      const Result<std::string> input = flags_.read_input(path);
+      const Result<std::string> input = flags_.read_input(path, loading_);
       const Result<fuzz::Settings> settings =
           input.and_then([&](const std::string& text) { return flags_.settings(text); });
       if (!settings) return std::unexpected(settings.error());
@@ -136,7 +139,7 @@ class FuzzCommand : public Command {
   }
 
   Result<int> keep() {
-    const Result<std::string> input = flags_.read_input(keep_);
+    const Result<std::string> input = flags_.read_input(keep_, loading_);
     if (!input) return std::unexpected(input.error());
     const Result<fuzz::Case> parsed = fuzz::parse_case(*input);
     const fuzz::Mode mode = fuzz::parse_mode(flags_.mode)
@@ -159,6 +162,7 @@ class FuzzCommand : public Command {
   }
 
   FuzzFlags flags_;
+  LoadOptions loading_;
   fuzz::CampaignOptions campaign_;
   ReportFiles files_;
   std::string engine_;

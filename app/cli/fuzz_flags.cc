@@ -37,14 +37,14 @@ Result<fuzz::Settings> FuzzFlags::settings(std::string_view input) const {
   });
 }
 
-Result<std::string> FuzzFlags::read_input(const std::string& path) const {
+Result<std::string> FuzzFlags::read_input(const std::string& path, const LoadOptions& loading) const {
   const fuzz::Mode chosen = fuzz::parse_mode(mode).value_or(fuzz::Mode::kPasses);
   const Result<std::string> found = list_directory(path).empty() ? path : fuzz::case_of_finding(path);
   if (!found) return found;
   const std::string& file = *found;
   if (takes_bytes(chosen)) return read_file(file);
   if (is_shader_path(file) && !file.ends_with(".ssa")) {
-    return load_shader(file).transform([](const Shader& shader) { return print_shader(shader); });
+    return load_shader(file, loading).transform([](const Shader& shader) { return print_shader(shader); });
   }
   Result<std::string> text = read_text_file(file);
   const Result<fuzz::Case> parsed =

@@ -6,6 +6,7 @@
 #include "app/cli/command.h"
 #include "fuzz/campaign/finding.h"
 #include "fuzz/compiler/compiler.h"
+#include "ir/io/io.h"
 
 namespace lockstep::cli {
 
@@ -19,7 +20,7 @@ struct FuzzFlags {
   // The mode that the options name, or else that `input` does.
   Result<fuzz::Settings> settings(std::string_view input = "") const;
   // A case, a finding's directory or a shader in any form; or, in a mode that takes any bytes, any file.
-  Result<std::string> read_input(const std::string& path) const;
+  Result<std::string> read_input(const std::string& path, const LoadOptions& loading) const;
 };
 
 // Fails if the failure only says that a program of the compiler's command is missing.

@@ -31,7 +31,7 @@ std::string overview() {
     text += cat("  ", entry.name, std::string(kColumn - entry.name.size(), ' '), entry.summary, "\n");
   }
   return text +
-         "\nShaders are .ssa, .spv, .spvasm or GLSL. `lockstep COMMAND --help` gives options and an example.\n"
+         "\nShaders are .ssa, .spv, .spvasm, GLSL or HLSL. `lockstep COMMAND --help` gives options and an example.\n"
          "Exit codes: 0 proved or done, 1 refuted or found, 2 bad usage or input, 3 bounded, unknown or unsupported.\n";
 }
 

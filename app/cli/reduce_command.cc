@@ -46,7 +46,7 @@ class ReduceCommand : public Command {
     if (!test_.empty() && (!flags_.mode.empty() || !flags_.passes.empty() || !flags_.compiler.empty())) {
       return fail("--test does not go with --mode, --pass or --compiler");
     }
-    const Result<std::string> text = flags_.read_input(input_);
+    const Result<std::string> text = flags_.read_input(input_, loading_);
     if (!text) return std::unexpected(text.error());
     catch_interrupts();
     const Result<std::string> reduced = test_.empty() ? by_oracles(*text) : by_command(*text);

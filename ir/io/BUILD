@@ -4,13 +4,19 @@ package(default_visibility = ["//tools/bazel/layers:above_support"])
 
 lockstep_library(
     name = "io",
-    srcs = ["io.cc"],
-    hdrs = ["io.h"],
+    srcs = [
+        "forms.cc",
+        "io.cc",
+    ],
+    hdrs = [
+        "forms.h",
+        "io.h",
+    ],
     deps = [
         "//ir",
+        "//ir/source",
         "//ir/spirv:binary",
         "//ir/spirv:export",
-        "//ir/spirv:glsl",
         "//ir/spirv:import",
         "//ir/text",
         "//support",

@@ -1,9 +1,10 @@
 #include "ir/io/io.h"
 
-#include <algorithm>
+#include <array>
 
+#include "ir/io/forms.h"
+#include "ir/source/compile.h"
 #include "ir/spirv/export.h"
-#include "ir/spirv/glsl.h"
 #include "ir/spirv/import.h"
 #include "ir/text/text.h"
 #include "support/files.h"
@@ -13,75 +14,73 @@
 namespace lockstep {
 namespace {
 
-enum class Form : uint8_t { kUnknown, kText, kBinary, kAssembly, kGlsl };
-
-// In lower case, with its dot.
-std::string extension_of(std::string_view path) {
-  const size_t dot = path.find_last_of("./");
-  if (dot == std::string_view::npos || path[dot] == '/') return "";
-  std::string extension(path.substr(dot));
-  for (char& letter : extension) {
-    if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
-  }
-  return extension;
-}
-
-// From "x.frag" or "x.frag.glsl".
-std::optional<Stage> stage_of(std::string_view path) {
-  const std::string extension = extension_of(path);
-  if (extension == ".glsl") return stage_of(path.substr(0, path.size() - extension.size()));
-  if (extension == ".vert") return Stage::kVertex;
-  if (extension == ".frag") return Stage::kFragment;
-  if (extension == ".comp") return Stage::kCompute;
-  return std::nullopt;
-}
-
-Form form_of(std::string_view path) {
-  const std::string extension = extension_of(path);
-  if (extension == ".ssa") return Form::kText;
-  if (extension == ".spv") return Form::kBinary;
-  if (extension == ".spvasm") return Form::kAssembly;
-  return extension == ".glsl" || stage_of(path) ? Form::kGlsl : Form::kUnknown;
-}
-
-Result<spirv::Words> compile(std::string_view text, const std::string& path, const LoadOptions& options) {
-  const std::optional<Stage> stage = options.stage ? options.stage : stage_of(path);
-  if (!stage) return fail(cat(path, ": its stage is not known; give --stage, or name it .vert, .frag or .comp"));
-  return spirv::compile_glsl(text, *stage, path);
-}
-
 // A pipe has no telling name, so there the content decides.
 Result<Form> guess_form(std::string_view bytes, const std::string& path, const LoadOptions& options) {
-  constexpr std::string_view kOtherStages[] = {".geom", ".tesc",  ".tese",  ".mesh",  ".task", ".rgen",
-                                               ".rint", ".rahit", ".rchit", ".rmiss", ".rcall"};
   if (spirv::from_bytes(bytes, path)) return Form::kBinary;
   if (options.stage) return Form::kGlsl;
-  if (std::ranges::contains(kOtherStages, extension_of(path)))
-    return unsupported(cat("the stage of ", extension_of(path), " files"));
   if (path.starts_with("/dev/") || path.starts_with("/proc/")) return Form::kText;
-  return fail(cat(path, ": unknown kind of file; use .ssa, .spv, .spvasm, .vert, .frag, .comp or .glsl"));
+  return fail(cat(
+      path, ": unknown kind of file; use .ssa, .spv, .spvasm, .glsl, .hlsl, or a stage such as .vert, .frag or .comp"));
 }
 
-struct Source {
+struct File {
   Form form;
   std::string content;
 };
 
-Result<Source> read_source(const std::string& path, const LoadOptions& options) {
-  const Result<std::string> bytes = read_file(path);
+Result<File> read_shader_file(const std::string& path, const LoadOptions& options) {
+  const Result<std::string> bytes = options.bytes.contains(path) ? options.bytes.at(path) : read_file(path);
   if (!bytes) return std::unexpected(bytes.error());
   const Result<Form> form = form_of(path) != Form::kUnknown ? form_of(path) : guess_form(*bytes, path, options);
   if (!form) return std::unexpected(form.error());
   if (*form != Form::kBinary && spirv::from_bytes(*bytes, path))
     return fail(cat(path, ": is SPIR-V, which its name does not say; name it .spv"));
-  return Source{*form, *form == Form::kBinary ? *bytes : decode_text(*bytes)};
+  return File{*form, *form == Form::kBinary ? *bytes : decode_text(*bytes)};
 }
 
-Result<spirv::Words> to_spirv(const Source& source, const std::string& path, const LoadOptions& options) {
-  if (source.form == Form::kBinary) return spirv::from_bytes(source.content, path);
-  if (source.form == Form::kAssembly) return spirv::assemble(source.content, path);
-  if (source.form == Form::kGlsl) return compile(source.content, path, options);
-  return parse_shader(source.content, path).and_then([](const Shader& shader) { return spirv::export_module(shader); });
+Result<source::Source> as_source(const File& file, const std::string& path, const LoadOptions& options) {
+  const std::optional<Stage> stage = options.stage ? options.stage : stage_of(path);
+  if (!stage) {
+    return fail(cat(path, ": its stage is not known; give --stage, or name it .vert, .frag, .comp or the like"));
+  }
+  return source::Source{path, file.content, *stage, file.form == Form::kHlsl, options.entry};
+}
+
+Result<spirv::Words> to_spirv(const File& file, const std::string& path, const LoadOptions& options) {
+  if (file.form == Form::kBinary) return spirv::from_bytes(file.content, path);
+  if (file.form == Form::kAssembly) return spirv::assemble(file.content, path);
+  if (options.compiled.contains(path)) return options.compiled.at(path);
+  if (is_source(file.form))
+    return as_source(file, path, options).and_then([&](const auto& own) {
+      return source::compile(own, options.source);
+    });
+  return parse_shader(file.content, path).and_then([](const Shader& shader) { return spirv::export_module(shader); });
+}
+
+// Fills options.compiled. A file that is wrong is left for load_shader() to report.
+void compile_together(const std::array<std::string, 2>& paths, LoadOptions& options) {
+  std::vector<File> files;
+  for (const std::string& path : paths) {
+    // A pipe can be read only once.
+    if (!options.bytes.contains(path)) {
+      if (Result<std::string> bytes = read_file(path)) options.bytes[path] = std::move(*bytes);
+    }
+    if (Result<File> file = read_shader_file(path, options)) files.push_back(std::move(*file));
+  }
+  if (files.size() < 2 || paths[0] == paths[1]) return;
+  const size_t own = is_source(files[0].form) ? 0 : 1;
+  const size_t other = 1 - own;
+  if (!is_source(files[own].form)) return;
+  const Result<source::Source> source = as_source(files[own], paths[own], options);
+  if (!source) return;
+  if (!is_source(files[other].form)) {
+    const Result<spirv::Words> module = to_spirv(files[other], paths[other], options);
+    if (module && spirv::validate_module(*module, paths[other]))
+      options.compiled.insert_or_assign(paths[own], source::compile(*source, options.source, *module));
+  } else if (const Result<source::Source> second = as_source(files[other], paths[other], options)) {
+    std::array<Result<spirv::Words>, 2> modules = source::compile_alike(*source, *second, options.source);
+    for (size_t i = 0; i < modules.size(); ++i) options.compiled.insert_or_assign(paths[i], std::move(modules[i]));
+  }
 }
 
 }  // namespace
@@ -89,23 +88,24 @@ Result<spirv::Words> to_spirv(const Source& source, const std::string& path, con
 bool is_shader_path(std::string_view path) { return form_of(path) != Form::kUnknown; }
 
 Result<spirv::Words> load_spirv(const std::string& path, const LoadOptions& options) {
-  return read_source(path, options).and_then([&](const Source& source) { return to_spirv(source, path, options); });
+  return read_shader_file(path, options).and_then([&](const File& file) { return to_spirv(file, path, options); });
 }
 
 Result<Shader> load_shader(const std::string& path, const LoadOptions& options) {
-  const Result<Source> source = read_source(path, options);
-  if (!source) return std::unexpected(source.error());
-  if (source->form == Form::kText) return parse_shader(source->content, path);
-  return to_spirv(*source, path, options).and_then([&](const spirv::Words& words) {
+  const Result<File> file = read_shader_file(path, options);
+  if (!file) return std::unexpected(file.error());
+  if (file->form == Form::kText) return parse_shader(file->content, path);
+  return to_spirv(*file, path, options).and_then([&](const spirv::Words& words) {
     spirv::ImportOptions how{path, options.entry, options.stage};
     how.specialisation = options.specialisation;
-    if (source->form == Form::kAssembly) how.lines = spirv::instruction_lines(source->content);
+    if (file->form == Form::kAssembly) how.lines = spirv::instruction_lines(file->content);
     return spirv::import_module(words, how);
   });
 }
 
 Result<Shader> load_specialised(const std::string& path, const std::string& partner, LoadOptions& options,
                                 std::vector<Assumptions::Pin>& pins) {
+  compile_together({path, partner}, options);
   Result<Shader> shader = load_shader(path, options);
   if (!shader || form_of(path) == Form::kText || form_of(partner) == Form::kText) return shader;
   options.specialisation = specialise(*shader, pins);

@@ -1,11 +1,13 @@
 // Reads and writes shaders in the form that a file's extension names.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
 
 #include "ir/shader.h"
+#include "ir/source/source.h"
 #include "ir/specialisation.h"
 #include "ir/spirv/binary.h"
 #include "support/result.h"
@@ -13,19 +15,24 @@
 namespace lockstep {
 
 struct LoadOptions {
-  std::string entry;                   // The SPIR-V entry point. May be empty if there is only one.
-  std::optional<Stage> stage;          // For a .glsl file; also picks among entry points of one name.
-  Specialisation specialisation = {};  // For SPIR-V and GLSL.
+  std::string entry;                   // The entry point of SPIR-V or HLSL. May be empty if there is only one.
+  std::optional<Stage> stage;          // For a .glsl or .hlsl file; also picks among entry points of one name.
+  Specialisation specialisation = {};  // For SPIR-V, GLSL and HLSL.
+  source::Options source = {};
+  // By path, what load_specialised() has compiled, or has read to compile the other. These files are not read again.
+  std::map<std::string, Result<spirv::Words>> compiled = {};
+  std::map<std::string, std::string> bytes = {};
 };
 
-// Whether load_shader() knows the extension: .ssa, .spv, .spvasm, or GLSL's .vert, .frag, .comp and .glsl.
+// Whether load_shader() knows the extension: .ssa, .spv, .spvasm, .glsl, .hlsl, or a stage's such as .frag.
 bool is_shader_path(std::string_view path);
 
 // A valid shader. Error::unsupported tells a feature that Lockstep lacks from bad input.
 Result<Shader> load_shader(const std::string& path, const LoadOptions& options = {});
 
 // The same, at the sizes that `pins` give: see specialise(). `options` is left ready to load `partner` alike. An .ssa
-// file has its sizes already, so nothing is specialised if either is one.
+// file has its sizes already, so nothing is specialised if either is one. What a source leaves without a location or a
+// binding gets the same one in both, by its name.
 Result<Shader> load_specialised(const std::string& path, const std::string& partner, LoadOptions& options,
                                 std::vector<Assumptions::Pin>& pins);
 

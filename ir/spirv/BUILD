@@ -15,19 +15,13 @@ lockstep_library(
 
 lockstep_library(
     name = "glsl",
-    srcs = [
-        "glsl.cc",
-        "glsl_limits.cc",
-        "glsl_limits.h",
-    ],
+    srcs = ["glsl.cc"],
     hdrs = ["glsl.h"],
     deps = [
         ":binary",
         "//ir",
+        "//ir/source",
         "//support",
-        "//support:files",
-        "//support:lazy_library",
-        "@lockstep_toolchain//:glslang",
     ],
 )
 

@@ -1,4 +1,4 @@
-// GLSL to SPIR-V through glslang, unoptimised and with line numbers, for Vulkan 1.1.
+// GLSL to SPIR-V without options: a short form of source::compile().
 #pragma once
 
 #include <string>

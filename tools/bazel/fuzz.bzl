@@ -9,7 +9,7 @@ _ENGINES = {
 }
 
 # What only makes inputs for a pass and judges its results. Under the sanitizers that would take four fifths of the time.
-REFEREES = ["fuzz", "ir/interp", "ir/semantics", "ir/spirv", "ir/text", "ir/transform", "ir/validate", "smt", "support"]
+REFEREES = ["fuzz", "ir/interp", "ir/semantics", "ir/source", "ir/spirv", "ir/text", "ir/transform", "ir/validate", "smt", "support"]
 
 def lockstep_fuzz_target(name, srcs = [], deps = [], plain_packages = [], corpus = [], env = {}, testonly = False, visibility = None, **kwargs):
     """Makes NAME_libfuzzer and NAME_afl, the filegroup NAME of both, and the test NAME_replay if there is a corpus.

@@ -1,4 +1,4 @@
-#include "ir/spirv/glsl_limits.h"
+#include "ir/source/limits.h"
 
 #include <algorithm>
 #include <cctype>
@@ -7,7 +7,7 @@
 #include "support/limits.h"
 #include "support/strings.h"
 
-namespace lockstep::spirv {
+namespace lockstep::source {
 namespace {
 
 constexpr size_t kMaxOperators = 4096;
@@ -30,7 +30,7 @@ bool opens_list(std::string_view before, char bracket) {
 
 }  // namespace
 
-Result<> check_glsl_limits(std::string_view source, const std::string& path) {
+Result<> check_limits(std::string_view source, const std::string& path) {
   std::vector<Level> levels = {{0, false}};
   size_t operators = 0;
   size_t statements = 0;
@@ -59,4 +59,4 @@ Result<> check_glsl_limits(std::string_view source, const std::string& path) {
   return {};
 }
 
-}  // namespace lockstep::spirv
+}  // namespace lockstep::source

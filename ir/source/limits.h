@@ -6,9 +6,9 @@
 
 #include "support/result.h"
 
-namespace lockstep::spirv {
+namespace lockstep::source {
 
 // `source` is preprocessed: it has no comments or macros, and its lines are those of the file.
-Result<> check_glsl_limits(std::string_view source, const std::string& path);
+Result<> check_limits(std::string_view source, const std::string& path);
 
-}  // namespace lockstep::spirv
+}  // namespace lockstep::source
