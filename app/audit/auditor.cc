@@ -7,6 +7,7 @@
 #include "app/report/verdict.h"
 #include "app/report/where.h"
 #include "ir/assumptions.h"
+#include "ir/io/loose_uniforms.h"
 #include "ir/spirv/export.h"
 #include "ir/spirv/import.h"
 #include "ir/text/text.h"
@@ -122,7 +123,8 @@ class Examination {
     std::string assumed;
     for (const Entry& entry : entries_) {
       const Assumptions own = entry.shader ? options_for(*entry.shader).assumptions : Assumptions{};
-      for (const Assumptions::Range& range : own.ranges) append(assumed, range.path, '\n');
+      for (const Assumptions::Range& range : own.ranges)
+        append(assumed, range.path, '\n', unqualified(range.path), '\n');
       for (const Assumptions::Pin& pin : own.pins) append(assumed, pin.constant, '\n');
       const Result<> fit = entry.shader ? check_assumptions(*entry.shader, own) : std::unexpected(entry.shader.error());
       Record record = fit ? judge(entry) : not_checked(fit.error(), entry.shader ? "error" : "unreadable");
@@ -140,6 +142,7 @@ class Examination {
   smt::CheckOptions options_for(const Shader& shader) const {
     smt::CheckOptions options = settings_.check;
     options.assumptions.pins = pins_;
+    qualify_loose_uniforms(shader, options.assumptions);
     std::erase_if(options.assumptions.ranges, [&](const auto& range) { return !applies_to(range, shader); });
     std::erase_if(options.assumptions.pins, [&](const auto& pin) { return !applies_to(pin, shader); });
     if (!options.dump_directory.empty()) options.dump_directory += '/' + own_name();

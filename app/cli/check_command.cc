@@ -10,6 +10,7 @@
 #include "app/prove/limits.h"
 #include "app/report/verdict.h"
 #include "ir/interp/machine/inputs_file.h"
+#include "ir/io/loose_uniforms.h"
 #include "support/files.h"
 #include "support/strings.h"
 
@@ -39,6 +40,7 @@ class CheckCommand : public Command {
     if (!before && !before.error().unsupported) return std::unexpected(before.error());
     if (!after && !after.error().unsupported) return std::unexpected(after.error());
     if (!before || !after) return report_unsupported(before ? after.error() : before.error());
+    qualify_loose_uniforms(*before, check_.assumptions);
 
     const Result<smt::CheckResult> result = smt::check(*before, *after, limits->left(check_));
     limits.reset();

@@ -11,6 +11,7 @@
 #include "app/report/dot.h"
 #include "app/report/verdict.h"
 #include "ir/interp/compare/error_report.h"
+#include "ir/io/loose_uniforms.h"
 #include "ir/text/text.h"
 #include "ir/validate/validate.h"
 #include "passes/opt_algebraic.h"
@@ -49,6 +50,7 @@ class OptCommand : public Command {
     if (!pipeline) return std::unexpected(pipeline.error());
     const Result<Shader> original = load_shader(input_, loading_);
     if (!original) return std::unexpected(original.error());
+    qualify_loose_uniforms(*original, check_.assumptions);
 
     Shader shader = original->clone();
     if (verify_) verifier_.emplace(check_, !reports_.html.empty());

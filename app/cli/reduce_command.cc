@@ -8,6 +8,7 @@
 #include "fuzz/reduce/reduce.h"
 #include "fuzz/reduce/reduce_pair.h"
 #include "ir/io/io.h"
+#include "ir/io/loose_uniforms.h"
 #include "ir/text/text.h"
 #include "passes/registry.h"
 #include "support/directories.h"
@@ -79,6 +80,7 @@ class ReduceCommand : public Command {
     const Result<Shader> after = before.and_then([&](const Shader&) { return load_shader(after_, loading_); });
     if (!after) return std::unexpected(after.error());
     check_.target = *target;
+    qualify_loose_uniforms(*before, check_.assumptions);
     catch_interrupts();
     const Result<fuzz::ReducedPair> pair = fuzz::reduce_pair(*before, *after, check_, seconds_, was_interrupted);
     if (!pair) return fail(cat(input_, " against ", after_, ": ", pair.error().message));

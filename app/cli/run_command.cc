@@ -7,6 +7,7 @@
 #include "ir/assumptions.h"
 #include "ir/interp/machine/inputs_file.h"
 #include "ir/interp/machine/run.h"
+#include "ir/io/loose_uniforms.h"
 #include "smt/precision.h"
 #include "support/files.h"
 #include "support/strings.h"
@@ -48,6 +49,7 @@ class RunCommand : public Command {
   Result<int> run() override {
     const Result<Shader> shader = load_specialised(path_, path_, loading_, run_.assumptions.pins);
     if (!shader) return std::unexpected(shader.error());
+    qualify_loose_uniforms(*shader, run_.assumptions);
     Result<Inputs> inputs = check_assumptions(*shader, run_.assumptions).and_then([&] { return load_inputs(*shader); });
     if (!inputs) return std::unexpected(inputs.error());
     inputs->whole_workgroup |= whole_workgroup_;

@@ -7,10 +7,12 @@ lockstep_library(
     srcs = [
         "forms.cc",
         "io.cc",
+        "loose_uniforms.cc",
     ],
     hdrs = [
         "forms.h",
         "io.h",
+        "loose_uniforms.h",
     ],
     deps = [
         "//ir",

@@ -43,6 +43,9 @@ Result<source::Source> as_source(const File& file, const std::string& path, cons
   if (!stage) {
     return fail(cat(path, ": its stage is not known; give --stage, or name it .vert, .frag, .comp or the like"));
   }
+  // Models are named .mesh and .geom too.
+  if (std::string_view(file.content).substr(0, file.content.find_last_not_of('\0') + 1).contains('\0'))
+    return fail(cat(path, ": is not text, so it is no shader's source"));
   return source::Source{path, file.content, *stage, file.form == Form::kHlsl, options.entry};
 }
 

@@ -38,6 +38,16 @@ std::vector<std::string_view> without_directives(std::string_view text) {
   return tokens;
 }
 
+// Engines give HLSL the same extensions as GLSL. Its rules are lax, so it must not be tried on GLSL that has a fault.
+bool looks_like_hlsl(std::string_view text) {
+  bool found = false;
+  for (const std::string_view token : tokenize(text)) {
+    if (token.starts_with("gl_") || is_among(token, "vec2 vec3 vec4")) return false;
+    found |= token.starts_with("SV_") || is_among(token, "float2 float3 float4 half4 numthreads cbuffer register vk");
+  }
+  return found;
+}
+
 // The line of the first error. One without a line came from linking, after the last.
 size_t reach(const Error& error) {
   const std::vector<std::string_view> parts = split(split(error.message, '\n')[0], ':');
@@ -59,7 +69,7 @@ class Reader {
     for (const Reading reading : readings()) {
       std::optional<Result<Draft>> draft = read_as(reading, 0);
       if (!draft) continue;
-      if (*draft || draft->error().unsupported) return std::move(*draft);
+      if (*draft || draft->error().unsupported || reading == Reading::kHlsl) return std::move(*draft);
       // The relaxed rules find the same faults as Vulkan's own, and no missing binding. They also give columns, which
       // makes theirs the better message where a source may well be Vulkan's.
       if (reading == Reading::kVulkan) continue;
@@ -93,6 +103,7 @@ class Reader {
     if (version_ && (options_.is_opengl || !suits_vulkan(*version_))) return {kOpenGl};
     if (version_) return {kVulkan, kOpenGl, kRelaxed};
     if (options_.is_opengl) return {kOpenGl, kOpenGl110, kOpenGl450};
+    if (!looks_like_hlsl(source_.text)) return {kVulkan, kOpenGl, kOpenGl110, kOpenGl450, kRelaxed};
     return {kVulkan, kOpenGl, kOpenGl110, kOpenGl450, kRelaxed, kHlsl};
   }
 
@@ -102,9 +113,16 @@ class Reader {
     Source source = source_;
     source.is_hlsl = reading == Reading::kHlsl;
     const Rules rules = source.is_hlsl ? Rules::kHlsl : reading == Reading::kVulkan ? Rules::kVulkan : Rules::kRelaxed;
+    // glslang knows nothing of HLSL's payloads and meshes, and would take them for inputs and outputs.
+    if (source.is_hlsl &&
+        (is_ray_tracing(source.stage) || source.stage == Stage::kTask || source.stage == Stage::kMesh)) {
+      return unsupported("HLSL for the ray tracing, task and mesh stages; compile it to SPIR-V with DXC");
+    }
     const Result<std::string> expanded = preprocess(source, options_, rules);
     if (!expanded) return std::unexpected(expanded.error());
     Result<Draft> draft = generate(source, options_, rules, "", first_environment);
+    if (!draft && source.is_hlsl && reach(draft.error()) != SIZE_MAX)
+      draft.error().message += "\nglslang reads this HLSL; what only DXC takes must be compiled to SPIR-V first";
     if (!draft) return draft;
     draft->reading = reading;
     const std::vector<std::string_view> tokens = without_directives(*expanded);
@@ -175,33 +193,35 @@ class Reader {
   std::optional<Version> version_;
 };
 
-}  // namespace
+spirv::Words finish(Side& side) {
+  if (side.origin == Side::Origin::kHlsl) side.module.drop_reflection();
+  return side.module.words();
+}
 
-Result<spirv::Words> compile(const Source& source, const Options& options, std::span<const uint32_t> partner) {
-  Result<Draft> draft = Reader(source, options).read();
+Result<spirv::Words> place_beside(Result<Draft> draft, std::span<const uint32_t> partner) {
   if (!draft) return std::unexpected(draft.error());
   std::vector<Side> sides;
   sides.push_back(std::move(draft->side));
-  if (!partner.empty()) sides.push_back({Module(partner), Side::Origin::kModule, source.stage});
-  return place_by_name(sides).transform([&] { return sides[0].module.words(); });
+  if (!partner.empty()) sides.push_back({Module(partner), Side::Origin::kModule, sides[0].stage});
+  return place_by_name(sides).transform([&] { return finish(sides[0]); });
+}
+
+}  // namespace
+
+Result<spirv::Words> compile(const Source& source, const Options& options, std::span<const uint32_t> partner) {
+  return place_beside(Reader(source, options).read(), partner);
 }
 
 std::array<Result<spirv::Words>, 2> compile_alike(const Source& before, const Source& after, const Options& options) {
   const std::array readers = {Reader(before, options), Reader(after, options)};
   std::array drafts = {readers[0].read(), readers[1].read()};
-  if (!drafts[0] || !drafts[1]) {
-    const auto alone = [](Result<Draft>& draft) {
-      return draft.and_then(
-          [](Draft& own) { return place_by_name({&own.side, 1}).transform([&] { return own.side.module.words(); }); });
-    };
-    return {alone(drafts[0]), alone(drafts[1])};
-  }
+  if (!drafts[0] || !drafts[1]) return {place_beside(std::move(drafts[0]), {}), place_beside(std::move(drafts[1]), {})};
   readers[0].follow(*drafts[0], *drafts[1]);
   readers[1].follow(*drafts[1], *drafts[0]);
   std::array sides = {std::move(drafts[0]->side), std::move(drafts[1]->side)};
   if (const Result<> placed = place_by_name(sides); !placed)
     return {std::unexpected(placed.error()), std::unexpected(placed.error())};
-  return {sides[0].module.words(), sides[1].module.words()};
+  return {finish(sides[0]), finish(sides[1])};
 }
 
 }  // namespace lockstep::source

@@ -91,7 +91,7 @@ class Reader {
     const Tokens tokens = statement.tokens;
     const auto location = statement.number("location");
     auto offset = statement.number("offset");
-    if (!location || !offset) return std::unexpected(location ? offset.error() : location.error());
+    if (!offset) return std::unexpected(offset.error());
     if (tokens.back() == "atomic_uint" && *offset)
       return unsupported("a default offset for atomic counters; give each counter its own");
     for (size_t i = 0; i < tokens.size(); ++i) {
@@ -101,12 +101,14 @@ class Reader {
         if (is_among(tokens[i], "[ {")) i = closing(tokens, i);
       }
       std::string traits = statement.has("samplerExternalOES") ? "samplerExternalOES" : "";
+      if (!location) traits += cat("location=", statement.layout.at("location"));
       for (; i < tokens.size() && tokens[i] != ","; ++i) {
         const size_t end = is_among(tokens[i], "( [ {") ? closing(tokens, i) : i;
         for (const std::string_view token : tokens.subspan(i, end + 1 - i)) traits += token;
         i = end;
       }
-      found_.uniforms[std::string(name)] = {*location, std::exchange(*offset, std::nullopt), std::move(traits)};
+      found_.uniforms[std::string(name)] = {location.value_or(std::nullopt), std::exchange(*offset, std::nullopt),
+                                            std::move(traits)};
     }
     return {};
   }

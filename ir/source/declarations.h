@@ -16,7 +16,8 @@ struct Declarations {
   struct Uniform {
     std::optional<uint32_t> location;
     std::optional<uint32_t> offset;  // Of an atomic counter.
-    // What else bears on its value, as written: an initialiser, an external sampler. Two shaders must agree on it.
+    // What else bears on its value, as written: an initialiser, an external sampler, a location that is computed.
+    // Two shaders must agree on it.
     std::string traits;
   };
 

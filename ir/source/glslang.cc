@@ -136,7 +136,7 @@ class Run {
   Result<std::string> preprocess(std::optional<Version> forced = std::nullopt) {
     constexpr int kFirstWithProfile = 150;
     constexpr std::array kProfiles = {ECoreProfile, ECompatibilityProfile, EEsProfile};
-    const bool has_profile = forced && (forced->is_es() || forced->number >= kFirstWithProfile);
+    const bool has_profile = forced && forced->number >= kFirstWithProfile;
     const EProfile profile = has_profile ? kProfiles[static_cast<size_t>(forced->profile)] : ENoProfile;
     if (forced) messages_ |= EShMsgRelaxedErrors;
     std::string text;
@@ -161,8 +161,9 @@ class Run {
       return fail(cat(source_.path, ": it has no function '", entry(), "'; --entry names the one to start from"));
 
     Compiled compiled{generate(program), {}};
-    if (rules == Rules::kHlsl && !spirv::validate_module(compiled.words, source_.path)) {
-      // HLSL keeps textures in structs and variables, which is not SPIR-V until it has been optimised away.
+    if (rules == Rules::kHlsl &&
+        (Module(compiled.words).copies_resources() || !spirv::validate_module(compiled.words, source_.path))) {
+      // HLSL keeps textures in structs and variables, which Vulkan forbids: glslang has to optimise them away.
       generation_.disableOptimizer = false;
       compiled.words = generate(program);
     }

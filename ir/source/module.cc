@@ -47,6 +47,7 @@ spirv::Words Module::words() const {
   spirv::Words words = header_;
   const auto write = [&](size_t from, size_t to) {
     for (const auto& [op, operands] : std::span(instructions_).subspan(from, to - from)) {
+      if (op == OpNop) continue;
       words.push_back(static_cast<uint32_t>(operands.size() + 1) << spv::WordCountShift | static_cast<uint32_t>(op));
       words.insert(words.end(), operands.begin(), operands.end());
     }
@@ -58,6 +59,22 @@ spirv::Words Module::words() const {
 }
 
 bool Module::has(spv::Op op) const { return std::ranges::contains(instructions_, op, &Instruction::op); }
+
+bool Module::has_resource(uint32_t type) const {
+  const uint32_t inner = innermost(type);
+  const spv::Op op = definition(inner).op;
+  return op == OpTypeImage || op == OpTypeSampler || op == OpTypeSampledImage ||
+         std::ranges::any_of(members(inner), [&](uint32_t member) { return has_resource(member); });
+}
+
+bool Module::copies_resources() const {
+  return std::ranges::any_of(instructions_, [&](const Instruction& instruction) {
+    if (instruction.op != OpTypePointer) return false;
+    const auto storage = static_cast<spv::StorageClass>(instruction.operands[1]);
+    return (storage == spv::StorageClass::Function || storage == spv::StorageClass::Private) &&
+           has_resource(instruction.operands[2]);
+  });
+}
 
 const Module::Instruction& Module::definition(uint32_t id) const {
   static const Instruction kNone{OpNop, {}};
@@ -110,6 +127,15 @@ std::optional<uint32_t> Module::decoration(Subject subject, spv::Decoration kind
 std::string Module::text_decoration(Subject subject, spv::Decoration kind) const {
   const auto found = decorations_.find({subject, kind});
   return found == decorations_.end() ? "" : text_of(operands_from(found->second));
+}
+
+void Module::drop_reflection() {
+  for (auto& [op, operands] : instructions_) {
+    const bool is_counter =
+        op == OpDecorateId && static_cast<spv::Decoration>(operands[1]) == spv::Decoration::CounterBuffer;
+    const bool is_extension = op == OpExtension && text_of(operands).starts_with("SPV_GOOGLE_");
+    if (is_counter || is_extension || op == OpDecorateString || op == OpMemberDecorateString) op = OpNop;
+  }
 }
 
 void Module::decorate(Subject subject, spv::Decoration kind, uint32_t value) {

@@ -40,6 +40,8 @@ class Module {
   spirv::Words words() const;
 
   bool has(spv::Op op) const;
+  // Whether a variable of its own, and not only the interface, holds an image or a sampler.
+  bool copies_resources() const;
   const std::vector<Global>& globals() const { return globals_; }
   // A type or a constant; OpNop for any other id.
   const Instruction& definition(uint32_t id) const;
@@ -58,6 +60,8 @@ class Module {
   std::string text_decoration(Subject subject, spv::Decoration kind) const;
   // Sets the operand of a decoration. A member must have it already.
   void decorate(Subject subject, spv::Decoration kind, uint32_t value);
+  // Removes HLSL's semantics and the like, for which a device would need an extension.
+  void drop_reflection();
 
  private:
   // An operand: where a name or a decoration's value starts.
@@ -67,6 +71,7 @@ class Module {
   };
 
   void index(size_t at);
+  bool has_resource(uint32_t type) const;
   std::span<const uint32_t> operands_from(Position position) const;
 
   spirv::Words header_;

@@ -21,7 +21,10 @@ constexpr int kFirstDesktop = 140;
 constexpr uint32_t kMaxDrawBuffers = 32;
 
 constexpr std::string_view kQualifiers =
-    "const in out inout uniform attribute varying invariant precise lowp mediump highp precision";
+    "const in out inout uniform attribute varying invariant lowp mediump highp precision";
+
+constexpr std::string_view kStatementWords =
+    "main return else do break continue discard demote terminateInvocation true false";
 
 std::optional<uint32_t> decimal(std::string_view token) {
   uint32_t value = 0;
@@ -64,7 +67,7 @@ class Translator {
     for (size_t i = 0; i < tokens_.size(); ++i) {
       if (tokens_[i] == "layout" && at(i + 1) == "(" && !functions_.contains("layout")) {
         i = change_layout(i + 1);
-      } else if (is_word(tokens_[i])) {
+      } else if (is_word(tokens_[i]) && !changes_.contains(tokens_[i].data())) {
         change_word(i);
       }
     }
@@ -103,30 +106,31 @@ class Translator {
   // has become a keyword or a built-in since. Functions are kept apart, as in `float step = step(a, b)`.
   void find_own_names() {
     int parentheses = 0;
+    int braces = 0;
     for (size_t i = 0; i < tokens_.size(); ++i) {
       const std::string_view word = tokens_[i];
-      const std::string_view before = at(i - 1);
       parentheses += int{word == "("} - int{word == ")"};
-      if (!is_word(word) || word.starts_with("gl_") || word == "main") continue;
-      const bool follows_type =
-          (is_word(before) && !is_among(before, kQualifiers) && !is_among(before, "return else do")) || before == "]" ||
-          (before == "}" && at(i + 1) == ";" && !is_among(word, "break continue discard return"));
-      if (before == "struct") {
+      braces += int{word == "{"} - int{word == "}"};
+      if (!may_be_name(i) || is_swizzle(word)) continue;
+      if (at(i - 1) == "struct") {
         variables_.insert(word);
         functions_.insert(word);
-      } else if (follows_type && at(i + 1) == "(") {
-        if (is_new_function(word, i + 1)) functions_.insert(word);
-      } else if (follows_type ? is_among(at(i + 1), "; , = [ )") && !is_default(i)
-                              : before == "," && parentheses == 0 && is_among(at(i + 1), "; , = [")) {
-        if (!is_swizzle(word) && !is_array_type(i)) variables_.insert(word);
+      } else if (at(i + 1) == "(") {
+        if (braces == 0 && ends_type(i - 1) && is_new_function(word, i + 1)) functions_.insert(word);
+      } else if (ends_type(i - 1) || (at(i - 1) == "," && parentheses == 0)) {
+        if (is_among(at(i + 1), "; , = [ )") && !is_array_type(i)) variables_.insert(word);
       }
     }
   }
 
-  // As in `layout(std430) readonly buffer;` or `layout(...) patch out;`.
-  bool is_default(size_t index) const {
-    return is_among(at(index), kQualifiers) || (at(index) == "buffer" && version_.number >= kFirstEs);
+  bool may_be_name(size_t index) const {
+    const std::string_view word = at(index);
+    if (word == "buffer" && is_among(at(index - 1), "coherent volatile restrict readonly writeonly")) return false;
+    return is_word(word) && !word.starts_with("gl_") && !is_among(word, kQualifiers) &&
+           !is_among(word, kStatementWords);
   }
+
+  bool ends_type(size_t index) const { return is_among(at(index), "] }") || may_be_name(index); }
 
   // As in `flat vec2[2] a` or `{a, vec2[2](...)}`.
   bool is_array_type(size_t index) const {
@@ -139,7 +143,7 @@ class Translator {
   bool is_new_function(std::string_view name, size_t open) const {
     if (!is_among(at(closing(tokens_, open) + 1), "{ ;")) return false;
     const bool is_early = is_es100() || (!version_.is_es() && version_.number < 130);
-    if (is_early) return !is_early_function(name, version_) && !modern_lookup(name);
+    if (is_early) return !is_early_function(name, version_);
     return version_.is_es() || modern_lookup(name) || is_among(name, "sampler samplerShadow");
   }
 
@@ -167,10 +171,22 @@ class Translator {
       // A geometry shader says `varying in` or `varying out`.
       if (is_among(at(index + 1), "in out")) return change(word, "");
       change(word, word == "varying" && stage_ == Stage::kVertex ? "out" : "in");
+    } else if (word == "invariant" && stage_ == Stage::kFragment && is_es100()) {
+      drop_invariance_of_input(index);
     } else if (word == "samplerExternalOES") {
       change(word, "sampler2D");
     } else if (word.starts_with("gl_")) {
       change_builtin(index);
+    }
+  }
+
+  // That only has to agree with the vertex shader, and later versions refuse it.
+  void drop_invariance_of_input(size_t index) {
+    if (is_among(at(index + 1), "gl_FragColor gl_FragData")) return;
+    if (at(index + 1) == "varying") return change(tokens_[index], "");
+    for (; index < tokens_.size(); ++index) {
+      change(tokens_[index], "");
+      if (tokens_[index] == ";") return;
     }
   }
 
@@ -179,6 +195,11 @@ class Translator {
     if (word == "ftransform" && stage_ == Stage::kVertex && !version_.is_es()) {
       change(word, cat('(', declare("gl_ModelViewProjectionMatrix"), " * ", declare("gl_Vertex")));
       change(tokens_[index + 1], "");
+    }
+    if (is_among(word, "atomicCounterIncrement atomicCounterDecrement")) {
+      // glslang would add a signed 1 to the unsigned counter, which is not valid. A decrement gives the new value.
+      change(word, "(atomicAdd");
+      change(tokens_[closing(tokens_, index + 1)], word.ends_with("Increment") ? ", 1u))" : ", 0xffffffffu) - 1u)");
     }
     const std::optional<Lookup> lookup = modern_lookup(word);
     if (!lookup) return;
@@ -189,11 +210,7 @@ class Translator {
 
   void change_builtin(size_t index) {
     const std::string_view word = tokens_[index];
-    if (stage_ == Stage::kFragment && is_es100() && at(index - 1) == "invariant" &&
-        is_among(word, "gl_FragCoord gl_PointCoord") && at(index + 1) == ";") {
-      // That only has to agree with the vertex shader, and later versions refuse it.
-      for (size_t i = index - 1; i <= index + 1; ++i) change(tokens_[i], "");
-    } else if (word == "gl_FragCoord" && stage_ == Stage::kFragment && is_es100()) {
+    if (word == "gl_FragCoord" && stage_ == Stage::kFragment && is_es100()) {
       change(word, cat(kOwn, word, "()"));
       has_mediump_coordinates_ = true;
     } else if (word == "gl_FragDepthEXT") {
@@ -263,20 +280,34 @@ Result<std::string> expand_opengl(const Source& source, const Options& options, 
   const std::string_view known =
       version.is_es() ? "100 300 310 320" : "110 120 130 140 150 330 400 410 420 430 440 450 460";
   if (!is_among(cat(version.number), known)) {
-    return fail(cat(source.path, ": #version ", to_string(version), " is no version of GLSL; there are ",
+    return fail(cat(source.path, ": #version ", to_string(version), " is no version of GLSL", kAdvice, "write one of ",
                     "100, 300 es, 310 es, 320 es, 110 to 150, 330, and 400 to 460"));
   }
   // glslang refuses to require an extension that it does not know.
   Source bare = source;
-  bool has_version = false;
-  for (const std::string_view token : tokenize(source.text)) {
+  const std::vector<std::string_view> tokens = tokenize(source.text);
+  for (const std::string_view& token : tokens) {
     const std::vector<std::string_view> words = directive_words(token);
-    if (!is_absorbed(words) && (token_at(words, 0) != "version" || std::exchange(has_version, true))) continue;
+    if (token_at(words, 0) == "version") {
+      if (&token != tokens.data()) return fail(cat(source.path, ": #version must come once, before all but comments"));
+      if (words.size() > 3 || (words.size() == 3 && !is_among(words[2], "es core compatibility")))
+        return fail(cat(source.path, ": #version has a number, and then es, core, compatibility or nothing"));
+    } else if (!is_absorbed(words)) {
+      continue;
+    }
     const auto start = bare.text.begin() + (token.data() - source.text.data());
     std::replace_if(
         start, start + static_cast<ptrdiff_t>(token.size()), [](char letter) { return letter != '\n'; }, ' ');
   }
-  return preprocess_for_opengl(bare, options, version);
+  return preprocess_for_opengl(bare, options, version).transform_error([](Error error) {
+    constexpr std::string_view kUnknown = "extension not supported: ";
+    const std::string first(split(error.message, '\n')[0]);
+    if (!first.contains(kUnknown)) return error;
+    const std::string_view advice = advice_on(std::string_view(first).substr(first.find(kUnknown) + kUnknown.size()));
+    return Error{
+        cat(first, kAdvice,
+            advice.empty() ? "remove that line and what needs it, since glslang lacks the extension" : advice)};
+  });
 }
 
 bool is_for_vulkan(Tokens tokens) {
@@ -323,7 +354,7 @@ std::string explain_errors(const std::string& errors, Version version) {
   if (!advice.empty()) return cat(restored, kAdvice, advice);
   if (suits_vulkan(version)) return restored;
   return cat(restored, "\n#version ", to_string(version), " is read as ", to_string(nearest_for_vulkan(version)),
-             ", so that line must be valid there too");
+             ", so it must be valid there too");
 }
 
 bool has_advice(std::string_view explained) { return explained.contains(kAdvice); }

@@ -82,7 +82,7 @@ bool is_early_function(std::string_view name, Version version) {
 }
 
 std::string_view advice_on(std::string_view word) {
-  if (word.starts_with("__pixel_local") || word.starts_with("gl_LastFrag") || word.contains("framebuffer_fetch"))
+  if (word.contains("pixel_local") || word.starts_with("gl_LastFrag") || word.contains("framebuffer_fetch"))
     return "declare what is read as `in` and what is written as `out`, since SPIR-V has no framebuffer fetch or pixel "
            "local storage";
   if (word == "subroutine") return "call the functions from a switch on a uniform, since SPIR-V has no subroutines";

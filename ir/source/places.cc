@@ -72,8 +72,7 @@ Result<> settle(std::span<Claim* const> claims) {
                                "'; give it a place in both"));
       }
       joint->place = found->second;
-    } else if (joint->preferred && *joint->preferred % joint->alignment == 0 &&
-               !range.obstacle(*joint, *joint->preferred)) {
+    } else if (joint->preferred && !range.obstacle(*joint, *joint->preferred)) {
       joint->place = joint->preferred;
     } else {
       joint->place = range.first_fit(*joint);

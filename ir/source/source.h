@@ -15,7 +15,7 @@ struct Source {
   std::string path;  // Names it in messages, and is where `#include "..."` starts to look.
   std::string text;
   Stage stage = Stage::kCompute;
-  bool is_hlsl = false;    // Otherwise it is GLSL, or HLSL if it has no #version and is no GLSL.
+  bool is_hlsl = false;    // Otherwise it is GLSL, or HLSL if it has no #version and only that compiles.
   std::string entry = {};  // HLSL's entry function, if it is not `main`.
 };
 
