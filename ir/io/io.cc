@@ -60,6 +60,14 @@ Result<spirv::Words> to_spirv(const File& file, const std::string& path, const L
   return parse_shader(file.content, path).and_then([](const Shader& shader) { return spirv::export_module(shader); });
 }
 
+// An .ssa file states its stage. Scripts give it one of the first three all the same, so only the others must agree.
+Result<Shader> parse_text(const File& file, const std::string& path, const LoadOptions& options) {
+  Result<Shader> shader = parse_shader(file.content, path);
+  if (shader && options.stage > Stage::kFragment && options.stage != shader->stage)
+    return fail(cat(path, ": its stage is not the one that --stage gives"));
+  return shader;
+}
+
 // Fills options.compiled. A file that is wrong is left for load_shader() to report.
 void compile_together(const std::array<std::string, 2>& paths, LoadOptions& options) {
   std::vector<File> files;
@@ -97,7 +105,7 @@ Result<spirv::Words> load_spirv(const std::string& path, const LoadOptions& opti
 Result<Shader> load_shader(const std::string& path, const LoadOptions& options) {
   const Result<File> file = read_shader_file(path, options);
   if (!file) return std::unexpected(file.error());
-  if (file->form == Form::kText) return parse_shader(file->content, path);
+  if (file->form == Form::kText) return parse_text(*file, path, options);
   return to_spirv(*file, path, options).and_then([&](const spirv::Words& words) {
     spirv::ImportOptions how{path, options.entry, options.stage};
     how.specialisation = options.specialisation;

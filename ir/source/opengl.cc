@@ -203,7 +203,7 @@ class Translator {
     }
     const std::optional<Lookup> lookup = modern_lookup(word);
     if (!lookup) return;
-    // A depth texture's mode is at first LUMINANCE.
+    // As under the depth texture mode LUMINANCE.
     change(word, cat(lookup->is_vec4 ? "vec4(vec3(" : "", lookup->function));
     if (lookup->is_vec4) change(tokens_[closing(tokens_, index + 1)], ")), 1.0)");
   }

@@ -32,7 +32,7 @@ test_misspellings_get_a_suggestion() {
 
 test_bad_values_name_their_option() {
   for option in --timeout=0 --timeout=1,5 --timeout=nan --subgroup-size=12 --float=fast --target=z80 --assume=x \
-    --assume=x=2..1 --pin=k --memory=-1 --stage=hull; do
+    --assume=x=2..1 --pin=k --memory=-1 --stage=mesh; do
     expect 2 check clamp.ssa clamp.ssa "$option"
     has stderr "${option%%=*}"
   done
