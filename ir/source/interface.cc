@@ -198,6 +198,21 @@ class Placer {
     if (side.is_es || std::ranges::none_of(entries, goes_by_name)) own->claim.place = 0;
   }
 
+  // glslang counts HLSL's locations from 0 whatever [[vk::location]] has taken, and takes an SV_ semantic that it does
+  // not know for a varying. Which of two in one place was meant to be there is lost by now.
+  static Result<> refuse_overlaps(const Entries& entries, const Side& side) {
+    std::map<uint64_t, const Entry*> owners;
+    for (const Entry& entry : entries) {
+      for (uint64_t i = 0; entry.side == &side && entry.claim.place && i < entry.claim.size; ++i) {
+        const Entry* owner = owners.emplace(*entry.claim.place + i, &entry).first->second;
+        if (owner == &entry) continue;
+        return unsupported(cat("HLSL in which glslang gives '", owner->claim.name, "' and '", entry.claim.name,
+                               "' one location; give each a [[vk::location]] of its own"));
+      }
+    }
+    return {};
+  }
+
   Result<> place_varyings(StorageClass storage) {
     Entries entries;
     for (Side& side : sides_) {
@@ -206,7 +221,11 @@ class Placer {
       }
     }
     for (const Side& side : sides_) {
-      if (is_colour(side, storage)) place_only_colour(entries, side);
+      if (is_colour(side, storage)) {
+        place_only_colour(entries, side);
+      } else if (side.origin == Origin::kHlsl) {
+        if (Result<> apart = refuse_overlaps(entries, side); !apart) return apart;
+      }
     }
     return assign(entries, Decoration::Location);
   }

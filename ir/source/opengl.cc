@@ -342,7 +342,7 @@ std::string restore_names(const std::string& text) {
 }
 
 std::string explain_errors(const std::string& errors, Version version) {
-  const std::string restored = restore_names(errors);
+  std::string restored = restore_names(errors);
   const std::string_view first = split(restored, '\n')[0];
   const std::vector<std::string_view> quoted = split(first, '\'');
   std::string advice(advice_on(token_at(quoted, 1)));

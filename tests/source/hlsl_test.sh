@@ -71,6 +71,9 @@ test_errors() {
   expect 2 opt a.frag
   has stderr "a.frag:2:.*'missing'"
   has stderr 'HLSL'
+  pixel a.frag '' '[[vk::location(0)]] float4 a : A, float4 b : B' 'a - b'
+  expect 3 opt a.frag
+  has stderr "'a' and 'b' one location"
   # HLSL would convert this.
   write a.comp 'void main() { float x = true; }'
   expect 2 opt a.comp
@@ -79,4 +82,4 @@ test_errors() {
   has stderr 'unsupported.*DXC'
 }
 
-run_tests
+run_tests "$@"

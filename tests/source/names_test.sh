@@ -18,7 +18,7 @@ named() {
   shader swapped.frag "$2 $1" "$(sed 's/\ba\b/@/g; s/\bb\b/a/g; s/@/b/g' <<<"$4")"
   twins before.frag reordered.frag swapped.frag
   shader more.frag "$3 $1 $2" "$4"
-  shader renamed.frag "$3 $2" "$(sed 's/\ba\b/c/g' <<<"$4")"
+  shader renamed.frag "$3 $2" "$(sed -E 's/\ba\b/c/g' <<<"$4")"
   twins before.frag more.frag renamed.frag
   twins more.frag before.frag renamed.frag
 }
@@ -177,4 +177,4 @@ test_vulkans_glsl_without_bindings() {
     'layout(set = 1) uniform texture2D c;' 'texture(sampler2D(a, s), vec2(0)) - texture(sampler2D(b, s), vec2(0))'
 }
 
-run_tests
+run_tests "$@"

@@ -155,7 +155,7 @@ test_errors_say_what_to_change() {
   es300 a.frag '#extension GL_EXT_shader_pixel_local_storage : require' 'o = vec4(0)'
   expect 2 opt a.frag
   has stderr 'a.frag:3:'
-  has stderr 'declare what is read as `in`'
+  has stderr 'declare what is read as .in.'
   write a.vert '#version 110' 'void main() { gl_Position = gl_LightSource[0].position; }'
   expect 2 opt a.vert
   has stderr 'declare a uniform in its place'
@@ -171,4 +171,4 @@ test_errors_say_what_to_change() {
   has stderr '#version must come once'
 }
 
-run_tests
+run_tests "$@"

@@ -146,4 +146,4 @@ test_libraries_are_not_loaded_unless_they_are_needed() {
   lacks stderr 'libglslang|libcrypto'
 }
 
-run_tests
+run_tests "$@"
