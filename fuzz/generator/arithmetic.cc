@@ -14,7 +14,8 @@ constexpr std::array kCommonOps = {kFadd,  kFmul, kFadd, kFmul, kFsub, kFfma, kF
 
 // These have no SPIR-V instruction of their own.
 bool is_backend_op(Op op) {
-  return (op >= kInand && op <= kIornot) || op == kF2fmp || op == kI2imp || (op >= kPack16 && op <= kUnpack64High);
+  return (op >= kInand && op <= kIornot) || op == kF2fmp || op == kI2imp || op == kF2f16Rtz || op == kF2f16Rtne ||
+         (op >= kPack16 && op <= kUnpack64High);
 }
 
 // Keeps the sources where a partial opcode is defined: an undefined result would hide any difference after it.

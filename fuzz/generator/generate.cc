@@ -1,6 +1,7 @@
 #include "fuzz/generator/generate.h"
 
-#include "fuzz/generator/writer.h"
+#include "fuzz/generator/idioms.h"
+#include "ir/attributes.h"
 
 namespace lockstep::fuzz {
 
@@ -8,7 +9,8 @@ Shader generate(uint64_t seed, const GenerateOptions& options) {
   Random random(seed);
   const Mix mix = choose_mix(random, options.pass, options.portable);
   Shader shader;
-  if (!mix.portable && random.chance(25)) shader.stage = Stage::kFragment;
+  shader.stage = mix.stage;
+  if (!mix.portable && random.chance(5)) shader.attributes.push_back({std::string(kMemoryModelAttribute)});
   if (!mix.portable && random.chance(4)) shader.attributes.push_back({"no_ld_l", ""});
   if (mix.portable || random.chance(8)) {
     shader.open_denormals = shader.open_reconvergence = shader.open_reduction_order = true;  // As an import has them.
@@ -16,10 +18,13 @@ Shader generate(uint64_t seed, const GenerateOptions& options) {
   // There a division or a branch that a pass speculates may be undefined behaviour.
   shader.vulkan_rules = !mix.portable && lockstep::mix(seed, 1) % 6 == 0;
   Writer w(shader, mix, random, shader.entry().body());
+  begin_stage(w);
   w.statements(static_cast<int>(random.below(mix.statements)));
   if (mix.aim != nullptr) mix.aim(w);
   w.statements(w.budget);
+  write_pipeline(w);
   w.observe_unused();
+  end_stage(w);
   w.b.emit({.op = Op::kReturn});
   return shader;
 }

@@ -23,9 +23,10 @@ struct Cell {
 };
 
 Cell declare_cell(Writer& w) {
-  const Storage common = w.shader.stage == Stage::kCompute ? Storage::kShared : Storage::kBuffer;
-  const Storage storage = w.one_of({Storage::kLocal, Storage::kLocal, Storage::kOutput, Storage::kBuffer,
-                                    Storage::kBuffer, Storage::kImage, common});
+  const Storage common = w.has_plain_shared() ? Storage::kShared : Storage::kBuffer;
+  const Storage own = w.has_plain_outputs() ? Storage::kOutput : Storage::kLocal;
+  const Storage storage =
+      w.one_of({Storage::kLocal, Storage::kLocal, own, Storage::kBuffer, Storage::kBuffer, Storage::kImage, common});
   Variable variable{.name = "cell", .storage = storage, .type = DataType::of(kI32)};
   if (storage == Storage::kImage) variable.type = DataType::of(kI32.with_components(4));
   if (storage == Storage::kShared) variable.type = DataType::array(variable.type, kMaxLanes);
@@ -129,8 +130,7 @@ void recount(Writer& w) {
 
 void write_hazard(Writer& w) {
   if (w.b.function().is_builtin) return;
-  const bool may_wait =
-      w.shader.stage == Stage::kCompute && w.in_entry() && w.b.region().construct() == nullptr && w.mix.jumps == 0;
+  const bool may_wait = w.has_plain_shared() && w.in_entry() && w.b.region().construct() == nullptr && w.mix.jumps == 0;
   if (may_wait && w.chance(15)) return exchange(w);
   w.chance(75) ? reload(w) : recount(w);
 }

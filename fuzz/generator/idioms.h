@@ -19,6 +19,13 @@ void write_effect(Writer& w);
 void write_lane_operation(Writer& w);
 void write_derivative(Writer& w);
 void write_sample(Writer& w);
+void write_pointers(Writer& w);
+void write_pipeline(Writer& w);
+void write_ray_query(Writer& w);
+
+// What the entry point of each stage must start and end with.
+void begin_stage(Writer& w);
+void end_stage(Writer& w);
 
 // What passes look for, and what only nearly is.
 void write_saturated_web(Writer& w);

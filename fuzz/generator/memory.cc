@@ -56,7 +56,7 @@ Variable* declare_lane_buffer(Writer& w, std::string name, Type type) {
 }
 
 Variable* declare_input(Writer& w, Type type, bool is_uniform) {
-  if (!is_uniform && w.mix.portable) return declare_lane_buffer(w, "in", type);
+  if (!is_uniform && !w.has_plain_inputs()) return declare_lane_buffer(w, "in", type);
   Variable variable{.name = is_uniform ? "u" : "in", .precision = w.variable_precision(type)};
   variable.storage = is_uniform ? Storage::kUniform : Storage::kInput;
   variable.type = aggregate(w, type, !w.mix.portable && w.chance(12) ? 2 : 0);
@@ -95,7 +95,7 @@ Variable* declare_shared(Writer& w) {
 
 Variable* declare_scratch(Writer& w) {
   if (!w.mix.portable && w.chance(15)) {
-    if (w.shader.stage == Stage::kCompute && w.chance(50)) return declare_shared(w);
+    if (w.has_plain_shared() && w.chance(50)) return declare_shared(w);
     const Type texel = w.one_of({kF32, kI32}).with_components(4);
     return w.declare({.name = "data",
                       .storage = Storage::kImage,
@@ -155,14 +155,14 @@ void write_atomic(Writer& w) {
 
 Variable* Writer::declare(Variable variable) {
   for (const auto& other : shader.variables()) {
-    DataType type = other->type;
+    DataType type = other->is_per_vertex() ? other->type.parts[0] : other->type;
     const auto end = static_cast<uint32_t>(other->location +
                                            ((lay_out(type, other->storage) + kLocationBytes - 1) / kLocationBytes));
-    const bool located = variable.storage == Storage::kInput || variable.storage == Storage::kOutput ||
-                         variable.storage == Storage::kSpec;
+    const bool located = variable.is_varying() || variable.storage == Storage::kSpec;
     if (located && other->storage == variable.storage && variable.builtin.empty())
       variable.location = std::max(variable.location, end);
-    if (!located && variable.storage != Storage::kLocal)
+    if (!located && variable.storage != Storage::kLocal && variable.storage != Storage::kMemory &&
+        variable.builtin.empty())
       variable.binding = std::max(variable.binding, other->binding + 1);
   }
   variable.name += cat(shader.variables().size());
@@ -174,19 +174,22 @@ Instr* Writer::lane_index() {
   for (const Entry& entry : scope_) {
     if (entry.value->name.starts_with("guard_lane") && entry.value->type == kI32) return entry.value;
   }
+  const bool is_ray = is_ray_tracing(shader.stage);
+  const std::string_view builtin = is_ray                                         ? "LaunchIdKHR"
+                                   : shader.stage == Stage::kTessControl          ? "InvocationId"
+                                   : mix.portable || shader.stage >= Stage::kTask ? "LocalInvocationIndex"
+                                                                                  : "";
   Instr* lane = nullptr;
-  if (mix.portable) {
-    constexpr std::string_view kBuiltin = "LocalInvocationIndex";
-    Variable* index =
-        find_variable(*this, [&](const Variable& at) { return at.builtin == kBuiltin && at.type.value == kI32; });
-    DataType type = DataType::of(kI32);
-    type.is_unsigned = true;
-    lane = b.load(
-        index != nullptr
-            ? index
-            : declare({.name = "lane", .storage = Storage::kInput, .type = type, .builtin = std::string(kBuiltin)}));
-  } else {
+  if (builtin.empty()) {
     lane = b.op(Op::kLaneId, {});
+  } else {
+    DataType type = DataType::of(kI32.with_components(is_ray ? 3 : 1));
+    type.is_unsigned = true;
+    Variable* index =
+        find_variable(*this, [&](const Variable& at) { return at.builtin == builtin && at.type.value == type.value; });
+    if (index == nullptr)
+      index = declare({.name = "lane", .storage = Storage::kInput, .type = type, .builtin = std::string(builtin)});
+    lane = b.load(index, is_ray ? Operands{b.i32(0)} : Operands{});
   }
   lane->name = "guard_lane";
   return add(lane);
@@ -216,11 +219,12 @@ std::vector<Operand> Writer::path(const Variable& variable, Type& reached) {
 }
 
 Instr* Writer::load_input(Type type, bool is_uniform) {
-  if (type.is_bool() && (mix.portable || chance(50))) return compare(*this, type.components, is_uniform);
+  if (type.is_bool() && (!has_plain_inputs() || chance(50))) return compare(*this, type.components, is_uniform);
   const auto fits = [&](const Variable& at) {
     const bool per_lane =
         at.storage == Storage::kInput || (at.storage == Storage::kBuffer && at.name.starts_with("in"));
-    return (is_uniform ? at.storage == Storage::kUniform : per_lane) && element_of(at.type) == type;
+    return (is_uniform ? at.storage == Storage::kUniform : per_lane) && at.attributes.empty() &&
+           element_of(at.type) == type;
   };
   Variable* variable = chance(25) ? find_variable(*this, fits) : nullptr;
   if (variable == nullptr) variable = declare_input(*this, type, is_uniform);
@@ -229,9 +233,9 @@ Instr* Writer::load_input(Type type, bool is_uniform) {
 
 void Writer::observe(Operand operand) {
   Type type = operand.type();
-  if (type.is_bool() && mix.portable) return observe(b.op(Op::kB2i, {operand}, kI32));
+  if (type.is_bool() && !has_plain_outputs()) return observe(b.op(Op::kB2i, {operand}, kI32));
   Variable* variable = nullptr;
-  if (mix.portable || (!type.is_bool() && chance(6))) {
+  if (!has_plain_outputs() || (!type.is_bool() && chance(6))) {
     variable = declare_lane_buffer(*this, "out", type);
   } else {
     const Precision precision = chance(50) ? variable_precision(type) : Precision::kNone;
@@ -276,7 +280,7 @@ void write_effect(Writer& w) {
     w.add(w.b.emit({.op = Op::kArrayLength, .type = kI32, .variable = buffer}, {w.b.i32(0)}), kLooksUniform);
   } else if (w.shader.stage == Stage::kFragment) {
     w.add(w.chance(50) ? w.b.op(Op::kIsHelper, {}) : w.b.emit({.op = Op::kDemote}), kLooksUniform);
-  } else if (w.in_entry() && w.b.region().construct() == nullptr && w.mix.jumps == 0) {
+  } else if (has_workgroup(w.shader.stage) && w.in_entry() && w.b.region().construct() == nullptr && w.mix.jumps == 0) {
     w.b.emit({.op = Op::kBarrier, .scope = 2, .execution_scope = 2, .pattern = 0x108});
   } else {
     w.b.emit({.op = Op::kMemoryBarrier, .scope = 1, .pattern = 0x48});

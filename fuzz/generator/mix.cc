@@ -42,6 +42,8 @@ constexpr auto kFeatures = std::to_array<Feature>({
     {write_copies, 15, 1, true},
     {write_dead_code, 10, 1, true},
     {write_rule, 10, 2, false},
+    {write_pointers, 12, 2, false},
+    {write_ray_query, 2, 1, false},
 });
 
 struct Profile {
@@ -82,6 +84,23 @@ void choose_idioms(Random& random, std::string_view pass, Mix& mix) {
   mix.idioms.insert(mix.idioms.end(), 1 + (mix.idioms.size() / 4), mix.aim);
 }
 
+void choose_stage(Random& random, Mix& mix) {
+  mix.overlays_shared = random.chance(30);
+  if (random.chance(80)) {
+    mix.stage = random.chance(25) ? Stage::kFragment : Stage::kCompute;
+    return;
+  }
+  const Stage last = mix.aim == write_uniform_subgroup ? Stage::kMesh : Stage::kCallable;
+  mix.stage = static_cast<Stage>(1 + random.below(static_cast<uint32_t>(last)));
+  // These speak of the subgroup, which a lane may leave when it calls another shader.
+  if (is_ray_tracing(mix.stage)) {
+    for (const Idiom idiom : {write_lane_operation, write_uniform_subgroup, write_hazard})
+      std::erase(mix.idioms, idiom);
+  }
+  if (mix.stage != Stage::kFragment) std::erase(mix.idioms, write_derivative);
+  mix.idioms.insert(mix.idioms.end(), 1 + (mix.idioms.size() / 2), write_pipeline);
+}
+
 void choose_scalars(Random& random, Mix& mix) {
   mix.scalars = {kBool, kI32, kF32};
   mix.scalars.insert(mix.scalars.end(), random.below(6), kF32);
@@ -108,6 +127,7 @@ Mix choose_mix(Random& random, std::string_view pass, bool portable) {
     mix.base_flags = random.chance(50) ? kExact : 0;
     return mix;
   }
+  choose_stage(random, mix);
   const bool relaxed = mix.aim == write_relaxed_region;
   mix.undefs = sometimes(random, 10, 6);
   mix.modifiers = sometimes(random, mix.aim == write_modifier_chain ? 85 : 35, 45);

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "ir/type.h"
+#include "ir/shader.h"
 #include "support/random.h"
 
 namespace lockstep::fuzz {
@@ -23,6 +23,8 @@ struct Mix {
   int statements = 0;
   // Only what a GLSL compute shader could say, with buffers for its interface.
   bool portable = false;
+  Stage stage = Stage::kCompute;
+  bool overlays_shared = false;  // All its shared memory is aliased blocks, or none is.
 
   // Percentages.
   uint32_t vectors = 0;

@@ -50,6 +50,12 @@ class Writer {
   T one_of(std::initializer_list<T> choices) {
     return choices.begin()[random.below(choices.size())];
   }
+  // Otherwise each lane has its own elements of a buffer instead.
+  bool has_plain_inputs() const { return !mix.portable && shader.stage <= Stage::kFragment; }
+  bool has_plain_outputs() const {
+    return has_plain_inputs() || shader.stage == Stage::kTessEvaluation || shader.stage == Stage::kGeometry;
+  }
+  bool has_plain_shared() const { return shader.stage == Stage::kCompute && !mix.overlays_shared; }
   bool in_entry() const { return &b.function() == &shader.entry(); }
 
   // values.cc: a type that a signature's letter allows, and operands of a given type.
@@ -89,6 +95,7 @@ class Writer {
   // In-bounds indices down to a scalar or vector. Lanes that write get elements of their own.
   std::vector<Operand> path(const Variable& variable, Type& reached);
   Operand index_below(uint32_t bound);
+  Instr* lane_index();
 
   // control.cc
   void statements(int count);
@@ -115,7 +122,6 @@ class Writer {
   void leave_if(const Operand& condition, const std::function<void()>& leave);
   Operand trip_count();
   Instr* make_switch(const Flow& flow);
-  Instr* lane_index();
 
   std::vector<Entry> scope_;
   std::vector<Frame> frames_;
