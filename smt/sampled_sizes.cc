@@ -74,9 +74,9 @@ Result<CheckResult> check(const Shader& before, const Shader& after, const Check
     }
     if (other->verdict == Verdict::kProved) checked.push_back(describe(values));
   }
-  if (!checked.empty())
-    result->assumptions.push_back(
-        cat(is_proved ? "or else the sizes are those of " : "it is proved with ", join(checked, ", or of ")));
+  if (!checked.empty() && is_proved)
+    result->assumptions.push_back(cat("or else the sizes are those of ", join(checked, ", or of ")));
+  if (!checked.empty() && !is_proved) result->reason += cat("; it is proved with ", join(checked, ", and with "));
   result->seconds = monotonic_seconds() - start;
   return result;
 }

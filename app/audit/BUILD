@@ -18,6 +18,7 @@ lockstep_library(
         "//ir",
         "//ir/interp/machine",
         "//ir/io",
+        "//ir/semantics",
         "//ir/spirv:binary",
         "//ir/spirv:export",
         "//ir/spirv:import",

@@ -8,6 +8,7 @@
 #include "app/report/where.h"
 #include "ir/assumptions.h"
 #include "ir/io/loose_uniforms.h"
+#include "ir/semantics/specialise.h"
 #include "ir/spirv/export.h"
 #include "ir/spirv/import.h"
 #include "ir/text/text.h"

@@ -76,6 +76,16 @@ void write_vertex(Writer& w) {
   w.publish(w.b.load(output, {is_at_top(w) ? w.index_below(vertices) : own}));
 }
 
+// A shader has at most one.
+void write_critical_section(Writer& w) {
+  constexpr std::string_view kMode = "PixelInterlockOrderedEXT";
+  if (has_attribute(w.shader.attributes, kMode)) return;
+  w.shader.attributes.push_back({std::string(kMode)});
+  w.b.emit({.op = kBeginInterlock});
+  write_memory(w);
+  w.b.emit({.op = kEndInterlock});
+}
+
 Variable* task_payload(Writer& w, Storage storage) {
   return stage_data(w, storage, kTaskPayload, DataType::array(DataType::of(varying_type(w)), kMeshSize));
 }
@@ -165,8 +175,9 @@ void write_pipeline(Writer& w) {
   switch (w.shader.stage) {
     case kCompute:
     case kVertex:
-    case kFragment:
       return;
+    case kFragment:
+      return is_at_top(w) && w.chance(8) ? write_critical_section(w) : void();
     case kTessControl:
       return w.chance(40) ? read_vertex(w) : write_vertex(w);
     case kTessEvaluation:
@@ -182,7 +193,7 @@ void write_pipeline(Writer& w) {
       return;
     }
     case kMesh:
-      return w.chance(30) ? read(w, task_payload(w, Storage::kUniform)) : write_vertex(w);
+      return w.chance(30) ? read(w, task_payload(w, Storage::kInput)) : write_vertex(w);
     default:
       return write_ray_statement(w);
   }

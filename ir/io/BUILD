@@ -16,6 +16,7 @@ lockstep_library(
     ],
     deps = [
         "//ir",
+        "//ir/semantics",
         "//ir/source",
         "//ir/spirv:binary",
         "//ir/spirv:export",

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "ir/io/forms.h"
+#include "ir/semantics/specialise.h"
 #include "ir/source/compile.h"
 #include "ir/spirv/export.h"
 #include "ir/spirv/import.h"

@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "ir/contract.h"
 #include "ir/shader.h"
 #include "ir/source/source.h"
 #include "ir/specialisation.h"

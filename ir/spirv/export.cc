@@ -43,6 +43,8 @@ Shader as_exported(const Shader& shader) {
   for (const auto& function : copy.functions()) {
     for (Instr* instr : function->instructions()) instr->fast_math &= ~kAllowFormula;
   }
+  add_implied_modes(copy);
+  copy.vulkan_violation.clear();
   return copy;
 }
 

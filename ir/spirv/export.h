@@ -18,7 +18,8 @@ struct ExportOptions {
 // the shader leaves them open, the module asks for denormals to be preserved and for maximal reconvergence.
 Result<Words> export_module(const Shader& shader, const ExportOptions& options = {});
 
-// Without the freedoms that export gives up: the assertions of loops, and the accuracy of a formula that it writes out.
+// Without the freedoms that export gives up: the assertions of loops, the accuracy of a formula that it writes out, a
+// rounding that one conversion fixes for all, and being invalid for Vulkan.
 Shader as_exported(const Shader& shader);
 
 }  // namespace lockstep::spirv

@@ -335,6 +335,9 @@ std::string variable_fault(const Variable& variable) {
   if (storage == Storage::kMemory && (type->shape != Shape::kValue || type->value.is_bool() ||
                                       std::cmp_not_equal(type->stride, type->value.scalar_bytes())))
     return "a view of memory must be a number, or a vector without gaps";
+  if (variable.is_stage_data() && !variable.is_varying() && storage != Storage::kPayload &&
+      variable.builtin != kShaderRecord)
+    return cat("a ", variable.builtin, " must be an input, a group_output or a payload");
   if (variable.zeroed && storage != Storage::kShared) return "only shared memory can be zeroed";
   Fault fault = data_fault(*type, buffer, 0);
   if (fault.empty() && storage == Storage::kPayload &&

@@ -38,6 +38,10 @@ void Encoder::run_pipeline(const Instr& instr) {
 
   const bool orders_memory = runs_shaders(instr) || instr.op == Op::kBeginInterlock || instr.op == Op::kEndInterlock;
   if (orders_memory) effect.published = shared_spaces_;
+  // To write a mesh before its counts are set is undefined, so AFTER may have written only what BEFORE has.
+  for (const Space& space : instr.op == Op::kSetMeshOutputs ? std::span(shared_spaces_) : std::span<Space>()) {
+    if (space.name.starts_with("out")) effect.published.push_back(space);
+  }
   if (instr.op == Op::kEmitVertex) effect.published = output_spaces_;
   define(instr, add_effect(instr, std::move(effect), orders_memory ? everywhere() : Footprint{}));
   if (instr.op == Op::kEmitVertex) forget_outputs();

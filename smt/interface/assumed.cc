@@ -5,6 +5,7 @@
 
 #include "ir/assumptions.h"
 #include "ir/attributes.h"
+#include "ir/semantics/specialise.h"
 #include "ir/sizes.h"
 #include "smt/encode/encoding.h"
 #include "support/strings.h"
@@ -50,7 +51,12 @@ std::string workgroup_formula(const Shader& shader, int axis) {
 
 Result<Assumed> review_assumptions(const Shader& before, const Shader& after, const Assumptions& assumptions) {
   if (const Result<> fit = check_assumptions(before, assumptions); !fit) return std::unexpected(fit.error());
+  if (const Variable* empty = find_empty_array(before); empty != nullptr) {
+    return unsupported(cat("an array of length 0 in '", empty->name, "': --pin the constants that size it"));
+  }
   Assumed assumed;
+  if (const Variable* empty = find_empty_array(after); empty != nullptr)
+    assumed.obstacle = cat("an array in '", empty->name, "' has length 0 after");
   for (const Assumptions::Range& range : assumptions.ranges)
     assumed.words.push_back(cat(range.path, " is in ", to_string(range)));
   for (const Assumptions::Pin& pin : assumptions.pins)
@@ -69,8 +75,8 @@ Result<Assumed> review_assumptions(const Shader& before, const Shader& after, co
     if (can_leave_sizes_open(before) && can_leave_sizes_open(after)) {
       assumed.free_constants.insert(id);
     } else {
-      assumed.words.push_back(
-          cat("specialisation constant ", constant->name, " has its default, as a size depends on it"));
+      assumed.words.push_back(cat("specialisation constant ", constant->name, " is ", constant->default_value,
+                                  ", as a size depends on it"));
     }
   }
   if (assumptions.robust_buffers)

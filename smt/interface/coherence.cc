@@ -4,6 +4,7 @@
 #include "ir/coherence.h"
 
 #include <map>
+#include <set>
 
 #include "ir/attributes.h"
 #include "smt/interface/parts.h"
@@ -14,11 +15,29 @@ namespace {
 
 using Groups = std::map<AccessGroup, std::vector<const Instr*>>;
 
-Groups groups_of(const Side& side, bool only_addresses) {
+// Adds the memory that the shader reaches through two variables that are not equally coherent.
+void find_mixed_views(const Side& side, std::set<std::string>& mixed) {
+  std::map<std::string, std::vector<const Instr*>> seen;
+  for (const Instr* instr : side.instructions) {
+    const std::optional<AccessGroup> group = group_of(*instr);
+    if (!group) continue;
+    const Coherence own = coherence_of(side.shader, *instr);
+    bool is_new = true;
+    for (const Instr* other : seen[group->memory]) {
+      const bool is_alike = coherence_of(side.shader, *other) == own;
+      if (other->variable != instr->variable && !is_alike) mixed.insert(group->memory);
+      is_new &= other->variable != instr->variable || !is_alike;
+    }
+    if (is_new) seen[group->memory].push_back(instr);
+  }
+}
+
+template <typename Wanted>
+Groups groups_of(const Side& side, const Wanted& is_wanted) {
   Groups groups;
   for (const Instr* instr : side.instructions) {
     const std::optional<AccessGroup> group = group_of(*instr);
-    if (group && (!only_addresses || instr->variable->storage == Storage::kMemory)) groups[*group].push_back(instr);
+    if (group && is_wanted(*instr, *group)) groups[*group].push_back(instr);
   }
   return groups;
 }
@@ -61,12 +80,19 @@ std::string describe_loss(const Instr& access, const AccessGroup& group, const C
 
 }  // namespace
 
-// Between two modules in the GLSL450 model, Coherent on a descriptor is compared with its other decorations.
+// Between two modules in the GLSL450 model, Coherent on a descriptor is compared with its other decorations,
+// unless only some of the variables at its binding have it.
 void compare_coherence(const Side& before, const Side& after, InterfaceChanges& changes) {
   const auto has_model = [](const Side& side) { return has_attribute(side.shader.attributes, kMemoryModelAttribute); };
-  const bool only_addresses = !has_model(before) && !has_model(after);
-  Groups rewritten = groups_of(after, only_addresses);
-  for (const auto& [group, accesses] : groups_of(before, only_addresses)) {
+  const bool either_has_model = has_model(before) || has_model(after);
+  std::set<std::string> mixed;
+  find_mixed_views(before, mixed);
+  find_mixed_views(after, mixed);
+  const auto is_wanted = [&](const Instr& access, const AccessGroup& group) {
+    return either_has_model || access.variable->storage == Storage::kMemory || mixed.contains(group.memory);
+  };
+  Groups rewritten = groups_of(after, is_wanted);
+  for (const auto& [group, accesses] : groups_of(before, is_wanted)) {
     const auto level = [](const Side& side, const Instr* access) { return coherence_of(side.shader, *access); };
     Coherence least = level(before, accesses[0]);
     for (const Instr* access : accesses) least = weaker(least, level(before, access));

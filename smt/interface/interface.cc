@@ -57,7 +57,8 @@ std::string at_line(const Instr& instr) {
 Result<InterfaceChanges> compare_interfaces(const Shader& before, const Shader& after, const Contract& contract) {
   if (before.stage != after.stage) return fail("the interfaces do not match: the shaders are for different stages");
   if (runs_in_groups(before.stage) && before.workgroup_size != after.workgroup_size)
-    return fail("the interfaces do not match: the workgroup sizes differ");
+    return fail(
+        cat("the interfaces do not match: the ", has_workgroup(before.stage) ? "workgroup" : "patch", " sizes differ"));
   if (const Result<> same = compare_stage_variables(before, after); !same) return std::unexpected(same.error());
 
   InterfaceChanges changes;

@@ -11,6 +11,8 @@ lockstep_test(
         "//fuzz/generator",
         "//fuzz/generator:propose",
         "//fuzz/oracles",
+        "//ir",
+        "//ir/spirv:export",
         "//ir/text",
         "//ir/validate",
         "//passes",

@@ -6,6 +6,8 @@
 #include "fuzz/generator/generate.h"
 #include "fuzz/generator/mutate.h"
 #include "fuzz/generator/propose.h"
+#include "ir/pipeline.h"
+#include "ir/spirv/export.h"
 #include "ir/text/text.h"
 #include "ir/validate/validate.h"
 #include "passes/registry.h"
@@ -35,6 +37,23 @@ TEST(Generator, WritesValidShadersWithEveryAluOpcode) {
     const bool expected = entry.op_class == OpClass::kAlu || entry.op_class == OpClass::kSubgroup;
     EXPECT_TRUE(!expected || seen.contains(entry.op)) << entry.name;
   }
+}
+
+TEST(Generator, WritesEveryStageAndKindOfMemorySoThatItExports) {
+  std::set<Stage> stages;
+  std::set<Storage> storages;
+  std::set<Op> seen;
+  for (uint64_t seed = 0; seed < 2500; ++seed) {
+    const Shader shader = generate(seed);
+    if (!spirv::export_module(shader)) continue;
+    stages.insert(shader.stage);
+    for (const auto& variable : shader.variables()) storages.insert(variable->storage);
+    for (const Instr* instr : shader.entry().instructions()) seen.insert(instr->op);
+  }
+  EXPECT_EQ(stages.size(), static_cast<size_t>(Stage::kCallable) + 1);
+  EXPECT_EQ(storages.size(), static_cast<size_t>(Storage::kMemory) + 1);
+  EXPECT_TRUE(seen.contains(Op::kForeign));
+  for (const PipelineOp& entry : pipeline_ops()) EXPECT_TRUE(seen.contains(entry.op)) << info(entry.op).name;
 }
 
 TEST(Generator, EachPassChangesAFifthOfItsShaders) {

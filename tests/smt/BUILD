@@ -27,6 +27,7 @@ lockstep_binary(
     for folder, family in [
         ("edges", ""),
         ("vulkan", ""),
+        ("reach", ""),
         ("pairs", ""),
         ("peer", ""),
         ("rewrites", "fsat"),

@@ -63,8 +63,10 @@ Lanes Subgroup::locate_address(const Instr& instr, const Access& access, Word ad
   return domain_.active;
 }
 
-// What lies beyond the counts is not part of the mesh, so no run that writes there says anything.
+// SPV_EXT_mesh_shader wants the counts set first, and VUID-RuntimeSpirv-MeshEXT-12332 and -12333 each index below them.
 void Subgroup::check_mesh_output(const Variable& output, Word index) {
+  if (!workgroup_.mesh_counts)
+    return stop(Ending::kUndefinedBehaviour, cat(output.name, " is written before the mesh's counts are set"));
   const bool is_of_primitive =
       output.builtin.ends_with("IndicesEXT") || has_attribute(output.attributes, "PerPrimitiveEXT") ||
       std::ranges::any_of(output.type.parts[0].parts,
@@ -72,7 +74,7 @@ void Subgroup::check_mesh_output(const Variable& output, Word index) {
   const uint64_t count = (*workgroup_.mesh_counts)[is_of_primitive ? 1 : 0];
   for (const int lane : Each(domain_.active)) {
     if (domain_.bits(index)[lane] >= count)
-      stop(Ending::kBrokenAssumption,
+      stop(Ending::kUndefinedBehaviour,
            cat("lane ", number_of(lane), " writes ", output.name, " beyond the count of ", count));
   }
 }
@@ -83,7 +85,7 @@ Lanes Subgroup::locate(const Instr& instr, const Access& access, uint32_t space,
   Lanes lanes = domain_.active;
   undecided_indices_ = 0;
   if (variable.storage == Storage::kMemory) return locate_address(instr, access, sources[0][0]);
-  if (workgroup_.mesh_counts && variable.is_per_vertex() && variable.is_writable())
+  if (shader_.stage == Stage::kMesh && variable.is_per_vertex() && variable.is_writable())
     check_mesh_output(variable, sources[0][0]);
   if (variable.is_descriptor_array()) check_descriptor(instr, &variable, sources[0][0], kNonUniformIndex);
   if (variable.storage == Storage::kImage) {

@@ -48,6 +48,7 @@ void Subgroup::define(const Instr& instr, std::span<const Operand> sources, Word
       }
     }
   }
+  if (instr.type.is_void()) return;
   if (settings_.observer != nullptr) settings_.observer->on_value(domain_, instr, sources, value);
   const Words registers = registers_of(instr);
   for (int c = 0; c < instr.type.components; ++c) domain_.assign(registers[c], value[c]);

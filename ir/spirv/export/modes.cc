@@ -79,15 +79,19 @@ void require_for_stage(Writer& w, Stage stage) {
 
 }  // namespace
 
-void legalize_for_modes(Shader& shader) {
+void add_implied_modes(Shader& shader) {
   const auto add = [&](std::string name) {
     if (!has_attribute(shader.attributes, name)) shader.attributes.push_back({std::move(name)});
   };
   if (shader.stage == Stage::kTessControl && !has_attribute(shader.attributes, kVersionAttribute))
     add(cat("OutputVertices.", shader.workgroup_size[0]));
+  if (std::ranges::contains(instructions_of(shader), Op::kF2f16Rtne, &Instr::op)) add(cat(kRoundingAttribute, 16));
+}
+
+void legalize_for_modes(Shader& shader) {
+  add_implied_modes(shader);
   for (const auto& function : shader.functions()) {
     for (Instr* instr : function->instructions()) {
-      if (instr->op == Op::kF2f16Rtne) add(cat(kRoundingAttribute, 16));
       if (instr->op == Op::kStore && instr->variable->storage == Storage::kLocal && has_sized_array(*instr->variable) &&
           instr->srcs().back().def->op == Op::kUndef)
         function->erase(instr);

@@ -82,7 +82,7 @@ uint32_t Types::part_count(Id type) {
   if (inst.code == Code::OpTypeVector || inst.code == Code::OpTypeMatrix) return inst[1];
   if (inst.code != Code::OpTypeArray) refuse(cat("a variable or a value of ", inst.name()));
   std::string formula;
-  const uint32_t length = size(inst[1], formula);
+  const uint32_t length = array_length(inst[1], formula);
   has_unrolled |= !formula.empty();
   return length;
 }
@@ -187,7 +187,7 @@ DataType Types::convert(Id type, MatrixLayout layout, Walk& walk, int depth) {
     if (layout.row_major) std::swap(result.stride, result.parts[0].stride);
   } else if (inst.code == Code::OpTypeArray || inst.code == Code::OpTypeRuntimeArray) {
     std::string formula;
-    const uint32_t length = inst.code == Code::OpTypeArray ? size(inst[1], formula) : 0;
+    const uint32_t length = inst.code == Code::OpTypeArray ? array_length(inst[1], formula) : 0;
     if (!formula.empty()) walk.variable.attributes.push_back({cat(kLengthAttribute, walk.arrays), formula});
     ++walk.arrays;
     result = DataType::array(convert(inst[0], layout, walk, depth + 1), length);
@@ -208,6 +208,11 @@ uint32_t Types::size(Id constant, std::string& formula) {
   const uint64_t value = evaluate(constant, formula);
   if (value == 0 || value > low_bits(31)) refuse(cat("a size of ", value));
   return static_cast<uint32_t>(value);
+}
+
+// One that comes to 0 is read as 1, so that specialise() can see what it depends on.
+uint32_t Types::array_length(Id constant, std::string& formula) {
+  return evaluate(constant, formula) == 0 && !formula.empty() ? 1 : size(constant, formula);
 }
 
 uint64_t Types::evaluate(Id constant, std::string& formula) {

@@ -74,6 +74,7 @@ class Types {
   DataType convert(Id type, MatrixLayout layout, Walk& walk, int depth);
   DataType convert_field(Id type, uint32_t member, Walk& walk, int depth);
   void note_opaque(Id type, std::vector<Attribute>& attributes);
+  uint32_t array_length(Id constant, std::string& formula);
   uint64_t evaluate(Id constant, std::string& formula);
 
   const Module& module_;

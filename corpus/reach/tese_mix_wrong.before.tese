@@ -1,0 +1,8 @@
+#version 460
+layout(triangles, equal_spacing, cw) in;
+layout(location = 0) in float c[];
+layout(location = 1) patch in float p;
+layout(location = 0) out float o;
+void main() {
+  o = c[0] * gl_TessCoord.x + c[1] * gl_TessCoord.y + p * gl_TessCoord.z; gl_Position = vec4(gl_TessLevelOuter[1]);
+}
