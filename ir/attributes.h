@@ -36,6 +36,7 @@ inline constexpr std::string_view kMemoryModelAttribute = "VulkanMemoryModel";  
 // Of a variable or field whose integers stand for values of this type; see ir/foreign.h.
 inline constexpr std::string_view kForeignAttribute = "spirv.type";
 inline constexpr std::string_view kFormatAttribute = "Format";
+inline constexpr std::string_view kTwoDefaultsAttribute = "spirv.two_defaults";  // Another constant has its id.
 
 const std::string* find_attribute(std::span<const Attribute> attributes, std::string_view name);
 inline bool has_attribute(std::span<const Attribute> attributes, std::string_view name) {

@@ -13,6 +13,8 @@
 //   $(TYPE)   a type as an operand         !(NAME)  a decoration of the result, with any literals
 //   %         the memory operands          +SET     a set of extended instructions
 //   /N        the instruction gives only this scalar or vector of its result
+//   ^(RESULT,PARAMETERS)  a callback; `OpTypePointer(N)` there is the address of a block of N bytes, and
+//                         `OpTypePointer(0,N)` of one that is a runtime array with that stride
 // Within a type, a number is a constant; `16:s3` is one with a formula (ir/sizes.h), which is 16 by default.
 #pragma once
 
@@ -53,6 +55,12 @@ struct SignedType {
 };
 std::optional<SignedType> plain_type(const Spelling& type);
 Spelling spell(SignedType type);
+
+// A callback is inlined into a loop just before its instruction. While a foreign `again` says so, the loop takes each
+// argument from one, and hands the result to another. So a proof covers any number of calls with any arguments.
+inline constexpr std::string_view kCallbackAgain = "CallbackAgain";
+inline constexpr std::string_view kCallbackArgument = "CallbackArgument";
+inline constexpr std::string_view kCallbackResult = "CallbackResult";
 
 inline constexpr std::string_view kMatrixType = "OpTypeCooperativeMatrixKHR";
 inline constexpr std::string_view kAccelerationStructureType = "OpTypeAccelerationStructureKHR";

@@ -1,5 +1,6 @@
 #include "ir/spirv/export.h"
 
+#include "ir/spirv/export/callbacks.h"
 #include "ir/spirv/export/emitter.h"
 #include "ir/spirv/export/legalize.h"
 #include "ir/spirv/export/safeguard.h"
@@ -12,6 +13,7 @@ Words translate(Shader shader, const ExportOptions& options) {
   if (has_attribute(shader.attributes, kUnrolledAttribute)) {
     refuse("exporting a copy of a whole array whose length is a specialisation constant");
   }
+  const std::vector<Callback> callbacks = outline_callbacks(shader);
   for (const auto& function : shader.functions()) legalize_operations(*function);
   legalize_for_modes(shader);
   safeguard(shader);
@@ -24,6 +26,8 @@ Words translate(Shader shader, const ExportOptions& options) {
   const FloatModes float_modes(shader);
   Output output{shader, writer, variables, float_modes};
   for (const auto& function : shader.functions()) output.functions[function.get()] = writer.new_id();
+  for (const Callback& callback : callbacks)
+    emit_callback(output, callback, output.callbacks.emplace_back(writer.new_id()));
   for (const auto& function : shader.functions()) {
     if (function->has_body()) emit_function(output, *function);
   }

@@ -64,9 +64,10 @@ Result<Assumed> review_assumptions(const Shader& before, const Shader& after, co
 
   for (const auto& constant : before.variables()) {
     const uint32_t id = constant->location;
-    if (!constant->pinned ||
-        std::ranges::any_of(assumptions.pins, [&](const auto& pin) { return pins(pin, *constant); }))
-      continue;
+    if (std::ranges::any_of(assumptions.pins, [&](const auto& pin) { return pins(pin, *constant); })) continue;
+    if (has_attribute(constant->attributes, kTwoDefaultsAttribute))
+      assumed.words.push_back(cat("specialisation constant ", id, ", which has two defaults, is given a value"));
+    if (!constant->pinned) continue;
     for (int axis = 0; axis < 3; ++axis) {
       if (workgroup_formula(before, axis) != workgroup_formula(after, axis))
         assumed.obstacle = cat("the workgroup's size follows '", constant->name, "' in another way after; --pin it");

@@ -18,6 +18,7 @@ struct Output {
   Variables& variables;
   const FloatModes& float_modes;
   std::map<const Function*, Id> functions;
+  std::vector<Id> callbacks;
 };
 
 class Emitter {

@@ -52,6 +52,7 @@ class ForeignWriter {
     const char kind = part.head[0];
     if (kind == '=') return {part.number(1)};
     if (kind == '+') return {e_.w.instruction_set(part.head.substr(1))};
+    if (kind == '^' && instr_.channel < e_.out.callbacks.size()) return {e_.out.callbacks[instr_.channel]};
     if (kind == '!' || kind == '/') return {};
     if (kind == '$' && has_type) return {type(part.parts[0])};
     if (kind == '#' && has_type) return {e_.out.variables.scratch(type(part.parts[0]), instr_.channel)};

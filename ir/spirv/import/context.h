@@ -3,6 +3,7 @@
 #pragma once
 
 #include <deque>
+#include <functional>
 #include <optional>
 #include <set>
 #include <unordered_map>
@@ -157,6 +158,11 @@ void forbid_wrapping(Context& c, const Inst& inst, Op op, const Leaves& sources)
 
 // An instruction as a foreign one with these traits; a plain call if there are none.
 void import_as_foreign(Context& c, const Inst& inst, std::optional<uint8_t> traits);
+Function* foreign_function(Context& c, const Spelling& spelling, Type result, std::span<const Operand> arguments);
+// The function that an instruction calls back, or 0; its signature; and the loop that stands for its calls.
+Id callback_of(const Module& module, const Inst& inst);
+Spelling spell_callback(Context& c, Id function);
+void import_callback(Context& c, Id function, const std::function<Leaves(const std::vector<Value>&)>& inline_call);
 // Cooperative matrices of that type.
 Operand matrix_of(Context& c, Id type, Operand scalar);
 Operand matrix_element(Context& c, Id type, Operand matrix, Operand index);

@@ -25,7 +25,8 @@ uint64_t inlined_size(const Module& module, Id function, int depth, std::unorder
   for (const Id label : module.routine(function).labels) {
     size += module.block(label).body.size() + 1;
     for (const Inst* inst : module.block(label).body) {
-      if (inst->code == Code::OpFunctionCall) size += inlined_size(module, (*inst)[0], depth + 1, known);
+      const Id callee = inst->code == Code::OpFunctionCall ? (*inst)[0] : callback_of(module, *inst);
+      if (callee != 0) size += inlined_size(module, callee, depth + 1, known);
     }
   }
   check_size(size);
@@ -66,25 +67,40 @@ class Call {
 
   // Returns whether the callee can return.
   bool run_inlined(const Inst& call) {
-    const Deeper deeper(budget_);
-    const uint32_t caller = std::exchange(c_.call, ++c_.calls);
-    for (size_t i = 0; i < routine_.params.size(); ++i) {
-      c_.begin(*routine_.params[i]);
-      const Value argument = c_.value(call[i + 1]);
-      argument.leaves.empty() ? c_.define(argument) : c_.define(argument.leaves);
-    }
-    if (c_.module.def(call.type).code != Code::OpTypeVoid) result_ = new_local(call.type, call[0]);
-    if (!returns_only_at_end()) return_block_ = b_.make_block();
-    if (return_block_ != nullptr) b_.move_to(*return_block_->regions()[0]);
-    run(routine_.labels[0]);
-    c_.call = caller;
-    if (return_block_ != nullptr ? !resume_after(return_block_) : !has_returned_) return false;
+    std::vector<Value> arguments;
+    for (size_t i = 0; i < routine_.params.size(); ++i) arguments.push_back(c_.value(call[i + 1]));
+    if (!run_with(arguments)) return false;
     c_.begin(call);
     if (result_.variable != nullptr) c_.define(load(c_, result_));
     return true;
   }
 
+  void run_as_callback() {
+    ++budget_.loops;
+    import_callback(c_, routine_.declaration->result, [&](const std::vector<Value>& arguments) {
+      if (!run_with(arguments) || result_.variable == nullptr) refuse("a callback that returns nothing");
+      return load(c_, result_);
+    });
+    --budget_.loops;
+  }
+
  private:
+  bool run_with(const std::vector<Value>& arguments) {
+    const Deeper deeper(budget_);
+    const uint32_t caller = std::exchange(c_.call, ++c_.calls);
+    for (size_t i = 0; i < routine_.params.size(); ++i) {
+      c_.begin(*routine_.params[i]);
+      arguments[i].leaves.empty() ? c_.define(arguments[i]) : c_.define(arguments[i].leaves);
+    }
+    const Inst& function = *routine_.declaration;
+    if (c_.module.def(function.type).code != Code::OpTypeVoid) result_ = new_local(function.type, function.result);
+    if (!returns_only_at_end()) return_block_ = b_.make_block();
+    if (return_block_ != nullptr) b_.move_to(*return_block_->regions()[0]);
+    run(routine_.labels[0]);
+    c_.call = caller;
+    return return_block_ != nullptr ? resume_after(return_block_) : has_returned_;
+  }
+
   struct Exit {
     Instr* construct = nullptr;
     bool continues = false;
@@ -218,6 +234,8 @@ class Call {
       if (inst->code == Code::OpVariable) {
         declare(*inst);
       } else if (inst->code != Code::OpFunctionCall) {
+        if (const Id callback = callback_of(c_.module, *inst); callback != 0)
+          Call(c_, callback, budget_).run_as_callback();
         translate(c_, *inst);
       } else if (!Call(c_, (*inst)[0], budget_).run_inlined(*inst)) {
         return kNowhere;

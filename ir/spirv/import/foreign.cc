@@ -27,6 +27,9 @@ constexpr Row kRows[] = {
     {"OpReorderThread", kRunsShaders},
     {"OpCooperativeMatrixLength", std::nullopt},
     {"OpCooperativeMatrixStore", 0},
+    // Their callbacks may write memory.
+    {"OpCooperativeMatrixPerElement", 0},
+    {"OpCooperativeMatrixReduce", 0},
     {"OpCooperativeMatrix", kOnlyResult},
     {"OpTensorWrite", 0},
     {"OpTensorRead", kOnlyResult},
@@ -35,19 +38,9 @@ constexpr Row kRows[] = {
     {"OpReadClock", kOnlyResult},
 };
 
-Function* builtin_for(Context& c, const Spelling& spelling, Type result, std::span<const Operand> arguments) {
-  const std::string name = to_string(spelling);
-  if (Function* known = c.shader.find_function(name)) return known;
-  Function& callee = c.shader.add_function(name);
-  callee.is_builtin = true;
-  callee.return_type = result;
-  callee.return_precision = Precision::kHigh;
-  for (const Operand& argument : arguments) callee.add_param(argument.type());
-  return &callee;
-}
-
 Operand call(Context& c, const Spelling& spelling, Type result, const Leaves& arguments) {
-  return c.emit({.op = Op::kCall, .type = result, .callee = builtin_for(c, spelling, result, arguments)}, arguments);
+  return c.emit({.op = Op::kCall, .type = result, .callee = foreign_function(c, spelling, result, arguments)},
+                arguments);
 }
 
 // One instruction, operand by operand.
@@ -98,14 +91,13 @@ class Speller {
   void add_id(Id id) {
     const Inst& operand = c_.module.def(id);
     if (operand.code == Code::OpExtInstImport) return add({'+' + operand.text(0)});
-    if (operand.code == Code::OpFunction) return add_callback(operand);
+    if (id == callback_of(c_.module, inst_)) return add(spell_callback(c_, id));
+    if (operand.code == Code::OpFunction) refuse(cat(inst_.name(), " with a function as an operand"));
     if (operand.type == 0) return add({"$", {c_.types.spelling(id)}});
     if (c_.types.is_handle(operand.type) || c_.types.is_address(operand.type)) return add_pointer(c_.pointer(id));
     add(c_.types.spelling(operand.type));
     arguments_.append_range(c_.leaves(id));
   }
-
-  void add_callback(const Inst& /*function*/) { refuse(cat(inst_.name(), " with a function as an operand")); }
 
   void add_pointer(Pointer pointer) {
     if (pointer.object != 0) {
@@ -161,7 +153,7 @@ class Speller {
   Instr* emit(const Spelling& spelling, Type result) {
     InstrData data = data_;
     data.type = result;
-    data.callee = builtin_for(c_, spelling, result, arguments_);
+    data.callee = foreign_function(c_, spelling, result, arguments_);
     Leaves sources = indices_;
     sources.append_range(arguments_);
     return data.op == Op::kForeignAccess ? c_.emit_access(data, operands_, sources) : c_.emit(data, sources);
@@ -188,6 +180,17 @@ bool computes_on_foreign_values(const Context& c, const Inst& inst) {
 }
 
 }  // namespace
+
+Function* foreign_function(Context& c, const Spelling& spelling, Type result, std::span<const Operand> arguments) {
+  const std::string name = to_string(spelling);
+  if (Function* known = c.shader.find_function(name)) return known;
+  Function& callee = c.shader.add_function(name);
+  callee.is_builtin = true;
+  callee.return_type = result;
+  callee.return_precision = Precision::kHigh;
+  for (const Operand& argument : arguments) callee.add_param(argument.type());
+  return &callee;
+}
 
 Operand matrix_of(Context& c, Id type, Operand scalar) {
   return call(c, {"OpCompositeConstruct", {c.types.spelling(type), c.types.spelling(c.types.part(type, 0))}}, kI64,

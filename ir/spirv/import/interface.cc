@@ -134,6 +134,9 @@ void Interface::declare_spec(const Inst& constant) {
     if (other->location != variable.location) continue;
     if (other->type.value != variable.type.value) refuse("specialisation constants of two types with one SpecId");
     if (other->default_value != variable.default_value) other->pinned = true;
+    if (!std::ranges::equal(module_.def(id).args, constant.args) &&
+        !has_attribute(other->attributes, kTwoDefaultsAttribute))
+      other->attributes.push_back({std::string(kTwoDefaultsAttribute)});
     if (other->default_value != variable.default_value || other->type != variable.type) continue;
     specs_[constant.result] = other;
     return;
