@@ -30,7 +30,8 @@ compile() {
   fi
   "$CXX" "${flags[@]}" "${extra[@]}" -c "$1" -o "$work/${1//\//_}.o"
 }
-mapfile -t sources < <(find support ir passes smt fuzz -name '*.cc' ! -name io.cc ! -name 'glsl*.cc' ! -name '*_main.cc')
+mapfile -t sources < <(find support ir passes smt fuzz -name '*.cc' ! -path 'ir/io/*' ! -path 'ir/source/*' \
+  ! -name glsl.cc ! -name '*_main.cc')
 running=0
 for source in "${sources[@]}"; do
   ((running++ < $(nproc))) || wait -n
@@ -60,7 +61,7 @@ add_target() {
   zip -q "$OUT/fuzz_$1_seed_corpus.zip" "${@:3}"
 }
 shopt -s nullglob
-for mode in passes pipelines prover checker export text rules inputs options; do
+for mode in passes pipelines prover checker mutants export text rules inputs options; do
   add_target "$mode" text corpus/seeds/*.ssa corpus/regressions/"$mode"/*
 done
 add_target import import corpus/regressions/import/*
