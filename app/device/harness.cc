@@ -89,6 +89,8 @@ class HarnessMaker {
         variable.set = 0;
         variable.binding = static_cast<uint32_t>(harness_.buffers.size());
         return {};
+      case Storage::kMemory:
+        return unsupported("device addresses on a device");
       default:
         return unsupported(cat("the texture or image '", variable.name, "' on a device"));
     }

@@ -1,13 +1,18 @@
 #include "fuzz/generator/generate.h"
 
+#include <algorithm>
+
 #include "fuzz/generator/idioms.h"
 #include "ir/attributes.h"
+#include "ir/pipeline.h"
 
 namespace lockstep::fuzz {
+namespace {
 
-Shader generate(uint64_t seed, const GenerateOptions& options) {
+Shader write_shader(uint64_t seed, const GenerateOptions& options, bool calls_shaders) {
   Random random(seed);
-  const Mix mix = choose_mix(random, options.pass, options.portable);
+  Mix mix = choose_mix(random, options.pass, options.portable);
+  mix.calls_shaders = calls_shaders;
   Shader shader;
   shader.stage = mix.stage;
   if (!mix.portable && random.chance(5)) shader.attributes.push_back({std::string(kMemoryModelAttribute)});
@@ -26,6 +31,22 @@ Shader generate(uint64_t seed, const GenerateOptions& options) {
   w.observe_unused();
   end_stage(w);
   w.b.emit({.op = Op::kReturn});
+  return shader;
+}
+
+bool speaks_of_subgroup(const std::unique_ptr<Function>& function) {
+  return std::ranges::any_of(function->instructions(), [](const Instr* instr) {
+    return instr->is(OpClass::kLane) || instr->is(OpClass::kSubgroup);
+  });
+}
+
+}  // namespace
+
+Shader generate(uint64_t seed, const GenerateOptions& options) {
+  Shader shader = write_shader(seed, options, true);
+  // No shader may do both.
+  if (runs_shaders(shader) && std::ranges::any_of(shader.functions(), speaks_of_subgroup))
+    return write_shader(seed, options, false);
   return shader;
 }
 

@@ -87,6 +87,7 @@ void write_lane_operation(Writer& w) {
 }
 
 void write_derivative(Writer& w) {
+  if (w.shader.stage != Stage::kFragment && !has_workgroup(w.shader.stage)) return;
   const Op op = random_op(w, [](const OpInfo& at) { return at.op_class == OpClass::kDerivative; }).op;
   w.add(w.decorate(w.b.op(op, {w.value(w.type('s'))})));
 }

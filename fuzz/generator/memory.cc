@@ -64,6 +64,9 @@ Variable* declare_input(Writer& w, Type type, bool is_uniform) {
     variable.storage = Storage::kSpec;
   } else if (is_uniform) {
     variable.type = block_of({variable.type});
+    const bool may_push = !w.mix.portable && variable.type.parts[0].shape == Shape::kValue && w.chance(8);
+    if (may_push && find_variable(w, [](const Variable& at) { return at.storage == Storage::kPush; }) == nullptr)
+      variable.storage = Storage::kPush;
   }
   return w.declare(std::move(variable));
 }

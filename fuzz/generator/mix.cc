@@ -90,14 +90,12 @@ void choose_stage(Random& random, Mix& mix) {
     mix.stage = random.chance(25) ? Stage::kFragment : Stage::kCompute;
     return;
   }
-  const Stage last = mix.aim == write_uniform_subgroup ? Stage::kMesh : Stage::kCallable;
-  mix.stage = static_cast<Stage>(1 + random.below(static_cast<uint32_t>(last)));
+  mix.stage = static_cast<Stage>(1 + random.below(static_cast<uint32_t>(Stage::kCallable)));
   // These speak of the subgroup, which a lane may leave when it calls another shader.
   if (is_ray_tracing(mix.stage)) {
     for (const Idiom idiom : {write_lane_operation, write_uniform_subgroup, write_hazard})
       std::erase(mix.idioms, idiom);
   }
-  if (mix.stage != Stage::kFragment) std::erase(mix.idioms, write_derivative);
   mix.idioms.insert(mix.idioms.end(), 1 + (mix.idioms.size() / 2), write_pipeline);
 }
 

@@ -24,6 +24,7 @@ struct Mix {
   // Only what a GLSL compute shader could say, with buffers for its interface.
   bool portable = false;
   Stage stage = Stage::kCompute;
+  bool calls_shaders = true;
   bool overlays_shared = false;  // All its shared memory is aliased blocks, or none is.
 
   // Percentages.

@@ -101,6 +101,7 @@ Instr* load_scene(Writer& w) {
 }
 
 void call_shader(Writer& w, Op op) {
+  if (!w.mix.calls_shaders) return;
   const bool reports = op == kReportIntersection;
   Variable* payload = stage_data(w, Storage::kPayload,
                                  reports           ? kHitAttribute

@@ -66,7 +66,8 @@ Result<Assumed> review_assumptions(const Shader& before, const Shader& after, co
     const uint32_t id = constant->location;
     if (std::ranges::any_of(assumptions.pins, [&](const auto& pin) { return pins(pin, *constant); })) continue;
     if (has_attribute(constant->attributes, kTwoDefaultsAttribute))
-      assumed.words.push_back(cat("specialisation constant ", id, ", which has two defaults, is given a value"));
+      assumed.words.push_back(cat("specialisation constant ", id,
+                                  ", which has two defaults, is given a value, such as ", constant->default_value));
     if (!constant->pinned) continue;
     for (int axis = 0; axis < 3; ++axis) {
       if (workgroup_formula(before, axis) != workgroup_formula(after, axis))

@@ -5,6 +5,7 @@ sh_test(
     srcs = ["audit_test.sh"],
     data = [
         "//app/cli:lockstep",
+        "//corpus/reach",
         "//corpus/shaders",
     ],
     env = TEST_ENV,

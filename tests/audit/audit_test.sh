@@ -4,6 +4,7 @@
 set -uo pipefail
 lockstep=$PWD/app/cli/lockstep
 examples=$PWD/corpus/shaders
+reach=$PWD/corpus/reach
 # shellcheck source=tests/cli/harness.sh
 source tests/cli/harness.sh
 export XDG_CACHE_HOME=$TEST_TMPDIR/cache
@@ -30,6 +31,11 @@ test_examples_are_proved() {
   expect 0 audit "$examples" --strict --timeout 120 --json
   has stdout '"proved": 8'
   expect 0 audit "$examples" --round-trip --strict --timeout 120
+}
+
+test_every_stage_and_pointer_goes_through_export_and_the_passes() {
+  expect 0 audit "$reach" --match '*_right.before.*' --round-trip --strict --timeout 120
+  expect 0 audit "$reach" --match '*_right.before.*' --strict --timeout 120
 }
 
 test_other_forms_of_the_examples() {

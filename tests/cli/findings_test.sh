@@ -78,7 +78,7 @@ test_constants_that_size_arrays_are_specialised() {
   kernel before.comp 'cells[id] = a + id; barrier(); r[id] = cells[N - 1u - id];' "$sizes"
   kernel after.comp 'cells[id] = a + id; barrier(); r[id] = cells[(N - 1u - id) % 16u];' "$sizes"
   expect 1 check before.comp after.comp --timeout 120
-  has stdout 'assuming specialisation constant 0 is 32'
+  has stdout 'assuming specialisation constant 0, which has two defaults, is given a value, such as 32'
   expect 0 check before.comp after.comp --pin N=16 --timeout 120
   expect 0 audit before.comp --compiler 'spirv-opt -O {in} -o {out}' --pin N=8 --strict --timeout 120
 }

@@ -148,7 +148,7 @@ Use by_hand(Op op) {
 
 bool needs_graphics(Op op) {
   return info(op).op_class == OpClass::kDerivative || op == Op::kTexture || op == Op::kDemote || op == Op::kIsHelper ||
-         op == Op::kDiscard;
+         op == Op::kDiscard || info(op).op_class == OpClass::kPipeline || op == Op::kForeignAccess;
 }
 
 std::vector<std::string> shaders_for(Op op) {

@@ -8,7 +8,7 @@
 
 namespace lockstep::device {
 
-// Whether only a fragment shader, or one with textures, can have this opcode.
+// Whether only another stage than compute, or a shader with textures or foreign types, can have this opcode.
 bool needs_graphics(Op op);
 // In the text form. The source of result `b.r[i]` is `b.s0[i]`, and so on.
 std::vector<std::string> shaders_for(Op op);

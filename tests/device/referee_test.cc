@@ -80,6 +80,7 @@ Fault known_fault(const Instr& instr) {
   if (!the_device().properties().name.starts_with("llvmpipe")) return Fault::kNone;
   if (instr.op == Op::kFroundEven && instr.type.bits == 64) return Fault::kAlways;
   if (subgroup_size() == 16) {
+    if (instr.op == Op::kF2f16Rtne) return Fault::kAlways;
     if ((instr.op == Op::kFceil || instr.op == Op::kFroundEven) && instr.type.bits == 32) return Fault::kAlways;
     if ((instr.op == Op::kLdexp || instr.op == Op::kFrexpSig) && instr.type.bits == 64) return Fault::kAlways;
   }

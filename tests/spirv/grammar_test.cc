@@ -105,8 +105,13 @@ TEST(Grammar, WhatIsAcceptedHasNoOperandOfAKindWithoutATable) {
   for (const json& kind : core()["operand_kinds"]) {
     if (kind.contains("enumerants") && !kinds().contains(kind["kind"])) enumerations.insert(kind["kind"]);
   }
-  // Debug information; what only kernels may have; and an operand with which import refuses the type.
-  const std::set<std::string> harmless = {"SourceLanguage", "AccessQualifier", "FPEncoding"};
+  // Debug information, and what only kernels may have.
+  std::set<std::string> harmless = {"SourceLanguage", "AccessQualifier"};
+  // These become part of the name of a foreign type or instruction, which must be the same on both sides.
+  harmless.insert({"FPEncoding", "TensorOperands", "CooperativeMatrixOperands", "CooperativeMatrixReduce",
+                   "TensorAddressingOperands"});
+  // Import refuses each mode but the two that have an opcode.
+  harmless.insert("FPRoundingMode");
   for (const Entry& entry : entries()) {
     for (const json& operand : entry.is_treated() ? entry.operands : json::array())
       EXPECT_TRUE(!enumerations.contains(operand["kind"]) || harmless.contains(operand["kind"]))

@@ -32,7 +32,7 @@ sources, an approximate one is not specified bit for bit, and a convergent one m
 
 // In the order of OpClass, and of OpProperty's bits.
 constexpr std::array kClasses = {"ALU",        "leaf",   "vector",  "phi",    "call",      "lane", "subgroup",
-                                 "derivative", "memory", "texture", "signal", "construct", "jump"};
+                                 "derivative", "memory", "texture", "signal", "construct", "jump", "pipeline"};
 constexpr std::array kProperties = {"commutative", "reducible",    "float controls", "approximate", "partial",
                                     "conversion",  "always highp", "lowp result",    "unsigned",    "takes `~`",
                                     "convergent",  "effect",       "signed",         "idempotent",  "division",

@@ -100,9 +100,9 @@ bool try_step(const Shader& shader, LoopStep step, Random& random) {
       const auto branch = hints.free_branches.find(instr);
       if (branch == hints.free_branches.end()) continue;
       Builder b = Builder::before(instr);
-      Instr* lane = b.emit({.op = Op::kLaneId, .type = kI32});
-      instr->set_src(0, branch->second.together != Together::kNone ? b.boolean(random.chance(70))
-                                                                   : b.ieq(b.iand(lane, b.i32(2)), b.i32(0)));
+      const bool may_part = branch->second.together == Together::kNone && !is_ray_tracing(stepped.stage);
+      instr->set_src(
+          0, may_part ? b.ieq(b.iand(b.op(Op::kLaneId, {}), b.i32(2)), b.i32(0)) : b.boolean(random.chance(70)));
     }
     const Result<> valid = validate(stepped);
     const std::optional<Counterexample> found = valid ? difference(shader, stepped, random.below(1000)) : std::nullopt;

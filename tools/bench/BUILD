@@ -19,6 +19,7 @@ lockstep_binary(
         "//ir",
         "//ir/interp/compare",
         "//ir/io",
+        "//ir/semantics",
         "//ir/spirv:binary",
         "//ir/spirv:export",
         "//ir/spirv:import",

@@ -6,6 +6,7 @@
 #include "fuzz/compiler/compiler.h"
 #include "ir/interp/compare/guided.h"
 #include "ir/io/io.h"
+#include "ir/semantics/specialise.h"
 #include "ir/spirv/import.h"
 #include "ir/text/text.h"
 #include "smt/check.h"

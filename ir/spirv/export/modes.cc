@@ -89,6 +89,9 @@ void add_implied_modes(Shader& shader) {
 }
 
 void legalize_for_modes(Shader& shader) {
+  if (shader.stage != Stage::kFragment && !has_workgroup(shader.stage) &&
+      std::ranges::any_of(instructions_of(shader), takes_derivatives))
+    refuse("a derivative, or an implicit level of detail, in a stage without quads");
   add_implied_modes(shader);
   for (const auto& function : shader.functions()) {
     for (Instr* instr : function->instructions()) {
