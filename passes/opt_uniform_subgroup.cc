@@ -5,6 +5,7 @@
 // n * x, where n counts the contributing lanes in a ballot. A per-lane choice between two uniform values is two such
 // sums. Uniformity is asked at the use and not at the definition, which differ after a loop with a divergent exit.
 #include <algorithm>
+#include <cmath>
 #include <optional>
 #include <vector>
 
@@ -34,6 +35,13 @@ bool ballot_covers_subgroup(const Target& target) {
   return target.ballot_bits * target.ballot_components >= target.max_subgroup_size;
 }
 
+bool is_finite_constant(const Operand& x) {
+  if (!x.def->is_const()) return false;
+  const Bits bits = x.constant_bits();
+  return std::ranges::all_of(std::span(bits).first(x.components),
+                             [&](uint64_t each) { return std::isfinite(to_double(each, x.type().bits)); });
+}
+
 bool is_countable(const Instr& instr) {
   if (instr.op != Op::kReduce && instr.op != Op::kInclusiveScan && instr.op != Op::kExclusiveScan) return false;
   if (instr.cluster != 0) return false;
@@ -54,12 +62,21 @@ class Counter {
   Instr* of_uniform() { return times(count(b_.boolean(true)), fold_.src(0)); }
 
   Instr* of_choice(const Choice& choice) {
-    Instr* first = times(count(choice.condition), choice.when_true);
+    Instr* first = of_side(choice.condition, choice.when_true);
     if (is_zero(choice.when_false)) return first;
-    return arithmetic(fold_.reduction, {first, times(count(b_.inot(choice.condition)), choice.when_false)});
+    return arithmetic(fold_.reduction, {first, of_side(b_.inot(choice.condition), choice.when_false)});
   }
 
  private:
+  // A side that no lane chose may be Inf or NaN, as when the choice guards against that, and must then count as 0.
+  Instr* of_side(Operand condition, Operand x) {
+    Instr* n = count(condition);
+    Instr* sum = times(n, x);
+    return fold_.reduction == Op::kFadd && !is_finite_constant(x) ? zero_if_none(n, sum) : sum;
+  }
+
+  Instr* zero_if_none(Instr* n, Instr* sum) { return b_.bcsel(b_.ieq(n, b_.i32(0)), b_.real(sum->type, 0), sum); }
+
   // How many of the lanes that contribute to this one have `condition`.
   Instr* count(Operand condition) {
     const bool inclusive = fold_.op == Op::kInclusiveScan;
@@ -95,7 +112,7 @@ class Counter {
     Instr* product = arithmetic(Op::kFmul, {arithmetic(Op::kU2f, {n}), x});
     if (fold_.op != Op::kExclusiveScan || !fold_.has(kPreserve)) return product;
     // The first lane gets +0, which 0 * x is not for Inf, NaN or a negative x.
-    return b_.bcsel(b_.ieq(n, b_.i32(0)), b_.real(x.type(), 0), product);
+    return zero_if_none(n, product);
   }
 
   Instr* arithmetic(Op op, const Operands& sources) {
@@ -115,7 +132,7 @@ std::optional<Choice> match_choice(Instr* fold, const Divergence& divergence) {
   const Operand& x = fold->src(0);
   const Instr& select = *x.def;
   if ((select.op != Op::kBcsel && select.op != Op::kB2i) || select.clamp != Clamp::kNone) return std::nullopt;
-  // A value that no lane chose would count as 0 * Inf.
+  // Adding the two sides would not keep the sign of a zero.
   if (fold->reduction == Op::kFadd && fold->has(kPreserve)) return std::nullopt;
   const Operand condition = x.through(select.src(0));
   if (condition != condition.splat(0, x.components)) return std::nullopt;

@@ -1,5 +1,6 @@
 // Instructions that compute: their one definition evaluated on terms, with what the instruction permits.
 #include <algorithm>
+#include <cmath>
 
 #include "ir/semantics/formula.h"
 #include "smt/encode/encoder.h"
@@ -249,7 +250,12 @@ Word Encoder::sum_of_uniform(const Instr& instr, Word condition, Word value) {
   if (instr.reduction != Op::kFadd) return repeated(instr.reduction, count, value);
   const auto flushed = [&](Word x) { return instr.has(kFlush) ? flush(x) : x; };
   const Word sum = flushed(fmul(flushed(convert(Prim::kFFromUnsigned, count, value.width)), flushed(value)));
-  return instr.op == Op::kExclusiveScan && instr.has(kPreserve) ? ite(eq(count, 0), real(sum, 0), sum) : sum;
+  // BEFORE does not compute with a side that no lane chose, so an Inf or NaN there must not show.
+  const Node& node = terms_[value.id];
+  const bool may_be_unchosen =
+      condition.id != kTrue && !(node.is_constant() && std::isfinite(to_double(node.value, value.width)));
+  const bool is_guarded = may_be_unchosen || (instr.op == Op::kExclusiveScan && instr.has(kPreserve));
+  return is_guarded ? ite(eq(count, 0), real(sum, 0), sum) : sum;
 }
 
 // A sum of `condition ? a : b` is the sum of a over the lanes where it holds, and of b over the others.

@@ -129,13 +129,13 @@ test_the_cache_follows_content_options_and_the_compiler() {
 
 test_inconclusive_shaders_fail_only_when_strict() {
   shader in/good.frag 'v.x'
-  printf '#version 450\n#extension GL_ARB_fragment_shader_interlock : require\n%s\n' \
-    'void main() { beginInvocationInterlockARB(); endInvocationInterlockARB(); }' | tee in/one.frag >in/two.frag
+  printf '#version 450\nlayout(location = 0, xfb_offset = 0) out float r;\nvoid main() { r = 1.0; }\n' |
+    tee in/one.vert >in/two.vert
   echo 'not a module' >in/junk.spv
   echo 'float helper();' >in/common.glsl
   ln -s . in/again
   expect 0 audit in
-  has stdout '^ +2  capability FragmentShaderPixelInterlockEXT'
+  has stdout '^ +2  capability TransformFeedback'
   has stdout '^unreadable: in/junk.spv: not SPIR-V'
   has stdout '^4 shaders: 1 proved, 0 refuted, 2 unsupported, 1 unreadable'
   expect 3 audit in --strict
