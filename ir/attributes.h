@@ -35,6 +35,8 @@ inline constexpr std::string_view kDeadUseAttribute = "spirv.dead_use";         
 inline constexpr std::string_view kMemoryModelAttribute = "VulkanMemoryModel";  // Of a shader.
 // Of a variable or field whose integers stand for values of this type; see ir/foreign.h.
 inline constexpr std::string_view kForeignAttribute = "spirv.type";
+inline constexpr std::string_view kCapabilitiesAttribute = "spirv.capabilities";
+inline constexpr std::string_view kVersionAttribute = "spirv.version";  // The minor one.
 inline constexpr std::string_view kFormatAttribute = "Format";
 inline constexpr std::string_view kTwoDefaultsAttribute = "spirv.two_defaults";  // Another constant has its id.
 

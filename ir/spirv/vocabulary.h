@@ -100,9 +100,7 @@ inline constexpr uint32_t kEnumerantsEnd = 8192;
 std::string untreated(WordKind kind, uint32_t value);
 
 // Of a shader.
-inline constexpr std::string_view kVersionAttribute = "spirv.version";  // The minor one.
 inline constexpr std::string_view kEntryAttribute = "spirv.entry";
-inline constexpr std::string_view kCapabilitiesAttribute = "spirv.capabilities";
 inline constexpr std::string_view kExtensionsAttribute = "spirv.extensions";
 // Followed by an instruction's kExact and kPreserve bits, this holds the FPFastMathMode that they stand for.
 // Only shaders stored by release 1 have it.

@@ -83,8 +83,14 @@ void Encoder::run_ordered_access(const Instr& instr, const Place& place, std::ve
   for (size_t i = index_count(instr); i < instr.num_srcs(); ++i) {
     const Words value = read(instr.src(i));
     const bool converts = is_image && instr.op == Op::kStore && options_.is_any_vulkan;
-    for (int c = 0; c < instr.src(i).components; ++c)
-      args.push_back((converts ? TexelFormat(variable).convert(c, value[c]) : value[c]).id);
+    // Vulkan does not say what a normalised format makes of a NaN.
+    const bool keeps_nan = instr.src(i).type().is_float() && (rules_.of_moves(value[0].width) & kMayIgnoreNan) == 0;
+    for (int c = 0; c < instr.src(i).components; ++c) {
+      Word held = converts ? TexelFormat(variable).convert(c, value[c]) : value[c];
+      if (converts && keeps_nan && TexelFormat(variable).has_channel(c))
+        held = formula::ite(formula::feq(value[c], value[c]), held, value[c]);
+      args.push_back(held.id);
+    }
   }
   const std::string own = is_image ? image_space(variable).name : space_of(variable, 0).name;
   const std::string what = instr.callee != nullptr

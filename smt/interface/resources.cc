@@ -237,9 +237,40 @@ class Resources {
   std::map<std::pair<uint32_t, uint32_t>, std::vector<const Variable*>> bindings_;
 };
 
+// As the names of capabilities have it.
+std::string_view descriptor_class(const Variable& variable) {
+  if (is_buffer(variable)) return is_storage(variable) ? "StorageBuffer" : "UniformBuffer";
+  if (variable.dimension == Dimension::kSubpass) return "InputAttachment";
+  if (variable.dimension == Dimension::kBuffer)
+    return is_storage(variable) ? "StorageTexelBuffer" : "UniformTexelBuffer";
+  return is_storage(variable) ? "StorageImage" : "SampledImage";
+}
+
+// Without the capability the index must be uniform, or constant, whatever it is marked with. It may well be.
+void compare_indexing(const Side& before, const Side& after, InterfaceChanges& changes) {
+  const auto declares = [](const Side& side, std::string_view capability) {
+    const std::string* all = find_attribute(side.shader.attributes, kCapabilitiesAttribute);
+    return all != nullptr && std::ranges::contains(split(*all, ' '), capability);
+  };
+  for (const Instr* instr : after.instructions) {
+    for (const Variable* array : {instr->variable, instr->sampler}) {
+      if (array == nullptr || !array->is_descriptor_array()) continue;
+      const bool is_marked = (instr->flags & (kNonUniform | kNonUniformIndex | kNonUniformSamplerIndex)) != 0;
+      const bool is_constant = instr->is(OpClass::kMemory) && instr->src(0).def->is_const();
+      for (const std::string_view way : {"Dynamic", "NonUniform"}) {
+        const std::string capability = cat(descriptor_class(*array), "Array", way, "Indexing");
+        if (!is_constant && (is_marked || way == "Dynamic") && declares(before, capability) &&
+            !declares(after, capability))
+          changes.add(false, cat("the shader loses the capability ", capability, at_line(*instr)));
+      }
+    }
+  }
+}
+
 }  // namespace
 
 void compare_resources(const Side& before, const Side& after, InterfaceChanges& changes) {
+  if (has_attribute(after.shader.attributes, kVersionAttribute)) compare_indexing(before, after, changes);
   Resources(before, after, changes).run();
 }
 

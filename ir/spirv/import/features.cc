@@ -30,8 +30,16 @@ void note_restricted_pointers(const Module& module, ShaderInfo& info) {
     const bool is_address =
         target.code == Code::OpFunctionParameter && module.def(target.type).code == Code::OpTypePointer &&
         static_cast<StorageClass>(module.def(target.type)[0]) == StorageClass::PhysicalStorageBuffer;
-    if (std::ranges::contains(decorations, is_address ? Decoration::Restrict : Decoration::RestrictPointer,
-                              &Decorated::decoration))
+    // glslang puts it on the members of a buffer_reference block.
+    const auto points_to_it = [&](const Inst& type) {
+      return type.code == Code::OpTypePointer && type[1] == key.first &&
+             static_cast<StorageClass>(type[0]) == StorageClass::PhysicalStorageBuffer;
+    };
+    const bool is_member = target.code == Code::OpTypeStruct &&
+                           std::ranges::contains(decorations, Decoration::Restrict, &Decorated::decoration) &&
+                           std::ranges::any_of(module.globals(), points_to_it);
+    if (is_member || std::ranges::contains(decorations, is_address ? Decoration::Restrict : Decoration::RestrictPointer,
+                                           &Decorated::decoration))
       info.attributes.push_back({std::string(kAssertionAttribute), cat("Restrict of pointer ", ++count)});
   }
 }

@@ -43,6 +43,14 @@ Operand call(Context& c, const Spelling& spelling, Type result, const Leaves& ar
                 arguments);
 }
 
+// The lane's part of a matrix has at least one element.
+void require_element(Context& c, Id type, Operand index) {
+  if (index.def->is_const() && index.constant_bits()[0] == 0) return;
+  const Operand length =
+      call(c, {"OpCooperativeMatrixLengthKHR", {{"u32"}, {"$", {c.types.spelling(type)}}}}, kI32, {});
+  c.require(c.b.op(Op::kUlt, {index, length}));
+}
+
 // One instruction, operand by operand.
 class Speller {
  public:
@@ -198,12 +206,14 @@ Operand matrix_of(Context& c, Id type, Operand scalar) {
 }
 
 Operand matrix_element(Context& c, Id type, Operand matrix, Operand index) {
+  require_element(c, type, index);
   const Id element = c.types.part(type, 0);
   return call(c, {"OpCompositeExtract", {c.types.spelling(element), c.types.spelling(type), {"u32"}}},
               c.types.leaf(element), {matrix, index});
 }
 
 Operand with_matrix_element(Context& c, Id type, Operand matrix, Operand index, Operand scalar) {
+  require_element(c, type, index);
   const Spelling whole = c.types.spelling(type);
   return call(c, {"OpCompositeInsert", {whole, c.types.spelling(c.types.part(type, 0)), whole, {"u32"}}}, kI64,
               {scalar, matrix, index});
