@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ir/attributes.h"
 #include "ir/foreign.h"
 
 namespace lockstep {
@@ -59,6 +60,12 @@ bool runs_shaders(const Shader& shader) {
   return is_ray_tracing(shader.stage) && std::ranges::any_of(shader.functions(), [](const auto& function) {
            return std::ranges::any_of(function->instructions(), [](const Instr* each) { return runs_shaders(*each); });
          });
+}
+
+bool is_per_primitive(const Variable& output) {
+  return output.builtin.ends_with("IndicesEXT") || has_attribute(output.attributes, "PerPrimitiveEXT") ||
+         std::ranges::any_of(output.type.parts[0].parts,
+                             [](const DataType& field) { return has_attribute(field.attributes, "PerPrimitiveEXT"); });
 }
 
 bool writes_payload(const Instr& instr) {

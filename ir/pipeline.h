@@ -32,6 +32,8 @@ const PipelineOp* find_pipeline_op(Op op);
 // Other shaders may run before it ends. They may write any buffer, and the lane may come back in another subgroup.
 bool runs_shaders(const Instr& instr);
 bool runs_shaders(const Shader& shader);
+// Of a mesh shader's arrays of outputs; the others have an element for each vertex.
+bool is_per_primitive(const Variable& output);
 // Whether it leaves its payload with new contents.
 bool writes_payload(const Instr& instr);
 

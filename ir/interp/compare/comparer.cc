@@ -135,7 +135,7 @@ std::string Comparer::other_difference() const {
 }
 
 void Comparer::find_mismatches() {
-  before_.collect_writes(writes_);
+  before_.collect_seen_writes(writes_);
   for (const Machine::Written& written : writes_) add_mismatch(written, after_.written_at(written.place));
   after_.collect_writes(writes_);
   for (const Machine::Written& written : writes_) {
@@ -298,7 +298,7 @@ std::string Comparer::find_new_choice(const Inputs& inputs, const NarrowingMap& 
   settings.allowed = all;
   settings.narrowing = &after_narrowing;
   after_.run(settings);
-  before_.collect_writes(writes_);
+  before_.collect_seen_writes(writes_);
   for (const Machine::Written& before : writes_) {
     const std::optional<Machine::Written> after = after_.written_at(before.place);
     if (!after || before.value.undefined || before.value.bound.level != Level::kFirm || before.value.bound.any_nan ||

@@ -26,6 +26,8 @@ class Machine {
 
   // The outputs of the lanes that were kept, and the cells of buffers and images that were written.
   void collect_writes(std::vector<Written>& out);
+  // Without those that the pipeline never looks at: a depth after early tests, and a vertex of no primitive.
+  void collect_seen_writes(std::vector<Written>& out);
   std::optional<Written> written_at(const Place& place);
   // Whether a branch or an index that may go either way decides if this place is written.
   std::optional<ErrorBound> undecided_at(const Place& place) const { return shared_.undecided.at(place); }

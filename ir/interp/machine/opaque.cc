@@ -142,8 +142,8 @@ class Sampling {
     return mix(mix(inputs_.texel_seed, binding_), (static_cast<uint64_t>(family) * 4) + tex_.channel);
   }
 
-  // Beyond the normal form that proofs use: only the direction counts in a cube, and only the nearest layer in an
-  // array.
+  // Beyond the normal form that proofs use: only the direction counts in a cube, and only the nearest layer that is
+  // not negative in an array.
   void normalise_request() {
     using namespace formula;
     const Variable& texture = *tex_.variable;
@@ -152,6 +152,7 @@ class Sampling {
     if (texture.arrayed && request_.is_float[static_cast<size_t>(Slot::kAi)]) {
       Word& layer = request_[static_cast<Slot>(axis_count(texture))];
       layer = apply(Prim::kFRoundEven, layer);
+      layer = ite(flt(real(layer, 0), layer), layer, real(layer, 0));
     }
     if (texture.dimension != Dimension::kCube) return;
     const Word major = fmax(fmax(fabs(request_[Slot::kU]), fabs(request_[Slot::kV])), fabs(request_[Slot::kR]));

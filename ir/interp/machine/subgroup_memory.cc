@@ -5,6 +5,7 @@
 #include "ir/attributes.h"
 #include "ir/interp/machine/fill.h"
 #include "ir/interp/machine/subgroup.h"
+#include "ir/pipeline.h"
 #include "ir/semantics/formula.h"
 #include "ir/semantics/texels.h"
 #include "support/strings.h"
@@ -67,11 +68,7 @@ Lanes Subgroup::locate_address(const Instr& instr, const Access& access, Word ad
 void Subgroup::check_mesh_output(const Variable& output, Word index) {
   if (!workgroup_.mesh_counts)
     return stop(Ending::kUndefinedBehaviour, cat(output.name, " is written before the mesh's counts are set"));
-  const bool is_of_primitive =
-      output.builtin.ends_with("IndicesEXT") || has_attribute(output.attributes, "PerPrimitiveEXT") ||
-      std::ranges::any_of(output.type.parts[0].parts,
-                          [](const DataType& field) { return has_attribute(field.attributes, "PerPrimitiveEXT"); });
-  const uint64_t count = (*workgroup_.mesh_counts)[is_of_primitive ? 1 : 0];
+  const uint64_t count = (*workgroup_.mesh_counts)[is_per_primitive(output) ? 1 : 0];
   for (const int lane : Each(domain_.active)) {
     if (domain_.bits(index)[lane] >= count)
       stop(Ending::kUndefinedBehaviour,

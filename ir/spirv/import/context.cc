@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "ir/attributes.h"
 #include "ir/coherence.h"
+#include "ir/semantics/evaluate.h"
 #include "ir/semantics/float_rules.h"
 #include "ir/transform/tidy.h"
 #include "support/strings.h"
@@ -342,7 +344,12 @@ void Context::require(Operand condition) {
 void Context::settle_guards() {
   for (Instr* guard : guards_) {
     const Instr& condition = *guard->src(0).def;
-    if (condition.src(0).def->is_const() && condition.src(1).def->is_const()) guard->replace_uses(guard->src(2));
+    if (!condition.src(0).def->is_const() || !condition.src(1).def->is_const()) continue;
+    guard->replace_uses(guard->src(2));
+    // Shaders do rely on the formula there, but a compiler may not begin to.
+    const Attribute relies{std::string(kAssertionAttribute), "crossed bounds of a clamp or a smoothstep"};
+    if (fold_constants(condition) != Bits{} && !std::ranges::contains(shader.attributes, relies))
+      shader.attributes.push_back(relies);
   }
 }
 
