@@ -113,6 +113,7 @@ class Examination {
     const double start = monotonic_seconds();
     if (entries_.empty()) {
       for (auto& options : spirv::each_entry(input_, {path_, settings_.loading.entry, settings_.loading.stage})) {
+        options.is_for_export = settings_.round_trip;
         Result<Shader> shader = import(input_, options);
         if (shader) options.specialisation = specialise(*shader, pins_);
         if (!options.specialisation.empty()) shader = import(input_, options);

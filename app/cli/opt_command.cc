@@ -48,6 +48,7 @@ class OptCommand : public Command {
     }
     const Result<passes::Pipeline> pipeline = choose_pipeline();
     if (!pipeline) return std::unexpected(pipeline.error());
+    loading_.is_for_export = true;
     const Result<Shader> original = load_shader(input_, loading_);
     if (!original) return std::unexpected(original.error());
     qualify_loose_uniforms(*original, check_.assumptions);

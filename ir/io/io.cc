@@ -110,6 +110,7 @@ Result<Shader> load_shader(const std::string& path, const LoadOptions& options) 
   return to_spirv(*file, path, options).and_then([&](const spirv::Words& words) {
     spirv::ImportOptions how{path, options.entry, options.stage};
     how.specialisation = options.specialisation;
+    how.is_for_export = options.is_for_export;
     if (file->form == Form::kAssembly) how.lines = spirv::instruction_lines(file->content);
     return spirv::import_module(words, how);
   });

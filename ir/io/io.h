@@ -20,6 +20,7 @@ struct LoadOptions {
   std::optional<Stage> stage;          // For a .glsl or .hlsl file; also picks among entry points of one name.
   Specialisation specialisation = {};  // For SPIR-V, GLSL and HLSL.
   source::Options source = {};
+  bool is_for_export = false;  // As in spirv::ImportOptions.
   // By path, what load_specialised() has compiled, or has read to compile the other. These files are not read again.
   std::map<std::string, Result<spirv::Words>> compiled = {};
   std::map<std::string, std::string> bytes = {};

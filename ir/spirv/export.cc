@@ -46,6 +46,7 @@ Shader as_exported(const Shader& shader) {
     std::erase_if(variable->attributes, [](const Attribute& attribute) { return attribute.name == kDeadUseAttribute; });
   for (const auto& function : copy.functions()) {
     for (Instr* instr : function->instructions()) instr->fast_math &= ~kAllowFormula;
+    remove_unused(*function);
   }
   add_implied_modes(copy);
   copy.vulkan_violation.clear();

@@ -19,7 +19,8 @@ struct ExportOptions {
 Result<Words> export_module(const Shader& shader, const ExportOptions& options = {});
 
 // Without the freedoms that export gives up: the assertions of loops, the accuracy of a formula that it writes out, a
-// rounding that one conversion fixes for all, and being invalid for Vulkan.
+// rounding that one conversion fixes for all, unused
+// divisions, and being invalid for Vulkan.
 Shader as_exported(const Shader& shader);
 
 }  // namespace lockstep::spirv

@@ -75,12 +75,13 @@ std::set<Variable*> used_variables(const Shader& shader) {
 }
 
 // Nothing if `choices` has learnt something, so that it has to be done again.
-std::optional<Shader> try_to_translate(const Module& module, const Inst& entry, const std::string& source_name,
+std::optional<Shader> try_to_translate(const Module& module, const Inst& entry, const ImportOptions& options,
                                        Choices& choices) {
   Shader shader;
-  shader.source_name = source_name;
+  shader.source_name = module.source_name().empty() ? options.name : module.source_name();
   import_features(module, entry, shader);
   Context c(module, entry, shader, choices);
+  c.copies_in_loops = options.is_for_export;
   import_body(c, entry[1]);
   c.mark_plain_accesses();
   const std::set<Variable*> statically_used = used_variables(shader);
@@ -117,9 +118,7 @@ Result<Shader> translate(std::span<const uint32_t> words, const ImportOptions& o
   if (!entry) return std::unexpected(entry.error());
   Choices choices;
   for (int tries = 0; tries < kMostTries; ++tries) {
-    const std::string& source_name = module.source_name().empty() ? options.name : module.source_name();
-    if (std::optional<Shader> shader = try_to_translate(module, **entry, source_name, choices))
-      return std::move(*shader);
+    if (std::optional<Shader> shader = try_to_translate(module, **entry, options, choices)) return std::move(*shader);
   }
   refuse("a very long chain of choices between pointers");
 }

@@ -20,6 +20,9 @@ struct ImportOptions {
   bool is_validated = false;         // The caller has done that already.
   std::vector<uint32_t> lines = {};  // Of each instruction in the assembly text, for a module without lines of its own.
   Specialisation specialisation = {};
+  // A whole array of a specialised length is then copied in a loop, so that it can be exported. Otherwise it is taken
+  // apart at the length that it has now, as an optimiser would see it.
+  bool is_for_export = false;
 };
 
 // The options that pick each entry point of a valid module that `options` allow.

@@ -100,6 +100,9 @@ Term take_part(Terms& terms, const Node& node) {
     return terms.width(inner) >= node.width ? terms.resize(inner, node.width)
                                             : terms.apply(whole.prim, node.width, inner);
   }
+  if (low && whole.is(Prim::kLShr) && 2 * node.width == whole.width &&
+      whole.right() == terms.constant(whole.width, node.width))
+    return terms.apply(Prim::kHighHalf, node.width, whole.left());
   if (!low && whole.is(Prim::kZExt)) return terms.constant(node.width, 0);
   return terms.make(node);
 }

@@ -116,11 +116,11 @@ class Expander {
       case kPack16:
       case kPack32:
       case kPack64:
-        return pack(src(0), src(1));
+        return type_.components == 1 ? std::nullopt : Rewrite(pack(src(0), src(1)));
       case kUnpack16High:
       case kUnpack32High:
       case kUnpack64High:
-        return high_half(src(0));
+        return type_.components == 1 ? std::nullopt : Rewrite(high_half(src(0)));
       case kPackHalf:
       case kUnpackHalfX:
       case kUnpackHalfY:

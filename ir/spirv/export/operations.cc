@@ -53,6 +53,18 @@ Id pack_halves(Emitter& e, const Instr& instr) {
   return extended(e, instr, GLSLstd450PackHalf2x16, e.w.type(kI32), {pair});
 }
 
+// A scalar and the vector of its halves are a bitcast apart.
+Id join_halves(Emitter& e, const Instr& instr) {
+  const Id pair = e.emit(Code::OpCompositeConstruct, e.w.type(instr.src(0).type().with_components(2)),
+                         {e.operand(instr.src(0)), e.operand(instr.src(1))});
+  return e.emit(Code::OpBitcast, e.w.type(instr.type), {pair});
+}
+
+Id high_half(Emitter& e, const Instr& instr) {
+  const Id pair = e.emit(Code::OpBitcast, e.w.type(instr.type.with_components(2)), {e.operand(instr.src(0))});
+  return e.emit(Code::OpCompositeExtract, e.w.type(instr.type), {pair, 1});
+}
+
 Id unpack_half(Emitter& e, const Instr& instr) {
   const Id pair = extended(e, instr, GLSLstd450UnpackHalf2x16, e.w.type(kFloatPair), {e.operand(instr.src(0))});
   return e.emit(Code::OpCompositeExtract, e.w.type(kF32), {pair, instr.op == Op::kUnpackHalfY});
@@ -107,6 +119,14 @@ Id arithmetic(Emitter& e, const Instr& instr) {
     case kFrexpSig:
     case kFrexpExp:
       return split_exponent(e, instr);
+    case kPack16:
+    case kPack32:
+    case kPack64:
+      return join_halves(e, instr);
+    case kUnpack16High:
+    case kUnpack32High:
+    case kUnpack64High:
+      return high_half(e, instr);
     case kPackHalf:
       return pack_halves(e, instr);
     case kUnpackHalfX:

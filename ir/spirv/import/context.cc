@@ -160,6 +160,7 @@ Value Context::global_value(Id id) {
 const Leaves& Context::leaves(Id id) {
   const Value& found = value(id);
   if (!found.leaves.empty()) return found.leaves;
+  if (found.held.variable != nullptr) return encoded_handles_.emplace_back(load(*this, found.held));
   const Id type = module.def(id).type;
   return encoded_handles_.emplace_back(
       1, types.is_address(type) ? found.pointer.address : choices.encode(*this, type, found));

@@ -31,6 +31,7 @@ class Context {
   FloatControls controls;
   Builder b;
   Choices& choices;
+  bool copies_in_loops = false;
   uint32_t call = 0;  // The number of the inlined call that is being translated, and how many there have been.
   uint32_t calls = 0;
   // The IR has a bool where SPIR-V has an opaque residency code: these turn it into a number, and back.
@@ -142,6 +143,9 @@ void import_amd(Context& c, const Inst& inst, const std::string& set);
 
 Leaves load(Context& c, const Pointer& pointer, const MemoryOperands& operands = {});
 void store(Context& c, const Pointer& pointer, const Leaves& leaves, const MemoryOperands& operands = {});
+bool is_copied_in_loops(const Context& c, Id type);
+void copy(Context& c, const Pointer& target, const Pointer& source, const MemoryOperands& writing,
+          const MemoryOperands& reading);
 // Reads those at `at`, and moves it past them.
 MemoryOperands read_memory_operands(Context& c, const Inst& inst, size_t& at, bool writes);
 // A pointer to a part of what `pointer` points to.

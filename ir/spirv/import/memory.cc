@@ -108,7 +108,10 @@ void import_load(Context& c, const Inst& inst) {
   size_t at = 1;
   const MemoryOperands operands = read_memory_operands(c, inst, at, false);
   if (is_descriptor(pointer)) return c.define(Value{.pointer = pointer});
-  c.define(load(c, pointer, operands));
+  if (!is_copied_in_loops(c, inst.type)) return c.define(load(c, pointer, operands));
+  const Pointer held{inst.result, c.interface.local(inst.type, inst.result), {}, inst.type};
+  copy(c, held, pointer, {}, operands);
+  c.define(Value{.held = held});
 }
 
 // OpCopyMemory has one set of operands for both, or one for its target and then one for its source.
@@ -119,13 +122,13 @@ void import_store(Context& c, const Inst& inst) {
   const Pointer target = pointing_to(c, inst[0], type);
   size_t at = 2;
   const MemoryOperands writing = read_memory_operands(c, inst, at, true);
+  if (!copies && c.value(inst[1]).held.variable != nullptr) return copy(c, target, c.value(inst[1]).held, writing, {});
   if (!copies) return store(c, target, c.leaves(inst[1]), writing);
   const Pointer source = pointing_to(c, inst[1], type);
   if (at == inst.args.size()) at = 2;
   const MemoryOperands reading = read_memory_operands(c, inst, at, false);
-  store(c, target,
-        is_descriptor(source) ? Leaves{c.choices.encode(c, type, {.pointer = source})} : load(c, source, reading),
-        writing);
+  if (is_descriptor(source)) return store(c, target, {c.choices.encode(c, type, {.pointer = source})}, writing);
+  copy(c, target, source, writing, reading);
 }
 
 InstrData with_ordering(Context& c, InstrData data, Id scope, Id semantics) {

@@ -47,6 +47,7 @@ struct Value {
   Leaves leaves;
   Pointer pointer;
   Pointer sampler;  // Of an OpSampledImage.
+  Pointer held;     // A local that holds it in place of leaves, if it is copied in loops.
 };
 
 // The memory operands of one access.
