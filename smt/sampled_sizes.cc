@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "ir/attributes.h"
+#include "ir/sizes.h"
 #include "smt/check.h"
 #include "support/clock.h"
 #include "support/strings.h"
@@ -10,21 +12,32 @@
 namespace lockstep::smt {
 namespace {
 
-// A default of 1 is what a compiler puts where the source gives none.
+// A default of 1 is a placeholder: a compiler puts it for a workgroup, and people for the side of a tile.
 struct Sample {
-  uint64_t in_place_of_one;
+  uint64_t workgroup_of_one;
+  uint64_t other_one;
   uint64_t factor;
 };
-constexpr std::array<Sample, 2> kSamples = {{{32, 1}, {128, 2}}};
+constexpr std::array<Sample, 2> kSamples = {{{32, 2, 1}, {128, 4, 2}}};
+
+bool sizes_workgroup(const Shader& shader, uint32_t id) {
+  return std::ranges::any_of(shader.attributes, [&](const Attribute& attribute) {
+    const auto steps = attribute.name.starts_with(kSizeAttribute) ? parse_size(attribute.value, shader) : std::nullopt;
+    return steps && std::ranges::any_of(*steps, [&](const SizeStep& step) {
+             return step.constant != nullptr && step.constant->location == id;
+           });
+  });
+}
 
 using Defaults = std::map<uint32_t, const Variable*>;
 
-Specialisation values_for(const Defaults& constants, const Sample& sample) {
+Specialisation values_for(const Shader& shader, const Defaults& constants, const Sample& sample) {
   Specialisation values;
   for (const auto& [id, constant] : constants) {
     const Type type = constant->type.value;
     const uint64_t usual = constant->default_value;
-    const uint64_t value = usual == 1 ? sample.in_place_of_one : usual * sample.factor;
+    const uint64_t one = sizes_workgroup(shader, id) ? sample.workgroup_of_one : sample.other_one;
+    const uint64_t value = usual == 1 ? one : usual * sample.factor;
     if (type.is_int() && value != usual && value < sign_bit(type.bits)) values[id] = value;
   }
   return values;
@@ -53,7 +66,7 @@ Result<CheckResult> check(const Shader& before, const Shader& after, const Check
   const double start = monotonic_seconds() - result->seconds;
   std::vector<std::string> checked;
   for (const Sample& sample : kSamples) {
-    const Specialisation values = values_for(constants, sample);
+    const Specialisation values = values_for(before, constants, sample);
     if (values.empty() || std::ranges::contains(checked, describe(values))) continue;
     CheckOptions pinned = options;
     for (const auto& [id, value] : values)

@@ -48,7 +48,7 @@ Shader as_exported(const Shader& shader) {
     for (Instr* instr : function->instructions()) instr->fast_math &= ~kAllowFormula;
     remove_unused(*function);
   }
-  add_implied_modes(copy);
+  legalize_for_modes(copy);
   copy.vulkan_violation.clear();
   return copy;
 }

@@ -110,6 +110,7 @@ TEST(Normalisation, Widths) {
               {16, 32, 64});
   prove_rules({"+zext +zext h", "+sext +sext h", "+sext +zext h"}, {16, 32});
   prove_rules({"-trunc -trunc x"}, {32, 64});
+  prove_rules({"-trunc lshr x 16"}, {32});
 }
 
 TEST(Normalisation, Selections) {

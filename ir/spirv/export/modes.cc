@@ -79,20 +79,13 @@ void require_for_stage(Writer& w, Stage stage) {
 
 }  // namespace
 
-void add_implied_modes(Shader& shader) {
+void legalize_for_modes(Shader& shader) {
   const auto add = [&](std::string name) {
     if (!has_attribute(shader.attributes, name)) shader.attributes.push_back({std::move(name)});
   };
   if (shader.stage == Stage::kTessControl && !has_attribute(shader.attributes, kVersionAttribute))
     add(cat("OutputVertices.", shader.workgroup_size[0]));
   if (std::ranges::contains(instructions_of(shader), Op::kF2f16Rtne, &Instr::op)) add(cat(kRoundingAttribute, 16));
-}
-
-void legalize_for_modes(Shader& shader) {
-  if (shader.stage != Stage::kFragment && !has_workgroup(shader.stage) &&
-      std::ranges::any_of(instructions_of(shader), takes_derivatives))
-    refuse("a derivative, or an implicit level of detail, in a stage without quads");
-  add_implied_modes(shader);
   for (const auto& function : shader.functions()) {
     for (Instr* instr : function->instructions()) {
       if (instr->op == Op::kStore && instr->variable->storage == Storage::kLocal && has_sized_array(*instr->variable) &&
@@ -197,6 +190,9 @@ void FloatModes::declare(Writer& writer, Id entry) const {
 }
 
 void declare_entry(const Shader& shader, Writer& writer, Variables& variables, Id entry) {
+  if (shader.stage != Stage::kFragment && !has_workgroup(shader.stage) &&
+      std::ranges::any_of(instructions_of(shader), takes_derivatives))
+    refuse("a derivative, or an implicit level of detail, in a stage without quads");
   using enum spv::ExecutionModel;
   const bool is_vulkan = has_attribute(shader.attributes, kMemoryModelAttribute);
   if (is_vulkan) writer.require(Capability::VulkanMemoryModel, "SPV_KHR_vulkan_memory_model", 5);

@@ -12,9 +12,7 @@ namespace lockstep::spirv {
 // That of the module it came from, or else 1.3; later if its subgroup operations need that.
 uint32_t choose_minor_version(const Shader& shader);
 
-// Gives it the modes that stand for what its instructions or its stage say.
-void add_implied_modes(Shader& shader);
-// That, and drops what only holds at default sizes.
+// Gives it the modes that stand for what its instructions or its stage say, and drops what only holds at default sizes.
 void legalize_for_modes(Shader& shader);
 
 // The capabilities and extensions of the module that it came from.
