@@ -12,7 +12,10 @@ namespace {
 
 bool uses_any(const Shader& shader, std::span<const std::string> names) {
   return std::ranges::any_of(shader.entry().instructions(), [&](const Instr* instr) {
-    return instr->variable != nullptr && instr->op != Op::kArrayLength &&
+    // An outgoing payload is the shader's own until it is handed over.
+    const bool is_own = instr->variable != nullptr && instr->variable->storage == Storage::kPayload &&
+                        !instr->variable->is_incoming_payload() && !instr->is(OpClass::kPipeline);
+    return instr->variable != nullptr && instr->op != Op::kArrayLength && !is_own &&
            std::ranges::contains(names, instr->variable->name);
   });
 }

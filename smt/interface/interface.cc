@@ -3,6 +3,7 @@
 #include <map>
 
 #include "ir/access.h"
+#include "ir/pipeline.h"
 #include "smt/interface/parts.h"
 #include "support/strings.h"
 
@@ -44,6 +45,23 @@ void compare_constants(const Shader& before, const Shader& after, InterfaceChang
   }
 }
 
+// The shader that is called declares the same type for its payload, signs included.
+void compare_payloads(const Side& before, const Side& after, InterfaceChanges& changes) {
+  const auto signs_of = [](const Instr* call) {
+    std::vector<bool> signs;
+    for (const Cell& cell : cells_of(*call->variable, kMaxPayloadCells)) signs.push_back(cell.is_unsigned);
+    return signs;
+  };
+  for (const Instr* call : after.instructions) {
+    if (!call->is(OpClass::kPipeline) || call->variable == nullptr || !after.shader.vulkan_rules) continue;
+    const auto is_alike = [&](const Instr* old) {
+      return old->op == call->op && old->variable != nullptr && signs_of(old) == signs_of(call);
+    };
+    if (!before.has(is_alike))
+      changes.add(false, cat("the payload '", call->variable->name, "' has another type after", at_line(*call)));
+  }
+}
+
 }  // namespace
 
 Side::Side(const Shader& of) : shader(of) {
@@ -67,6 +85,7 @@ Result<InterfaceChanges> compare_interfaces(const Shader& before, const Shader& 
   compare_varyings(old_side, new_side, changes);
   compare_resources(old_side, new_side, changes);
   compare_coherence(old_side, new_side, changes);
+  compare_payloads(old_side, new_side, changes);
   compare_modes(old_side, new_side, contract, changes);
   compare_constants(before, after, changes);
   if (before.vulkan_rules && before.vulkan_violation.empty() && !after.vulkan_violation.empty())

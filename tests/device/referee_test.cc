@@ -80,7 +80,7 @@ Fault known_fault(const Instr& instr) {
   if (!the_device().properties().name.starts_with("llvmpipe")) return Fault::kNone;
   if (instr.op == Op::kFroundEven && instr.type.bits == 64) return Fault::kAlways;
   if (subgroup_size() == 16) {
-    if (instr.op == Op::kF2f16Rtne) return Fault::kAlways;
+    if (instr.op == Op::kF2f16Rtne || instr.op == Op::kPack64) return Fault::kAlways;
     if ((instr.op == Op::kFceil || instr.op == Op::kFroundEven) && instr.type.bits == 32) return Fault::kAlways;
     if ((instr.op == Op::kLdexp || instr.op == Op::kFrexpSig) && instr.type.bits == 64) return Fault::kAlways;
   }
@@ -114,12 +114,14 @@ class Opcode : public testing::TestWithParam<std::string> {};
 TEST_P(Opcode, MeansTheSameOnTheDevice) {
   const Op op = find_op(GetParam()).value();
   int compared = 0;
+  bool is_tried = false;
   for (const std::string& text : shaders_for(op)) {
     const Result<Shader> shader = parse_shader(text);
     ASSERT_TRUE(shader) << shader.error().message;
     ASSERT_TRUE(uses(*shader, op));
     const std::string line = print_instruction(result_of(*shader));
     if (known_fault(result_of(*shader)) == Fault::kAlways) continue;
+    is_tried = true;
     const Inputs inputs = inputs_for(result_of(*shader));
     const Result<DeviceRun> run = run_on_device(the_device(), *shader, inputs);
     // SPIR-V has no transcendental functions on doubles.
@@ -130,6 +132,7 @@ TEST_P(Opcode, MeansTheSameOnTheDevice) {
     EXPECT_TRUE(run->disagreements.empty()) << line << '\n' << describe(*run);
     compared += run->compared;
   }
+  if (!is_tried && subgroup_size() == 16) GTEST_SKIP() << "the driver crashes on it at this size";
   EXPECT_GT(compared, 30);
 }
 

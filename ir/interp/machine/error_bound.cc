@@ -546,7 +546,10 @@ void Tracker::narrow(Tracked& value, bool is_float, Narrowing narrowing) {
   const Format half = format_of(16);
   bound.any_nan = std::isnan(x);
   if (!std::isfinite(x)) return;
-  if (bound.error > 0 || to_double(from_double(x, 16), 16) != x) bound.error += half.ulp * std::abs(x);
+  if (bound.error > 0 || to_double(from_double(x, 16), 16) != x) {
+    bound.error += half.ulp * std::abs(x);
+    bound.origin = mix(bound.origin, 16);  // What uses it is not the same operation as what uses the whole value.
+  }
   if (bound.error > 0 ? std::abs(x) < half.min_normal : is_denormal(x, 16)) bound.error += half.min_normal;
   if (std::abs(x) + bound.error > half.max) bound.raise(Level::kAnything, Choice::kNarrowing);
 }

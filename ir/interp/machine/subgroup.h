@@ -160,6 +160,7 @@ class Subgroup {
 
   // subgroup_pipeline.cc
   void run_pipeline(const Instr& instr);
+  void hand_over(uint32_t space, uint64_t offset);
   void record_event(const Instr& instr, std::span<const Words> operands, std::span<const Type> types);
   void record_cell(uint32_t space, uint64_t offset, Type type, Word value);
   Word read_answer(Op op, uint64_t offset, Type type);

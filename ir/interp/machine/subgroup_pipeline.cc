@@ -32,6 +32,14 @@ Word Subgroup::read_answer(Op op, uint64_t offset, Type type) {
   return access_lane_cells({.op = Op::kLoad}, world_.interface().event_space(op, true), 0, type, {});
 }
 
+// A record has no place of its own that a branch could leave open, so doubt about what goes into it spoils everything.
+void Subgroup::hand_over(uint32_t space, uint64_t offset) {
+  for (const int lane : Each(workgroup_.undecided.empty() ? 0 : domain_.active)) {
+    if (const auto why = workgroup_.undecided.at({space, number_of(lane), offset}))
+      return workgroup_.undecided.add_all(*why);
+  }
+}
+
 void Subgroup::record_event(const Instr& instr, std::span<const Words> operands, std::span<const Type> types) {
   const Interface& interface = world_.interface();
   const uint32_t space = interface.event_space(instr.op, false);
@@ -44,6 +52,7 @@ void Subgroup::record_event(const Instr& instr, std::span<const Words> operands,
   for (const Cell& cell :
        instr.variable != nullptr ? cells_of(*instr.variable, kMaxPayloadCells) : std::vector<Cell>()) {
     const uint32_t payload = interface.space_of(shader_, *instr.variable);
+    hand_over(payload, cell.address);
     record_cell(space, (operands.size() * kOperandStride) + at, cell.type,
                 lane_cell(payload, cell.address, cell.type, domain_.active).word);
     if (writes_payload(instr))
@@ -70,6 +79,7 @@ void Subgroup::emit_vertex(const Instr& instr) {
     if (variable->storage != Storage::kOutput) continue;
     const uint32_t space = world_.interface().space_of(shader_, *variable);
     for (const Cell& cell : cells_of(*variable, kMaxInterfaceCells)) {
+      hand_over(space, cell.address);
       const std::string* stream = find_attribute(cell.attributes, "Stream");
       const Word value = domain_.copy(lane_cell(space, cell.address, cell.type, 0).word);
       if ((stream != nullptr ? *stream : "0") == cat(instr.pattern))

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ir/coherence.h"
 #include "ir/sampler.h"
 #include "ir/semantics/evaluate.h"
 #include "ir/semantics/float_rules.h"
@@ -196,6 +197,8 @@ void declare_entry(const Shader& shader, Writer& writer, Variables& variables, I
   using enum spv::ExecutionModel;
   const bool is_vulkan = has_attribute(shader.attributes, kMemoryModelAttribute);
   if (is_vulkan) writer.require(Capability::VulkanMemoryModel, "SPV_KHR_vulkan_memory_model", 5);
+  if (is_vulkan && std::ranges::contains(instructions_of(shader), kDeviceScope, &Instr::scope))
+    writer.require(Capability::VulkanMemoryModelDeviceScope);
   const bool has_addresses = writer.has(Capability::PhysicalStorageBufferAddresses);
   append(writer.entry_point, Code::OpMemoryModel,
          {word(has_addresses ? spv::AddressingModel::PhysicalStorageBuffer64 : spv::AddressingModel::Logical),
