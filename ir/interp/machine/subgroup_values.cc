@@ -106,8 +106,8 @@ void Subgroup::compute(const Instr& instr) {
   // GLSL.std.450's Pow: "The resulting value is undefined if x < 0".
   for (int c = 0; instr.op == Op::kFpow && shader_.vulkan_rules && c < instr.type.components; ++c) {
     const formula::Strictly strictly(domain_);
-    (*result)[c] = formula::defined_if(formula::operator~(formula::flt(sources[0][c], formula::real(sources[0][c], 0))),
-                                       (*result)[c]);
+    const Word base = instr.has(kFlush) ? formula::flush(sources[0][c]) : sources[0][c];
+    (*result)[c] = formula::defined_if(formula::operator~(formula::flt(base, formula::real(base, 0))), (*result)[c]);
   }
   if (settings_.allowed) add_open_choices(instr, sources, *result);
   define(instr, instr.srcs(), *result);

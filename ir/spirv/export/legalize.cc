@@ -37,6 +37,7 @@ void expand_modifiers(Instr& instr) {
 void expand_clamp(Instr& instr) {
   if (instr.clamp == Clamp::kNone) return;
   Builder b = builder_like(Builder::after(&instr), instr);
+  if (!instr.info().has(kArithmetic)) b.flags &= ~kFlush;  // There it means nothing, and a clamp does not flush.
   const double low = instr.clamp == Clamp::kSigned ? -1 : 0;
   Instr* first = instr.clamp == Clamp::kSat ? b.fsat(&instr) : b.op(Op::kFmax, {&instr, b.real(instr.type, low)});
   instr.replace_uses(instr.clamp == Clamp::kSigned ? b.op(Op::kFmin, {first, b.real(instr.type, 1)}) : first, first);
