@@ -131,6 +131,12 @@ FloatModes::FloatModes(const Shader& shader) : shader_(shader) {
     (instr->has(kFlush) ? flushed_ : unflushed) |= narrowest;
     (instr->has(kPreserve) ? preserved_ : unpreserved) |= narrowest | widest;
   }
+  // The halves that a sampler message takes or gives are converted as it is written.
+  for (const Instr* tex : instructions_of(shader_)) {
+    const auto is_half = [](const Operand& source) { return source.type().scalar() == kF16; };
+    if (tex->op == Op::kTexture && (tex->type.scalar() == kF16 || std::ranges::any_of(tex->srcs(), is_half)))
+      unflushed |= 16;
+  }
   if ((flushed_ & unflushed) != 0) refuse("flushing denormals in only some instructions of one width");
   for (const uint32_t width : kWidths)
     preserved_ |= has_attribute(shader.attributes, cat(kPreserveAttribute, width)) ? width : 0;
