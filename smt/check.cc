@@ -265,10 +265,10 @@ class Checker {
     if (!is_out_of_step && by_solver(std::span(near).first(1))) return;
     test(&Refuter::try_more);
     if (is_out_of_step && (by_reshaping() || by_solver(std::span(near).first(1)))) return;
+    test(&Refuter::try_long_runs);
     test(&Refuter::explore);
     if ((!first.fails_at_loop && by_structure(far)) || by_solver(std::span(near).subspan(1)) || by_solver(far)) return;
     if (first.has_loops && !is_out_of_step && by_reshaping()) return;
-    test(&Refuter::try_long_runs);
     if (first.has_loops && unroll(usual)) return;
     test(&Refuter::explore_fully);
     for (const EncodeOptions& way : promising) {
