@@ -234,7 +234,8 @@ Instr* call(Writer& w, bool builtin) {
   std::vector<Function*> later;
   bool seen = false;
   for (const auto& function : w.shader.functions()) {
-    if (seen && function->is_builtin == builtin) later.push_back(function.get());
+    const bool is_instruction = function->name.contains('(');
+    if (seen && function->is_builtin == builtin && !is_instruction) later.push_back(function.get());
     seen |= function.get() == &w.b.function();
   }
   const bool may_define = w.shader.functions().size() < 5;

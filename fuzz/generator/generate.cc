@@ -5,6 +5,7 @@
 #include "fuzz/generator/idioms.h"
 #include "ir/attributes.h"
 #include "ir/pipeline.h"
+#include "support/strings.h"
 
 namespace lockstep::fuzz {
 namespace {
@@ -17,6 +18,12 @@ Shader write_shader(uint64_t seed, const GenerateOptions& options, bool calls_sh
   shader.stage = mix.stage;
   if (!mix.portable && random.chance(5)) shader.attributes.push_back({std::string(kMemoryModelAttribute)});
   if (!mix.portable && random.chance(4)) shader.attributes.push_back({"no_ld_l", ""});
+  if (!mix.portable && random.chance(4)) {
+    const uint32_t widths = 1 + random.below(7);
+    for (const uint32_t width : {16, 32, 64}) {
+      if ((widths * 16 & width) != 0) shader.attributes.push_back({cat(kTowardZeroAttribute, width)});
+    }
+  }
   if (mix.portable || random.chance(8)) {
     shader.open_denormals = shader.open_reconvergence = shader.open_reduction_order = true;  // As an import has them.
   }

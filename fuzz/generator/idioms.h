@@ -22,6 +22,9 @@ void write_sample(Writer& w);
 void write_pointers(Writer& w);
 void write_pipeline(Writer& w);
 void write_ray_query(Writer& w);
+void write_matrices(Writer& w);
+void write_sized_array(Writer& w);
+void write_extension(Writer& w);
 
 // What the entry point of each stage must start and end with.
 void begin_stage(Writer& w);
@@ -45,6 +48,9 @@ void write_rule(Writer& w);
 // Parts that several idioms share.
 Instr* sample(Writer& w);
 Instr* call(Writer& w, bool builtin);
+// The instruction with this spelling (ir/foreign.h), which is declared on first use.
+Instr* emit_foreign(Writer& w, const std::string& spelling, InstrData data, const Operands& arguments,
+                    Operands indices = {});
 
 // Values from `leaf` that meet in phis of branches and loops. `use` is given some of them on the way.
 struct Web {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "fuzz/generator/idioms.h"
+#include "ir/sizes.h"
 #include "support/strings.h"
 
 namespace lockstep::fuzz {
@@ -85,11 +86,14 @@ void initialize(Writer& w, Builder& b, Variable* local, const DataType& type, st
   }
 }
 
-// An element for each lane, written at the start.
+// An element for each lane, which is 0 at the start.
 Variable* declare_shared(Writer& w) {
   const Type type = w.type('A');
-  Variable* shared =
-      w.declare({.name = "data", .storage = Storage::kShared, .type = DataType::array(leaf_type(w, type), kMaxLanes)});
+  Variable* shared = w.declare({.name = "data",
+                                .storage = Storage::kShared,
+                                .type = DataType::array(leaf_type(w, type), kMaxLanes),
+                                .zeroed = w.chance(35)});
+  if (shared->zeroed) return shared;
   Region& start = w.b.function().body();
   Builder b(start, start.first());
   b.store(shared, {guard(b.op(Op::kLaneId, {}))}, b.integer(type, 0));
@@ -173,6 +177,17 @@ Variable* Writer::declare(Variable variable) {
   return shader.add_variable(std::move(variable));
 }
 
+Instr* Writer::load_builtin(std::string_view name, Type type, const Operands& indices) {
+  Variable* input =
+      find_variable(*this, [&](const Variable& at) { return at.builtin == name && at.type.value == type; });
+  if (input == nullptr) {
+    DataType declared = DataType::of(type);
+    declared.is_unsigned = type.is_int();
+    input = declare({.name = "lane", .storage = Storage::kInput, .type = declared, .builtin = std::string(name)});
+  }
+  return b.load(input, indices);
+}
+
 Instr* Writer::lane_index() {
   for (const Entry& entry : scope_) {
     if (entry.value->name.starts_with("guard_lane") && entry.value->type == kI32) return entry.value;
@@ -182,18 +197,9 @@ Instr* Writer::lane_index() {
                                    : shader.stage == Stage::kTessControl          ? "InvocationId"
                                    : mix.portable || shader.stage >= Stage::kTask ? "LocalInvocationIndex"
                                                                                   : "";
-  Instr* lane = nullptr;
-  if (builtin.empty()) {
-    lane = b.op(Op::kLaneId, {});
-  } else {
-    DataType type = DataType::of(kI32.with_components(is_ray ? 3 : 1));
-    type.is_unsigned = true;
-    Variable* index =
-        find_variable(*this, [&](const Variable& at) { return at.builtin == builtin && at.type.value == type.value; });
-    if (index == nullptr)
-      index = declare({.name = "lane", .storage = Storage::kInput, .type = type, .builtin = std::string(builtin)});
-    lane = b.load(index, is_ray ? Operands{b.i32(0)} : Operands{});
-  }
+  Instr* lane = builtin.empty() ? b.op(Op::kLaneId, {})
+                : is_ray        ? load_builtin(builtin, kI32.with_components(3), {b.i32(0)})
+                                : load_builtin(builtin, kI32);
   lane->name = "guard_lane";
   return add(lane);
 }
@@ -255,7 +261,7 @@ void write_output(Writer& w) {
 // A few accesses to one variable, so that loads and stores meet.
 void write_memory(Writer& w) {
   const auto is_scratch = [&](const Variable& at) {
-    const bool usable = at.storage == Storage::kLocal ? w.in_entry() && !w.mix.portable
+    const bool usable = at.storage == Storage::kLocal ? w.in_entry() && !w.mix.portable && !has_sized_array(at)
                                                       : at.is_writable() && at.name.starts_with("data");
     return (usable || (at.storage == Storage::kLocal && at.name.starts_with("tmp"))) && !element_of(at.type).is_void();
   };

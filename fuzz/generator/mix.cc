@@ -44,6 +44,8 @@ constexpr auto kFeatures = std::to_array<Feature>({
     {write_rule, 10, 2, false},
     {write_pointers, 12, 2, false},
     {write_ray_query, 2, 1, false},
+    {write_sized_array, 4, 2, false},
+    {write_extension, 6, 2, false},
 });
 
 struct Profile {
@@ -126,6 +128,12 @@ Mix choose_mix(Random& random, std::string_view pass, bool portable) {
     return mix;
   }
   choose_stage(random, mix);
+  // All lanes work on a cooperative matrix together, so none leaves early.
+  if (has_workgroup(mix.stage) && random.chance(4)) {
+    mix.idioms.insert(mix.idioms.end(), 1 + (mix.idioms.size() / 2), write_matrices);
+    mix.jumps = 0;
+    mix.uniform_conditions = 100;
+  }
   const bool relaxed = mix.aim == write_relaxed_region;
   mix.undefs = sometimes(random, 10, 6);
   mix.modifiers = sometimes(random, mix.aim == write_modifier_chain ? 85 : 35, 45);

@@ -8,6 +8,7 @@
 #include "ir/access.h"
 #include "ir/copier.h"
 #include "ir/sampler.h"
+#include "ir/sizes.h"
 #include "ir/validate/validate.h"
 
 namespace lockstep::fuzz {
@@ -174,7 +175,9 @@ Shader try_changes(const Shader& shader, const Mix& mix, Random& random,
     if (is_guard(*instr) || instr->region()->function().is_builtin) continue;
     Instr* cursor = instr->is_phi() ? instr->target() : instr;
     Writer w(copy, mix, random, *cursor->region(), cursor);
-    if (change(w, *instr) && !find_violation(copy)) return copy;
+    if (change(w, *instr) && !find_violation(copy) &&
+        (!takes_matrix_for_number(copy) || takes_matrix_for_number(shader)))
+      return copy;
   }
   return shader.clone();
 }
@@ -208,6 +211,8 @@ bool graft(Writer& w, const Shader& donor, Instr& before) {
   const std::vector<Instr*> run = source.entry().instructions();
   for (Instr* instr : run) {
     if (instr->callee != nullptr) return false;
+    // A size's formula names the donor's constants.
+    if (instr->variable != nullptr && (instr->variable->pinned || has_sized_array(*instr->variable))) return false;
     for (Variable** variable : {&instr->variable, &instr->sampler}) {
       if (!variables.contains(*variable)) variables[*variable] = w.declare(**variable);
       *variable = variables[*variable];
@@ -267,7 +272,7 @@ void remove_unused_declarations(Shader& shader) {
       again = true;
     }
     for (size_t i = is_used.size(); i-- > 0;) {
-      if (!is_used[i]) shader.remove_variable(shader.variables()[i].get());
+      if (!is_used[i] && !shader.variables()[i]->pinned) shader.remove_variable(shader.variables()[i].get());
     }
   }
 }

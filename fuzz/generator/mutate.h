@@ -23,4 +23,8 @@ std::vector<Instr*> all_instructions(const Shader& shader);
 // Drops the variables and functions that nothing uses.
 void remove_unused_declarations(Shader& shader);
 
+// Whether a cooperative matrix stands where a number or another type of matrix belongs, or a number where a matrix
+// does. The validator sees only their i64s, and what such a shader computes means nothing.
+bool takes_matrix_for_number(const Shader& shader);
+
 }  // namespace lockstep::fuzz

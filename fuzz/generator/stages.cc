@@ -62,6 +62,20 @@ void read_vertex(Writer& w) {
   read(w, w.declare({.name = "vertex", .storage = Storage::kInput, .type = per_vertex(varying_type(w), vertices)}));
 }
 
+// A fragment shader weighs the inputs of its triangle's vertices itself.
+void read_corner(Writer& w) {
+  const Type type = varying_type(w);
+  Variable* corners = w.declare({.name = "corners",
+                                 .storage = Storage::kInput,
+                                 .type = per_vertex(type, kTriangle),
+                                 .attributes = {{"PerVertexKHR"}}});
+  const Operand corner = w.index_below(kTriangle);
+  Instr* value = w.b.load(corners, {corner});
+  if (type.is_float() && w.chance(70))
+    value = w.decorate(w.b.fmul(w.add(value), w.load_builtin("BaryCoordKHR", kF32.with_components(3), {corner})));
+  w.publish(value);
+}
+
 // Each invocation writes its own vertex. After a barrier it may read another's.
 void write_vertex(Writer& w) {
   const bool is_patch = w.shader.stage == kTessControl;
@@ -140,18 +154,8 @@ void write_ray_statement(Writer& w) {
   call_shader(w, stage == kCallable || w.chance(35) ? kExecuteCallable : kTraceRay);
 }
 
-Instr* ask_query(Writer& w, std::string_view spelling, Type result, uint16_t traits, const Operands& sources) {
-  const auto functions = w.shader.functions();
-  const auto known = std::ranges::find_if(functions, [&](const auto& at) { return at->name == spelling; });
-  Function* callee = known != functions.end() ? known->get() : nullptr;
-  if (callee == nullptr) {
-    callee = &w.shader.add_function(std::string(spelling));
-    callee->is_builtin = true;
-    callee->return_type = result;
-    callee->return_precision = Precision::kHigh;
-    for (const Operand& source : sources) callee->add_param(source.type());
-  }
-  return w.b.emit({.op = kForeign, .type = result, .channel = 1, .pattern = traits, .callee = callee}, sources);
+Instr* ask_query(Writer& w, const std::string& spelling, Type result, uint16_t traits, const Operands& sources) {
+  return emit_foreign(w, spelling, {.op = kForeign, .type = result, .channel = 1, .pattern = traits}, sources);
 }
 
 }  // namespace
@@ -178,6 +182,7 @@ void write_pipeline(Writer& w) {
     case kVertex:
       return;
     case kFragment:
+      if (w.chance(12)) read_corner(w);
       return is_at_top(w) && w.chance(8) ? write_critical_section(w) : void();
     case kTessControl:
       return w.chance(40) ? read_vertex(w) : write_vertex(w);

@@ -90,6 +90,8 @@ class Writer {
 
   // memory.cc
   Instr* load_input(Type type, bool is_uniform);
+  // Its integers are unsigned.
+  Instr* load_builtin(std::string_view name, Type type, const Operands& indices = {});
   void observe(Operand operand);
   Variable* declare(Variable variable);
   // In-bounds indices down to a scalar or vector. Lanes that write get elements of their own.

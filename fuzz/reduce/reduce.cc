@@ -99,6 +99,7 @@ class Reducer {
   bool accept(Case candidate) {
     if (is_over_() || find_violation(candidate.shader) || (candidate.twin && find_violation(*candidate.twin)))
       return false;
+    if (takes_matrix_for_number(candidate.shader) && !takes_matrix_for_number(best_.shader)) return false;
     if (!tried_.insert(hash_text(print_case(candidate))).second) return false;
     if ((definedness(candidate) & defined_) != defined_ || !interesting_(candidate)) return false;
     best_ = std::move(candidate);

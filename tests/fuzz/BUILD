@@ -12,10 +12,14 @@ lockstep_test(
         "//fuzz/generator:propose",
         "//fuzz/oracles",
         "//ir",
+        "//ir/interp/compare",
         "//ir/spirv:export",
+        "//ir/spirv:import",
         "//ir/text",
         "//ir/validate",
         "//passes",
+        "//smt",
+        "//support",
     ],
 )
 

@@ -1,16 +1,22 @@
 // Generated and mutated shaders are valid, repeatable and varied, and survive the text form.
 #include <gtest/gtest.h>
 
+#include <algorithm>
+#include <map>
 #include <set>
 
 #include "fuzz/generator/generate.h"
 #include "fuzz/generator/mutate.h"
 #include "fuzz/generator/propose.h"
+#include "ir/interp/compare/compare.h"
 #include "ir/pipeline.h"
 #include "ir/spirv/export.h"
+#include "ir/spirv/import.h"
 #include "ir/text/text.h"
 #include "ir/validate/validate.h"
 #include "passes/registry.h"
+#include "smt/precision.h"
+#include "support/strings.h"
 
 namespace lockstep::fuzz {
 namespace {
@@ -56,6 +62,43 @@ TEST(Generator, WritesEveryStageAndKindOfMemorySoThatItExports) {
   for (const PipelineOp& entry : pipeline_ops()) EXPECT_TRUE(seen.contains(entry.op)) << info(entry.op).name;
 }
 
+// Each is known by a word in the shader's text.
+TEST(Generator, WritesEachExtensionSoThatItExportsAndSurvivesThePasses) {
+  constexpr int kWanted = 3;
+  std::map<std::string_view, int> found;
+  for (const std::string_view word :
+       {"MatrixMulAddKHR(", "MatrixStoreKHR(", "MatrixLengthKHR(", "OpCompositeInsert(", "RoundingModeRTZ.16",
+        "RoundingModeRTZ.32", "#PerVertexKHR", "BaryCoordKHR", "spirv.size.0", "spirv.length.0", "SPV_AMD_gcn_shader",
+        "quad_swizzle_amd", "f2f16_rtz", "f2f16_rtne", "i8x4 = vec", "unreachable", " zeroed", "begin_interlock"})
+    found[word] = 0;
+  const auto is_missing = [](const auto& entry) { return entry.second < kWanted; };
+  for (uint64_t seed = 0; seed < 40000 && std::ranges::any_of(found, is_missing); ++seed) {
+    const Shader shader = generate(seed);
+    ASSERT_FALSE(takes_matrix_for_number(shader)) << "seed " << seed;
+    const std::string text = print_shader(shader);
+    const auto is_new = [&](const auto& entry) { return is_missing(entry) && text.contains(entry.first); };
+    if (std::ranges::none_of(found, is_new)) continue;
+    const Result<spirv::Words> words = spirv::export_module(shader);
+    if (!words) continue;
+    const Result<Shader> imported = spirv::import_module(*words);
+    if (!imported && imported.error().unsupported) continue;
+    ASSERT_TRUE(imported.has_value()) << "seed " << seed << ": " << imported.error().message;
+    // Only a run that ends says anything.
+    const Search search = search_difference(shader, *imported, {.contract = Contract::float_shader()}, seed, 0, 8);
+    EXPECT_FALSE(search.found) << "seed " << seed;
+    if (search.answered == 0) continue;
+    for (const passes::Pass& pass : passes::all_passes()) {
+      Shader after = shader.clone();
+      passes::run_pass(after, passes::Step(pass), Target());
+      ASSERT_TRUE(round_trips(after)) << pass.name << ", seed " << seed;
+      const CompareOptions options{.contract = pass.contract, .narrowing = smt::permitted_narrowing(shader)};
+      EXPECT_FALSE(search_difference(shader, after, options, seed, 0, 8).found) << pass.name << ", seed " << seed;
+    }
+    for (auto& entry : found) entry.second += is_new(entry) ? 1 : 0;
+  }
+  for (const auto& [word, count] : found) EXPECT_EQ(count, kWanted) << word;
+}
+
 TEST(Generator, EachPassChangesAFifthOfItsShaders) {
   constexpr int kRuns = 500;
   for (const passes::Pass& pass : passes::all_passes()) {
@@ -85,10 +128,28 @@ TEST(Mutator, ChangesShadersAndKeepsThemValid) {
                                 cross_over(shader, generate(seed + 1), random)};
     for (size_t i = 0; i < results.size(); ++i) {
       ASSERT_TRUE(round_trips(results[i])) << "seed " << seed;
+      ASSERT_FALSE(takes_matrix_for_number(results[i])) << "seed " << seed;
       changed[i] += print_shader(results[i]) != print_shader(shader) ? 1 : 0;
     }
   }
   for (const int count : changed) EXPECT_GT(count, kRuns * 8 / 10);
+}
+
+TEST(Mutator, TellsAMatrixFromANumber) {
+  const auto is_confused = [](std::string_view body) {
+    return takes_matrix_for_number(
+        parse_shader(cat("lockstep 1\noutput @o: i64\nfn main() {\n%m = call make(1)\n", body, R"ssa(
+}
+builtin fn make(%x: i32) -> i64 name="OpCompositeConstruct(OpTypeCooperativeMatrixKHR(u32,3,4,4,2),u32)"
+builtin fn pick(%m: i64, %i: i32) -> i32 name="OpCompositeExtract(u32,OpTypeCooperativeMatrixKHR(u32,3,4,4,2),u32)"
+)ssa"))
+            .value());
+  };
+  EXPECT_FALSE(is_confused("%x = call pick(%m, 0)"));
+  EXPECT_TRUE(is_confused("%x = call pick(1, 0)"));
+  EXPECT_TRUE(is_confused("store @o, %m"));
+  EXPECT_FALSE(is_confused("if true {} else {}\n%p: i64 = phi %m, %m\n%x = call pick(%p, 0)"));
+  EXPECT_TRUE(is_confused("if true {} else {}\n%p: i64 = phi %m, 1\n%x = call pick(%p, 0)"));
 }
 
 }  // namespace

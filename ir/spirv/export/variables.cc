@@ -261,7 +261,8 @@ void Variables::decorate(const Variable& variable, Id id) {
   if (is_relaxed(variable.precision) && may_relax(variable)) w_.decorate(id, Decoration::RelaxedPrecision);
   if (variable.aliased) w_.decorate(id, Decoration::Aliased);
   if (declared_[variable.id].is_decorated_volatile) w_.decorate(id, Decoration::Volatile);
-  if (has_attribute(variable.attributes, "PerVertexKHR"))
+  if (has_attribute(variable.attributes, "PerVertexKHR") || variable.builtin == "BaryCoordKHR" ||
+      variable.builtin == "BaryCoordNoPerspKHR")
     w_.require(Capability::FragmentBarycentricKHR,
                w_.has("SPV_NV_fragment_shader_barycentric") ? "" : "SPV_KHR_fragment_shader_barycentric");
   // NVIDIA's instructions find a payload by this.
