@@ -67,6 +67,36 @@ TEST(Check, SaysWhenAProofIsVacuous) {
   EXPECT_FALSE(run("%v = load @four[%n]\nstore @i, 1", "store @i, 1").vacuous);
 }
 
+TEST(Check, AProofIsNotVacuousForWantOfTheOtherLanes) {
+  const auto is_vacuous = [](int size, std::string_view body) {
+    const Shader kernel = parse_shader(cat("lockstep 1\nshader workgroup=(", size, R"(, 1, 1) vulkan_rules
+input @id: u32 builtin=LocalInvocationIndex
+shared @table: [u32, 512]
+buffer @out: { data: [u32] }
+uniform @in: { count: u32, bytes: [u8] }
+fn main() {
+%id = load @id
+store @table[%id], %id
+barrier execution_scope=2 scope=2 pattern=0x108
+)",
+                                           body, "\nstore @out.data[%id], %v\n}\n"))
+                              .value();
+    const CheckResult result = check(kernel, kernel, {.timeout_seconds = 120}).value();
+    EXPECT_EQ(result.verdict, Verdict::kProved);
+    return result.vacuous;
+  };
+  const std::string_view sum = "%a = load @table[0]\n%b = load @table[255]\n%v = iadd %a, %b";
+  EXPECT_FALSE(is_vacuous(256, sum));
+  EXPECT_TRUE(is_vacuous(255, sum));
+  // Only a large count gives any lane work, and only a small byte is an index.
+  EXPECT_FALSE(
+      is_vacuous(256, cat("%n = load @in.count\n%idle = ult %n, 64\nif %idle { return }\n%byte = load @in.bytes[%id]\n"
+                          "%at: i32 = u2u %byte\n%far = imul %at, 32\n%c = load @table[%far]\n",
+                          sum)));
+  EXPECT_FALSE(is_vacuous(64, "%v = shuffle_xor %id, 32"));
+  EXPECT_TRUE(is_vacuous(32, "%v = shuffle_xor %id, 32"));
+}
+
 TEST(Check, ADifferenceInTranscendentalsAloneIsUnknown) {
   const CheckResult result = run("%s = fsin -%x\nstore @f, %s", "%s = fsin %x\n%t = fneg %s\nstore @f, %t");
   EXPECT_EQ(result.verdict, Verdict::kUnknown);

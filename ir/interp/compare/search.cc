@@ -53,15 +53,14 @@ Definedness sample_definedness(const Shader& shader, const CompareOptions& optio
   interp::Machine machine(shader, world, options.target);
   std::vector<interp::Written> writes;
   Definedness seen;
-  for (; seen.runs < kTrials && (seen.defined_results == 0 || seen.runs - seen.undefined_runs < kEnough); ++seen.runs) {
-    Inputs inputs = interp::trial_inputs(shader, survey, options, 0, seen.runs);
-    inputs.whole_workgroup = false;
+  const auto sample = [&](Inputs inputs) {
+    ++seen.runs;
     inputs.lenient_non_uniform = true;
     world.reset(inputs);
     const interp::Outcome& outcome = machine.run({.fuel = options.fuel});
     seen.undefined_runs += outcome.stop.ending == Ending::kUndefinedBehaviour ? 1 : 0;
     seen.defined_results += outcome.stop.ending == Ending::kOutOfFuel ? 1 : 0;
-    if (outcome.stop.ending != Ending::kFinished) continue;
+    if (outcome.stop.ending != Ending::kFinished) return;
     machine.collect_writes(writes);
     const auto is_number = [](const interp::Written& each) {
       return !each.value.undefined && !(each.type.is_float() && std::isnan(to_double(each.value.bits, each.type.bits)));
@@ -70,6 +69,29 @@ Definedness sample_definedness(const Shader& shader, const CompareOptions& optio
       ++seen.defined_results;
     } else if (std::ranges::any_of(writes, [](const interp::Written& each) { return each.value.undefined; })) {
       ++seen.undefined_results;
+    }
+  };
+  while (seen.runs < kTrials && (seen.defined_results == 0 || seen.runs - seen.undefined_runs < kEnough)) {
+    Inputs inputs = interp::trial_inputs(shader, survey, options, 0, seen.runs);
+    inputs.whole_workgroup = false;
+    sample(std::move(inputs));
+  }
+  // What the absent lanes would have shared is undefined. So now all are there, in subgroups of the sizes that kernels
+  // are written for, the numbers are ones that can be sizes, and the workgroup is the first, which has work if any has.
+  const std::pair<Fill, std::vector<Scalar>> fills[] = {
+      {Fill::kUnit, {}}, {Fill::kTypical, {}}, {Fill::kUnit, {{kI32, 256}}}};
+  for (const int size : {32, 64, 16, 8}) {
+    for (const auto& [fill, palette] : fills) {
+      if (seen.defined_results != 0 || seen.undefined_results == 0) return seen;
+      Inputs inputs{.subgroup_size = interp::allowed_size(size, options),
+                    .fill = fill,
+                    .seed = static_cast<uint64_t>(size),
+                    .palette = palette};
+      inputs.active = interp::to_mask(interp::first_lanes(
+          static_cast<int>(std::min<uint64_t>(inputs.subgroup_size, interp::invocations_of(shader)))));
+      interp::run_whole_workgroup(inputs, shader, options, size);
+      for (const uint64_t axis : {0, 4, 8}) inputs.values[{"in.WorkgroupId", axis}] = {kI32, 0};
+      sample(std::move(inputs));
     }
   }
   return seen;

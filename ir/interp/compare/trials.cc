@@ -15,8 +15,7 @@ constexpr size_t kMaxConstants = 256;
 int pick_size(const Survey& survey, const CompareOptions& options, int trial, Random& random) {
   constexpr std::array kSizes = {4, 4, 8, 8, 8, 8, 8, 16, 32, 64, 64, 128};
   const int wanted = !survey.sees_lanes ? 4 << random.below(2) : (trial == 0 ? 8 : random.pick(kSizes));
-  return std::max(std::min({wanted, options.max_subgroup_size, options.target.max_subgroup_size}),
-                  options.min_subgroup_size);
+  return allowed_size(wanted, options);
 }
 
 Lanes pick_lanes(const Survey& survey, int count, int trial, Random& random) {
@@ -111,6 +110,11 @@ void Survey::add(Type type, uint64_t bits) {
     constants.push_back({type, near & low_bits(type.bits)});
 }
 
+int allowed_size(int wanted, const CompareOptions& options) {
+  return std::max(std::min({wanted, options.max_subgroup_size, options.target.max_subgroup_size}),
+                  options.min_subgroup_size);
+}
+
 Inputs trial_inputs(const Shader& before, const Survey& survey, const CompareOptions& options, uint64_t seed,
                     int trial) {
   constexpr std::array kFills = {Fill::kSmall, Fill::kTypical, Fill::kSpecial, Fill::kMixed,
@@ -143,9 +147,7 @@ void run_whole_workgroup(Inputs& inputs, const Shader& before, const CompareOpti
   const uint64_t invocations = invocations_of(before);
   if (!runs_in_groups(before.stage) || invocations > kMaxInvocations) return;
   inputs.whole_workgroup = true;
-  inputs.subgroup_size =
-      std::max(std::min({subgroup_size, options.max_subgroup_size, options.target.max_subgroup_size}),
-               options.min_subgroup_size);
+  inputs.subgroup_size = allowed_size(subgroup_size, options);
   inputs.active = to_mask(first_lanes(static_cast<int>(std::min<uint64_t>(inputs.subgroup_size, invocations))));
   if (inputs.default_length == Inputs().default_length) inputs.default_length *= kMaxInvocations;
 }

@@ -38,4 +38,7 @@ Inputs trial_inputs(const Shader& before, const Survey& survey, const CompareOpt
 // Makes them those of the whole workgroup, in subgroups of about that size.
 void run_whole_workgroup(Inputs& inputs, const Shader& before, const CompareOptions& options, int subgroup_size);
 
+// The subgroup size nearest to `wanted` that the options allow.
+int allowed_size(int wanted, const CompareOptions& options);
+
 }  // namespace lockstep::interp
