@@ -85,6 +85,7 @@ lockstep_library(
         "//fuzz/campaign",
         "//fuzz/compiler",
         "//fuzz/compiler:known_findings",
+        "//fuzz/driver",
         "//fuzz/generator",
         "//fuzz/reduce",
         "//ir",

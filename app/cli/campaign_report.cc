@@ -99,6 +99,19 @@ void CampaignReport::show_finding(const CampaignState::Found& found, Json& list,
                           .details = cat(finding.failure.details, "\n\n", command)});
 }
 
+void CampaignReport::show_driver(const CampaignState& state, Json& json, report::Report& report) {
+  if (!driver_) return;
+  json.set("device", *driver_ ? Json(**driver_) : Json());
+  if (!*driver_) {
+    print_(driver_->error().message + '\n');
+    report.cases.push_back({"driver", "unsupported", driver_->error().message});
+    return;
+  }
+  uint64_t ran = 0;
+  for (const auto& [name, counts] : state.subjects) ran += counts[static_cast<size_t>(fuzz::Count::kCompared)];
+  print_(cat(ran, " proved pairs were also run on ", **driver_, '\n'));
+}
+
 Result<int> CampaignReport::conclude(const CampaignState& state, const ReportFiles& files, Json& json) {
   if (stderr_is_terminal()) std::fputs("\x1b[K", stderr);
   print_(cat(summary_table(state, runs_passes(campaign_.settings.mode)), '\n', status_line(state), " (", engine_,
@@ -119,6 +132,7 @@ Result<int> CampaignReport::conclude(const CampaignState& state, const ReportFil
     if (counts.back() == 0)
       report.cases.push_back({name, "passed", cat(counts[0], " runs, of which ", counts[1], " changed the shader")});
   }
+  show_driver(state, json, report);
   for (const CampaignState::Found& found : state.findings) show_finding(found, findings, report);
   json.set("mode", to_string(campaign_.settings.mode))
       .set("engine", engine_)

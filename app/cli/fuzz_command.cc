@@ -10,6 +10,8 @@
 #include "app/cli/fuzz_flags.h"
 #include "app/cli/report_files.h"
 #include "fuzz/campaign/campaign.h"
+#include "fuzz/driver/device.h"
+#include "fuzz/driver/unchanged.h"
 #include "support/directories.h"
 #include "support/files.h"
 #include "support/interrupts.h"
@@ -28,6 +30,15 @@ Result<> try_compiler(const fuzz::Settings& settings) {
       fuzz::Replayer{settings}("lockstep 1\nshader open_denormals open_reconvergence\nfn main() {}\n");
   if (failure) return fail(cat("the compiler fails on an empty shader: ", trim(failure->details)));
   return {};
+}
+
+// The driver on which --mode mutants runs what it has proved. Warns if there is none.
+Result<std::string> find_driver() {
+  const Result<std::unique_ptr<device::Device>> opened = device::Device::open(device::kUnchangedSubgroupSize);
+  if (opened) return (*opened)->properties().name;
+  const std::string why = cat("the driver's oracle is skipped, so no proved pair is run: ", opened.error().message);
+  note(cat("warning: ", why, '\n'));
+  return fail(why);
 }
 
 class FuzzCommand : public Command {
@@ -64,6 +75,7 @@ class FuzzCommand : public Command {
     const Result<KnownFindings> known = known_path_.empty() ? KnownFindings() : KnownFindings::load(known_path_);
     if (!known) return std::unexpected(known.error());
     CampaignReport report(campaign_, engine_, *known, [&](std::string_view text) { print(text); });
+    if (campaign_.settings.mode == fuzz::Mode::kMutants) report.set_driver(find_driver());
     catch_interrupts();
     const Result<CampaignState> state = fuzz::run_campaign(
         campaign_, {[&](const CampaignState& now) { report.show_status(now); }, CampaignReport::announce,
@@ -122,6 +134,7 @@ class FuzzCommand : public Command {
       const Result<fuzz::Settings> settings =
           input.and_then([&](const std::string& text) { return flags_.settings(text); });
       if (!settings) return std::unexpected(settings.error());
+      if (settings->mode == fuzz::Mode::kMutants) std::ignore = find_driver();
       const std::optional<fuzz::Finding> found =
           fuzz::triage(*input, {*settings, fuzz::Programs::find(settings->mode).libfuzzer}, {.seconds = 0});
       if (const Result<> ran = found ? require_compiler_ran(found->failure) : Result<>(); !ran)

@@ -35,10 +35,11 @@ std::optional<std::pair<std::string, std::string>> disprove(const Judge& judge, 
   }
 
   if (pair.before.stage != Stage::kCompute || !judge.one_in(2, 9)) return std::nullopt;
-  const Result<std::string> difference = device::Device::open(8).and_then([&](const auto& opened) {
-    return device::difference_on_device(*opened, pair.before, modules.before, modules.after, options.narrowing,
-                                        judge.seed);
-  });
+  const Result<std::string> difference =
+      device::Device::open(device::kUnchangedSubgroupSize).and_then([&](const auto& opened) {
+        return device::difference_on_device(*opened, pair.before, modules.before, modules.after, options.narrowing,
+                                            judge.seed);
+      });
   if (difference) judge.count(Count::kCompared);
   return difference.value_or("").empty() ? std::nullopt
                                          : std::optional(std::pair<std::string, std::string>("device", *difference));

@@ -63,4 +63,20 @@ test_check_keeps_its_verdict_without_a_device() {
   has stdout 'not tried on a device.*a subgroup of 64 lanes'
 }
 
+test_fuzzing_mutants_says_whether_a_driver_took_part() {
+  local campaign=(fuzz --mode mutants --engine random --time 1s --seed 1)
+  expect 0 "${campaign[@]}" --out with
+  has stdout '^[0-9]+ proved pairs were also run on llvmpipe'
+  lacks stderr 'skipped'
+  VK_DRIVER_FILES=$PWD/none.json expect 0 "${campaign[@]}" --out without --junit report.xml
+  has stderr "^warning: the driver's oracle is skipped.*no Vulkan driver"
+  has stdout "^the driver's oracle is skipped.*no Vulkan driver"
+  has report.xml '<skipped'
+  VK_DRIVER_FILES=$PWD/none.json expect 0 "${campaign[@]}" --out without --json
+  has stdout '"device": null'
+  printf '%s\n' '; mode: mutants' 'lockstep 1' 'fn main() {' '}' >case.ssa
+  VK_DRIVER_FILES=$PWD/none.json expect 0 fuzz --replay case.ssa
+  has stderr "^warning: the driver's oracle is skipped"
+}
+
 run_tests "$@"
