@@ -1,6 +1,5 @@
 // `lockstep check`: one pair of shaders, one verdict.
 
-#include <algorithm>
 #include <cstdio>
 #include <optional>
 
@@ -10,7 +9,6 @@
 #include "app/cli/report_files.h"
 #include "app/prove/limits.h"
 #include "app/report/verdict.h"
-#include "ir/attributes.h"
 #include "ir/interp/machine/inputs_file.h"
 #include "ir/io/loose_uniforms.h"
 #include "support/files.h"
@@ -42,7 +40,7 @@ class CheckCommand : public Command {
     if (!before && !before.error().unsupported) return std::unexpected(before.error());
     if (!after && !after.error().unsupported) return std::unexpected(after.error());
     if (!before || !after) return report_unsupported(before ? after.error() : before.error());
-    match_copies(*before, *after);
+    match_copies(before_path_, *before, *after, loading_);
     qualify_loose_uniforms(*before, check_.assumptions);
 
     if (!before_path_.ends_with(".ssa") && !after_path_.ends_with(".ssa"))
@@ -67,21 +65,6 @@ class CheckCommand : public Command {
 
  private:
   std::string title() const { return cat(before_path_, " against ", after_path_); }
-
-  // Where AFTER has loops in place of BEFORE's copies of whole arrays, as `lockstep opt` writes them, so gets BEFORE.
-  void match_copies(Shader& before, const Shader& after) {
-    if (!has_attribute(before.attributes, kUnrolledAttribute) || has_attribute(after.attributes, kUnrolledAttribute))
-      return;
-    const auto loops = [](const Shader& shader) {
-      return std::ranges::count(shader.entry().instructions(), Op::kLoop, &Instr::op);
-    };
-    LoadOptions in_loops = loading_;
-    in_loops.is_for_export = true;
-    Result<Shader> other = load_shader(before_path_, in_loops);
-    if (!other || loops(*other) > loops(after)) return;
-    before = std::move(*other);
-    loading_ = std::move(in_loops);
-  }
 
   Result<std::pair<Shader, Shader>> read_again(const Specialisation& values) const {
     LoadOptions loading = loading_;

@@ -1,7 +1,9 @@
 #include "ir/io/io.h"
 
+#include <algorithm>
 #include <array>
 
+#include "ir/attributes.h"
 #include "ir/io/forms.h"
 #include "ir/semantics/specialise.h"
 #include "ir/source/compile.h"
@@ -123,6 +125,20 @@ Result<Shader> load_specialised(const std::string& path, const std::string& part
   if (!shader || form_of(path) == Form::kText || form_of(partner) == Form::kText) return shader;
   options.specialisation = specialise(*shader, pins);
   return options.specialisation.empty() ? std::move(shader) : load_shader(path, options);
+}
+
+void match_copies(const std::string& path, Shader& before, const Shader& after, LoadOptions& options) {
+  if (!has_attribute(before.attributes, kUnrolledAttribute) || has_attribute(after.attributes, kUnrolledAttribute))
+    return;
+  const auto loops = [](const Shader& shader) {
+    return std::ranges::count(shader.entry().instructions(), Op::kLoop, &Instr::op);
+  };
+  LoadOptions in_loops = options;
+  in_loops.is_for_export = true;
+  Result<Shader> other = load_shader(path, in_loops);
+  if (!other || loops(*other) > loops(after)) return;
+  before = std::move(*other);
+  options = std::move(in_loops);
 }
 
 Result<> save_shader(const Shader& shader, const std::string& path) {

@@ -38,6 +38,10 @@ Result<Shader> load_shader(const std::string& path, const LoadOptions& options =
 Result<Shader> load_specialised(const std::string& path, const std::string& partner, LoadOptions& options,
                                 std::vector<Assumptions::Pin>& pins);
 
+// Where `after` has loops in place of the copies of whole arrays in `before`, as `lockstep opt` writes them, this reads
+// `before` from `path` again with such loops, and leaves `options` set to do so.
+void match_copies(const std::string& path, Shader& before, const Shader& after, LoadOptions& options);
+
 // Any of those forms as a SPIR-V module, which is not yet validated.
 Result<spirv::Words> load_spirv(const std::string& path, const LoadOptions& options = {});
 

@@ -1,6 +1,7 @@
 #include "smt/interface/assumed.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "ir/assumptions.h"
@@ -62,6 +63,9 @@ Result<Assumed> review_assumptions(const Shader& before, const Shader& after, co
   for (const Assumptions::Pin& pin : assumptions.pins)
     assumed.words.push_back(cat("specialisation constant ", pin.constant, " is ", to_string(pin)));
 
+  const bool sizes_stay_open = can_leave_sizes_open(before) && can_leave_sizes_open(after);
+  const bool same_workgroup = std::ranges::all_of(
+      std::array{0, 1, 2}, [&](int axis) { return workgroup_formula(before, axis) == workgroup_formula(after, axis); });
   for (const auto& constant : before.variables()) {
     const uint32_t id = constant->location;
     if (std::ranges::any_of(assumptions.pins, [&](const auto& pin) { return pins(pin, *constant); })) continue;
@@ -69,12 +73,10 @@ Result<Assumed> review_assumptions(const Shader& before, const Shader& after, co
       assumed.words.push_back(cat("specialisation constant ", id,
                                   ", which has two defaults, is given a value, such as ", constant->default_value));
     if (!constant->pinned) continue;
-    for (int axis = 0; axis < 3; ++axis) {
-      if (workgroup_formula(before, axis) != workgroup_formula(after, axis))
-        assumed.obstacle = cat("the workgroup's size follows '", constant->name, "' in another way after; --pin it");
-    }
+    if (!same_workgroup)
+      assumed.obstacle = cat("the workgroup's size follows '", constant->name, "' in another way after; --pin it");
     assumed.size_constants.insert(id);
-    if (can_leave_sizes_open(before) && can_leave_sizes_open(after)) {
+    if (sizes_stay_open) {
       assumed.free_constants.insert(id);
     } else {
       assumed.words.push_back(cat("specialisation constant ", constant->name, " is ", constant->default_value,

@@ -86,8 +86,10 @@ void compare_coherence(const Side& before, const Side& after, InterfaceChanges& 
   const auto has_model = [](const Side& side) { return has_attribute(side.shader.attributes, kMemoryModelAttribute); };
   const bool either_has_model = has_model(before) || has_model(after);
   std::set<std::string> mixed;
-  find_mixed_views(before, mixed);
-  find_mixed_views(after, mixed);
+  if (!either_has_model) {
+    find_mixed_views(before, mixed);
+    find_mixed_views(after, mixed);
+  }
   const auto is_wanted = [&](const Instr& access, const AccessGroup& group) {
     return either_has_model || access.variable->storage == Storage::kMemory || mixed.contains(group.memory);
   };

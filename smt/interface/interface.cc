@@ -1,6 +1,7 @@
 #include "smt/interface/interface.h"
 
 #include <map>
+#include <set>
 
 #include "ir/access.h"
 #include "ir/pipeline.h"
@@ -47,17 +48,22 @@ void compare_constants(const Shader& before, const Shader& after, InterfaceChang
 
 // The shader that is called declares the same type for its payload, signs included.
 void compare_payloads(const Side& before, const Side& after, InterfaceChanges& changes) {
-  const auto signs_of = [](const Instr* call) {
-    std::vector<bool> signs;
-    for (const Cell& cell : cells_of(*call->variable, kMaxPayloadCells)) signs.push_back(cell.is_unsigned);
-    return signs;
+  if (!after.shader.vulkan_rules) return;
+  const auto has_payload = [](const Instr* call) { return call->is(OpClass::kPipeline) && call->variable != nullptr; };
+  std::map<const Variable*, std::vector<bool>> signs;
+  const auto kind_of = [&](const Instr* call) {
+    const auto [entry, is_new] = signs.try_emplace(call->variable);
+    if (is_new) {
+      for (const Cell& cell : cells_of(*call->variable, kMaxPayloadCells)) entry->second.push_back(cell.is_unsigned);
+    }
+    return std::pair(call->op, entry->second);
   };
+  std::set<std::pair<Op, std::vector<bool>>> old_kinds;
+  for (const Instr* call : before.instructions) {
+    if (has_payload(call)) old_kinds.insert(kind_of(call));
+  }
   for (const Instr* call : after.instructions) {
-    if (!call->is(OpClass::kPipeline) || call->variable == nullptr || !after.shader.vulkan_rules) continue;
-    const auto is_alike = [&](const Instr* old) {
-      return old->op == call->op && old->variable != nullptr && signs_of(old) == signs_of(call);
-    };
-    if (!before.has(is_alike))
+    if (has_payload(call) && !old_kinds.contains(kind_of(call)))
       changes.add(false, cat("the payload '", call->variable->name, "' has another type after", at_line(*call)));
   }
 }

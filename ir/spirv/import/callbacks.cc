@@ -71,20 +71,15 @@ Spelling spell_callback(Context& c, Id function) {
 }
 
 void import_callback(Context& c, Id function, const std::function<Leaves(const std::vector<Value>&)>& inline_call) {
-  Builder& b = c.b;
-  Instr* loop = b.make_loop();
-  b.move_to(*loop->regions()[0]);
-  Instr* test = b.make_if(step(c, kCallbackAgain, kBool));
-  Builder(*test->regions()[0]).break_to(test);
-  Builder(*test->regions()[1]).break_to(loop);
-  std::vector<Value> arguments;
-  for (const Inst* parameter : c.module.routine(function).params) {
-    Leaves& leaves = arguments.emplace_back().leaves;
-    for (const Type type : c.types.leaves(parameter->type)) leaves.emplace_back(step(c, kCallbackArgument, type));
-  }
-  step(c, kCallbackResult, kVoid, inline_call(arguments));
-  b.continue_to(loop);
-  b.move_to(*loop->region());
+  const auto call_once = [&] {
+    std::vector<Value> arguments;
+    for (const Inst* parameter : c.module.routine(function).params) {
+      Leaves& leaves = arguments.emplace_back().leaves;
+      for (const Type type : c.types.leaves(parameter->type)) leaves.emplace_back(step(c, kCallbackArgument, type));
+    }
+    step(c, kCallbackResult, kVoid, inline_call(arguments));
+  };
+  c.repeat_while([&] { return step(c, kCallbackAgain, kBool); }, call_once);
 }
 
 }  // namespace lockstep::spirv

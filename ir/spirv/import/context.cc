@@ -342,6 +342,17 @@ void Context::require(Operand condition) {
   otherwise.emit({.op = Op::kUnreachable});
 }
 
+void Context::repeat_while(const std::function<Operand()>& goes_on, const std::function<void()>& body) {
+  Instr* loop = b.make_loop();
+  b.move_to(*loop->regions()[0]);
+  Instr* test = b.make_if(goes_on());
+  Builder(*test->regions()[0]).break_to(test);
+  Builder(*test->regions()[1]).break_to(loop);
+  body();
+  b.continue_to(loop);
+  b.move_to(*loop->region());
+}
+
 void Context::settle_guards() {
   for (Instr* guard : guards_) {
     const Instr& condition = *guard->src(0).def;

@@ -102,6 +102,8 @@ class Context {
   Operand guard(Operand broken, Operand value);
   // Makes it undefined behaviour to come here unless `condition` holds.
   void require(Operand condition);
+  // A loop that tests `goes_on` before each run of `body`.
+  void repeat_while(const std::function<Operand()>& goes_on, const std::function<void()>& body);
   // Once the locals are promoted: takes away the guards of constant bounds.
   void settle_guards();
 

@@ -16,16 +16,15 @@ void for_each_index(Context& c, Id length, const std::function<void(Operand)>& v
   lay_out(counter->type, counter->storage);
   b.store(counter, {}, b.i32(0));
   const Operand end = c.to_i32(c.leaf(length), false);
-  Instr* loop = b.make_loop();
-  b.move_to(*loop->regions()[0]);
-  const Operand index = b.load(counter);
-  Instr* test = b.make_if(b.op(Op::kUlt, {index, end}));
-  Builder(*test->regions()[0]).break_to(test);
-  Builder(*test->regions()[1]).break_to(loop);
-  visit(index);
-  b.store(counter, {}, b.iadd(index, b.i32(1)));
-  b.continue_to(loop);
-  b.move_to(*loop->region());
+  Operand index;
+  const auto goes_on = [&] {
+    index = b.load(counter);
+    return b.op(Op::kUlt, {index, end});
+  };
+  c.repeat_while(goes_on, [&] {
+    visit(index);
+    b.store(counter, {}, b.iadd(index, b.i32(1)));
+  });
 }
 
 }  // namespace
