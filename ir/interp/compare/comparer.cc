@@ -231,6 +231,8 @@ Comparison Comparer::judge(const std::string& other) {
   if (other.empty() && is_reordering()) return excused(Choice::kAtomicOrder);
   operations_ = {};
   const Outcome& before = track_before(nullptr);
+  // A run that stops short of where it got as written has no bounds for what comes later.
+  if (before.stop.ending != Ending::kFinished) return no_answer("BEFORE", before.stop);
   const auto is_rounding = [](const Mismatch& mismatch) {
     return mismatch.after && !mismatch.bound.is_anything() && mismatch.bound.why != Choice::kApproximation &&
            allows({mismatch.before, mismatch.bound}, mismatch.type.bits, *mismatch.after);
@@ -238,6 +240,7 @@ Comparison Comparer::judge(const std::string& other) {
   if (other.empty() && std::ranges::all_of(mismatches_, is_rounding)) return excused(*excuse(mismatches_.back()));
   const bool narrows = options_.contract.precision && !options_.narrowing.empty();
   track_after(before.control.level < Level::kNarrowed && !narrows);
+  if (after_.outcome().stop.ending == Ending::kUnsupported) return no_answer("AFTER", after_.outcome().stop);
   // Of two that are equal as written, one may have been narrowed and the other not.
   std::erase_if(operations_[1].keys, [&](const auto& entry) {
     const auto own = operations_[0].keys.find(entry.first);
