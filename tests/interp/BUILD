@@ -9,6 +9,7 @@ lockstep_test(
         "rewrite_test.cc",
         "run_test.cc",
         "shaders.h",
+        "tensor_test.cc",
     ],
     data = ["pairs.txt"],
     deps = [

@@ -406,7 +406,7 @@ std::string_view describe(Choice choice) {
       "rounding",
       "rounding that BEFORE permits",
       "the accuracy of an approximate operation",
-      "the order of a float reduction",
+      "the order of a reduction",
       "an Inf, a NaN or the sign of a zero, which BEFORE does not preserve",
       "a denormal, which BEFORE may flush",
       "16-bit evaluation that BEFORE permits",

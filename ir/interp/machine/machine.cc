@@ -26,6 +26,7 @@ const Outcome& Machine::run(const RunSettings& settings) {
   shared_.tracker = {settings.allowed.value_or(AllowedChoices{}), settings.own, settings.other};
   shared_.undecided.clear();
   shared_.matrices.clear();
+  shared_.tensors.clear();
   shared_.mesh_counts.reset();
   shared_.memory.reset(!is_whole && invocations > static_cast<uint64_t>(std::popcount(chosen)),
                        settings.allowed.has_value());

@@ -1,6 +1,6 @@
 // Executes a shader for all lanes of a subgroup at once, walking its tree of regions under a mask of active lanes.
-// Its parts: subgroup_control.cc, subgroup_values.cc, subgroup_memory.cc, subgroup_pipeline.cc and
-// subgroup_matrices.cc.
+// Its parts: subgroup_control.cc, subgroup_values.cc, subgroup_memory.cc, subgroup_pipeline.cc,
+// subgroup_matrices.cc and subgroup_callbacks.cc.
 #pragma once
 
 #include <array>
@@ -14,8 +14,10 @@
 
 #include "ir/access.h"
 #include "ir/foreign.h"
+#include "ir/interp/machine/callbacks.h"
 #include "ir/interp/machine/settings.h"
 #include "ir/interp/machine/steering.h"
+#include "ir/interp/machine/tensor.h"
 #include "ir/interp/machine/undecided.h"
 #include "ir/semantics/float_rules.h"
 #include "ir/shader.h"
@@ -40,6 +42,7 @@ struct Workgroup {
   std::unordered_map<const Function*, Spelling> spellings = {};  // Of foreign instructions.
   // What one lane holds of a cooperative matrix. A value that stands for one is its place here, from 1.
   std::vector<std::vector<LaneValue>> matrices = {};
+  std::vector<Tensor> tensors = {};                         // Likewise.
   std::optional<std::array<uint64_t, 2>> mesh_counts = {};  // Of vertices and primitives, once they are set.
 };
 
@@ -172,6 +175,16 @@ class Subgroup {
   class Matrices;
   // False if it has nothing to do with cooperative matrices.
   bool run_on_matrices(const Instr& instr);
+  const Spelling& spelling_of(const Instr& instr);
+  // Sets `callbacks_`, if they can be run.
+  void plan_callbacks(const Instr& caller);
+
+  // subgroup_callbacks.cc
+  // False if it is no step of a callback's loop.
+  bool run_callback(const Instr& step);
+  bool take_callback_step(const Instr& step);
+  // False if the addresses in `offsets_` are not of a buffer that is being decoded.
+  bool load_for_decoder(const Instr& load, const Access& access);
 
   Workgroup& workgroup_;
   const Shader& shader_;
@@ -202,6 +215,7 @@ class Subgroup {
   std::vector<uint32_t> events_;        // How many each lane has had, in a stage that has any.
   std::map<uint32_t, Lanes> in_strip_;  // By stream, the lanes whose last vertex was not followed by an end.
   std::map<uint8_t, Word> objects_;     // A hash of all that has been done to each foreign object.
+  std::optional<Callbacks> callbacks_;
 };
 
 }  // namespace lockstep::interp

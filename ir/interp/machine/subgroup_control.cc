@@ -62,6 +62,7 @@ void Subgroup::start(int first, Lanes launched) {
   domain_.toward_zero = workgroup_.rules.toward_zero();
   in_strip_.clear();
   objects_.clear();
+  callbacks_.reset();
   events_.clear();
   if (!world_.interface().find_space(std::string(kEventCountSpace))) return;
   events_.resize(kMaxLanes);

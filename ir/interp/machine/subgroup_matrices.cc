@@ -1,9 +1,13 @@
 // Cooperative matrices. An implementation may share out their elements as it likes; this one gives the elements, row by
 // row, to the lanes in turn. A multiply-add is computed in doubles, with the error of 16-bit arithmetic as its bound.
+// A matrix of the workgroup is run only where that is one subgroup.
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
+#include "ir/interp/machine/machine.h"
 #include "ir/interp/machine/subgroup.h"
+#include "support/random.h"
 #include "support/strings.h"
 
 namespace lockstep::interp {
@@ -11,6 +15,11 @@ namespace {
 
 // CooperativeMatrixOperands: the signs of A, B, C and the result, and then this.
 constexpr uint32_t kSaturates = 0x10;
+// Cooperative Matrix Reduce Mode.
+constexpr uint32_t kReducesRows = 1;
+constexpr uint32_t kReducesColumns = 2;
+constexpr uint32_t kReducesSquares = 4;
+constexpr uint64_t kTensorAlignment = 16;
 constexpr uint64_t kMostElements = 1 << 14;
 
 constexpr std::pair<std::string_view, Op> kByElement[] = {{"OpFAdd", Op::kFadd},
@@ -31,7 +40,8 @@ constexpr std::pair<std::string_view, Op> kByElement[] = {{"OpFAdd", Op::kFadd},
                                                           {"OpConvertFToS", Op::kF2i},
                                                           {"OpConvertFToU", Op::kF2u},
                                                           {"OpBitcast", Op::kBitcast},
-                                                          {"OpCompositeConstruct", Op::kMov}};
+                                                          {"OpCompositeConstruct", Op::kMov},
+                                                          {"OpCooperativeMatrixConvertNV", Op::kMov}};
 
 struct Shape {
   Type element;
@@ -42,9 +52,10 @@ struct Shape {
 };
 
 // Nothing unless it is a matrix of one subgroup, of numbers that the IR has.
-std::optional<Shape> shape_of(const Spelling& type) {
-  if (type.head != kMatrixType || type.parts.size() != 5 || type.parts[1].number() != kSubgroupScope)
-    return std::nullopt;
+std::optional<Shape> shape_of(const Spelling& type, bool is_only_subgroup) {
+  if (type.head != kMatrixType || type.parts.size() != 5) return std::nullopt;
+  const uint32_t scope = type.parts[1].number();
+  if (scope != kSubgroupScope && (scope != kWorkgroupScope || !is_only_subgroup)) return std::nullopt;
   const std::optional<SignedType> element = plain_type(type.parts[0]);
   const Shape shape{element ? element->type : kVoid, type.parts[2].number(), type.parts[3].number()};
   const bool is_number = shape.element.components == 1 && !shape.element.is_bool();
@@ -52,7 +63,16 @@ std::optional<Shape> shape_of(const Spelling& type) {
 }
 
 bool mentions_matrix(const Spelling& spelling) {
-  return spelling.head == kMatrixType || std::ranges::any_of(spelling.parts, mentions_matrix);
+  return spelling.head == kMatrixType || is_tensor_type(spelling) ||
+         std::ranges::any_of(spelling.parts, mentions_matrix);
+}
+
+bool writes_to(const Shader& shader, const Variable& variable) {
+  return std::ranges::any_of(shader.functions(), [&](const auto& function) {
+    return std::ranges::any_of(function->instructions(), [&](const Instr* instr) {
+      return instr->is(OpClass::kMemory) && may_write(*instr) && instr->variable->space() == variable.space();
+    });
+  });
 }
 
 }  // namespace
@@ -65,17 +85,19 @@ class Subgroup::Matrices {
         domain_(subgroup.domain_),
         instr_(instr),
         spelling_(spelling),
-        lanes_(subgroup.world_.inputs().subgroup_size),
-        result_(shape_of(spelling.parts[0])) {
+        lanes_(subgroup.world_.inputs().subgroup_size) {
+    const bool is_alone = has_workgroup(s_.shader_.stage) && std::cmp_equal(invocations_of(s_.shader_), lanes_);
+    result_ = shape_of(spelling.parts[0], is_alone);
     const std::span<const Words> sources = s_.read_sources(instr);
     size_t next = instr.num_srcs() - instr.callee->params().size();
     for (const Spelling& part : std::span(spelling.parts).subspan(1)) {
       if (part.head.starts_with('=')) literals_.push_back(part.number(1));
       if (part.head.starts_with('@')) pointer_ = &part;
-      if (part.head == "$" && !part.parts.empty()) result_ = shape_of(part.parts[0]);
-      if (!std::string_view("=@$!%").contains(part.head[0]) && next < sources.size()) {
-        arguments_.push_back({sources[next][0], shape_of(part), instr.src(next).type()});
-        is_known_ &= arguments_.back().shape || plain_type(part);
+      if (part.head == "$" && !part.parts.empty()) result_ = shape_of(part.parts[0], is_alone);
+      if (part.head == "^") callback_ = &part;
+      if (!std::string_view("=@$!%^").contains(part.head[0]) && next < sources.size()) {
+        arguments_.push_back({sources[next][0], shape_of(part, is_alone), instr.src(next).type()});
+        is_known_ &= arguments_.back().shape || plain_type(part) || is_tensor_type(part);
         ++next;
       }
     }
@@ -85,6 +107,12 @@ class Subgroup::Matrices {
   bool run() {
     const std::string& name = spelling_.head;
     if (!is_known_) return false;
+    if (is_tensor_type(spelling_.parts[0])) return make_tensor();
+    if (callback_ != nullptr) return collect_callbacks();
+    if (name == "OpCooperativeMatrixLoadTensorNV")
+      return result_ && takes("ms") && together() && transfer_tensor(false);
+    if (name == "OpCooperativeMatrixStoreTensorNV") return takes("ms") && together() && transfer_tensor(true);
+    if (name == "OpCooperativeMatrixTransposeNV") return result_ && takes("m") && together() && transpose();
     if (name == "OpCooperativeMatrixLengthKHR") return result_ && give(domain_.constant(32, share(*result_)));
     if (name == "OpCooperativeMatrixLoadKHR") return result_ && takes("ss") && together() && transfer(*result_, false);
     if (name == "OpCooperativeMatrixStoreKHR")
@@ -95,11 +123,31 @@ class Subgroup::Matrices {
     return result_ && !arguments_.empty() && by_element();
   }
 
+  std::optional<Callbacks> plan_callbacks() {
+    if (!is_known_ || !result_ || callback_ == nullptr || !takes("m") || !together()) return std::nullopt;
+    Callbacks plan{&instr_, std::vector<std::deque<Callbacks::Call>>(lanes_)};
+    plan.results.resize(result_->size());
+    const std::string& name = spelling_.head;
+    const bool is_planned = (name == "OpCooperativeMatrixPerElementOpNV" && plan_each_element(plan)) ||
+                            (name == "OpCooperativeMatrixReduceNV" && plan_reduction(plan)) ||
+                            (name == "OpCooperativeMatrixLoadTensorNV" && takes("ms") && plan_decoding(plan));
+    return is_planned ? std::optional(std::move(plan)) : std::nullopt;
+  }
+
+  void give_up() { s_.stop(Ending::kUnsupported, cat(spelling_.head, " cannot be run on these lanes and types")); }
+
  private:
   struct Argument {
     Word value;
     std::optional<Shape> shape;
     Type type;
+  };
+  // The memory that the pointer points into.
+  struct Tile {
+    uint32_t declared;
+    uint32_t space;
+    uint64_t start;
+    uint64_t end;
   };
   using Elements = std::vector<LaneValue>;
 
@@ -127,9 +175,12 @@ class Subgroup::Matrices {
     part.bound.follow(whole.bound);
     return part;
   }
-  LaneValue element_at(const Argument& of, uint64_t row, uint64_t column) {
-    const uint64_t number = (row * of.shape->columns) + column;
+  // Elements are numbered row by row.
+  LaneValue element(const Argument& of, uint64_t number) {
     return element(of, static_cast<int>(number % lanes_), number / lanes_);
+  }
+  LaneValue element_at(const Argument& of, uint64_t row, uint64_t column) {
+    return element(of, (row * of.shape->columns) + column);
   }
 
   bool give(Word value) {
@@ -150,6 +201,22 @@ class Subgroup::Matrices {
     }
     s_.steps_ += share(*result_);
     return give(handles);
+  }
+
+  // `make` gives the element with a number.
+  template <typename Make>
+  bool give_elements(const Make& make) {
+    return give_matrix([&](int lane, uint64_t slot) {
+      const uint64_t number = (slot * lanes_) + lane;
+      return number < result_->size() && !s_.stopped() ? make(number) : LaneValue{};
+    });
+  }
+
+  bool transpose() {
+    const Shape from = *arguments_[0].shape;
+    return from.rows == result_->columns && from.columns == result_->rows && give_elements([&](uint64_t number) {
+             return element_at(arguments_[0], number % from.rows, number / from.rows);
+           });
   }
 
   uint64_t slot_in(const Argument& matrix, const Argument& index, int lane) {
@@ -275,52 +342,210 @@ class Subgroup::Matrices {
     return start + ((length - domain_.bits(s_.read(instr_.src(depth - 1))[0])[0]) * array->stride);
   }
 
-  // The arguments end in the layout and the stride, which counts what the pointer points to.
-  bool transfer(const Shape& shape, bool stores) {
-    if (instr_.variable == nullptr || pointer_ == nullptr || pointer_->parts.empty()) return false;
-    const Access& access = s_.access_of(instr_);
-    const uint32_t declared = s_.world_.interface().space_of(s_.shader_, *instr_.variable);
-    const uint32_t space = s_.world_.backing(declared);
-    const int granule = s_.world_.interface().space(space).granule;
-    // Memory is held in cells of one width, so the element must be that or made of those.
-    if (shape.element.bits != access.type.bits && (granule == 0 || granule > shape.element.scalar_bytes()) &&
-        s_.world_.interface().space(space).writable)
-      return false;
-    if (s_.locate(instr_, access, declared, s_.read_sources(instr_)) != domain_.active || s_.stopped())
-      return s_.stopped();
-    const Word layout = arguments_[stores ? 1 : 0].value;
-    const Word stride = arguments_[stores ? 2 : 1].value;
-    const uint64_t start = s_.offsets_[0];
+  // Nothing if it may be another by some choice that the shader leaves open.
+  std::optional<uint64_t> uniform(Word value) {
+    const uint64_t first = domain_.bits(value)[lowest(domain_.active)];
     for (const int lane : Each(domain_.active)) {
-      if (s_.offsets_[lane] != start || domain_.bits(stride)[lane] != domain_.bits(stride)[0])
+      if (domain_.bits(value)[lane] != first)
         s_.stop(Ending::kBrokenAssumption, "the lanes do not agree on where a cooperative matrix lies");
     }
-    if (domain_.bits(layout)[0] > 1 || (s_.undecided_indices_ | s_.steer_by(stride)) != 0) return false;
-    const uint64_t end = end_of_array(access, declared, start);
-    const auto visit = [&](int lane, uint64_t slot) -> LaneValue {
-      const uint64_t number = (slot * lanes_) + lane;
-      if (number >= shape.size() || s_.stopped()) return {};
-      uint64_t major = number / shape.columns;
-      uint64_t minor = number % shape.columns;
-      if (domain_.bits(layout)[0] == 1) std::swap(major, minor);
-      const uint64_t at = start + (major * domain_.bits(stride)[0] * pointer_->parts[0].number()) +
-                          (minor * shape.element.scalar_bytes());
-      if (at + shape.element.scalar_bytes() > end)
-        s_.stop(Ending::kUndefinedBehaviour,
-                cat("a cooperative matrix does not fit in an array of ", instr_.variable->name));
-      const Place place{space, kAllLanes, s_.world_.overlaps(declared) ? at % kDescriptorStride : at};
-      if (stores)
-        s_.memory_.store(domain_, place, shape.element, s_.number_of(lane), element(arguments_[0], lane, slot));
-      if (stores) return {};
-      LaneValue value = s_.memory_.load(domain_, place, shape.element, s_.number_of(lane));
-      if (const std::optional<ErrorBound> why = s_.workgroup_.undecided.at(place)) value.bound.follow(*why);
-      return value;
-    };
-    if (!stores) return give_matrix(visit);
-    for (uint64_t number = 0; number < shape.size(); ++number)
-      visit(static_cast<int>(number % lanes_), number / lanes_);
+    return s_.steer_by(value) == 0 && !s_.stopped() ? std::optional(first) : std::nullopt;
+  }
+
+  // Its start must be a multiple of `alignment`.
+  std::optional<Tile> locate_tile(uint64_t alignment = 1) {
+    if (instr_.variable == nullptr || pointer_ == nullptr || pointer_->parts.empty()) return std::nullopt;
+    const Access& access = s_.access_of(instr_);
+    const uint32_t declared = s_.world_.interface().space_of(s_.shader_, *instr_.variable);
+    if (s_.locate(instr_, access, declared, s_.read_sources(instr_)) != domain_.active) return std::nullopt;
+    const uint64_t start = s_.offsets_[0];
+    for (const int lane : Each(domain_.active)) {
+      if (s_.offsets_[lane] != start)
+        s_.stop(Ending::kBrokenAssumption, "the lanes do not agree on where a cooperative matrix lies");
+    }
+    if (start % alignment != 0) s_.stop(Ending::kBrokenAssumption, "a tensor is not aligned");
+    if (s_.stopped() || s_.undecided_indices_ != 0) return std::nullopt;
+    return Tile{declared, s_.world_.backing(declared), start, end_of_array(access, declared, start)};
+  }
+
+  // Memory is held in cells of one width, so the element must be that or made of those.
+  bool has_cells_for(const Tile& tile, Type element) {
+    const Space& space = s_.world_.interface().space(tile.space);
+    return element.bits == s_.access_of(instr_).type.bits || !space.writable ||
+           (space.granule != 0 && space.granule <= element.scalar_bytes());
+  }
+
+  // Loads or stores the element with this number, `offset` bytes into the tile.
+  LaneValue move(const Tile& tile, uint64_t offset, Type type, uint64_t number, bool stores) {
+    const uint64_t at = tile.start + offset;
+    if (at + type.scalar_bytes() > tile.end)
+      s_.stop(Ending::kUndefinedBehaviour,
+              cat("a cooperative matrix does not fit in an array of ", instr_.variable->name));
+    const Place place{tile.space, kAllLanes, s_.world_.overlaps(tile.declared) ? at % kDescriptorStride : at};
+    const int lane = s_.number_of(static_cast<int>(number % lanes_));
+    if (stores) {
+      s_.memory_.store(domain_, place, type, lane, element(arguments_[0], number));
+      return {};
+    }
+    LaneValue value = s_.memory_.load(domain_, place, type, lane);
+    if (const std::optional<ErrorBound> why = s_.workgroup_.undecided.at(place)) value.bound.follow(*why);
+    return value;
+  }
+
+  template <typename Move>
+  bool move_all(const Shape& shape, bool stores, const Move& move_one) {
+    if (!stores) return give_elements(move_one);
+    for (uint64_t number = 0; number < shape.size() && !s_.stopped(); ++number) move_one(number);
     s_.steps_ += share(shape);
     return true;
+  }
+
+  // The arguments end in the layout and the stride, which counts what the pointer points to.
+  bool transfer(const Shape& shape, bool stores) {
+    const std::optional<Tile> tile = locate_tile();
+    const std::optional<uint64_t> layout = uniform(arguments_[stores ? 1 : 0].value);
+    const std::optional<uint64_t> stride = uniform(arguments_[stores ? 2 : 1].value);
+    if (!tile || !layout || *layout > 1 || !stride || !has_cells_for(*tile, shape.element)) return false;
+    return move_all(shape, stores, [&](uint64_t number) {
+      uint64_t major = number / shape.columns;
+      uint64_t minor = number % shape.columns;
+      if (*layout == 1) std::swap(major, minor);
+      const uint64_t offset = (major * *stride * pointer_->parts[0].number()) + (minor * shape.element.scalar_bytes());
+      return move(*tile, offset, shape.element, number, stores);
+    });
+  }
+
+  const Tensor* tensor(const Argument& argument) {
+    const uint64_t place = uniform(argument.value).value_or(0) - 1;
+    return place < s_.workgroup_.tensors.size() ? &s_.workgroup_.tensors[place] : nullptr;
+  }
+
+  bool make_tensor() {
+    std::optional<Tensor> made = arguments_.empty() ? create_tensor(spelling_.parts[0]) : std::nullopt;
+    if (const Tensor* old = arguments_.empty() ? nullptr : tensor(arguments_[0])) {
+      std::vector<uint32_t> operands;
+      for (const Argument& each : std::span(arguments_).subspan(1)) {
+        const std::optional<uint64_t> operand = uniform(each.value);
+        if (!operand) return false;
+        operands.push_back(*operand);
+      }
+      made = change_tensor(*old, spelling_.head, operands);
+    }
+    if (!made) return false;
+    s_.workgroup_.tensors.push_back(*made);
+    return give(domain_.constant(64, s_.workgroup_.tensors.size()));
+  }
+
+  // The arguments are a matrix, a layout and perhaps a view. `in_memory` is given the number of each element that lies
+  // there, and the layout's rank.
+  template <typename InMemory>
+  auto by_tensor(bool stores, InMemory in_memory) {
+    const Tensor* layout = tensor(arguments_[1]);
+    const Tensor* view = arguments_.size() > 2 ? tensor(arguments_[2]) : nullptr;
+    if (layout == nullptr || (view == nullptr && arguments_.size() > 2)) give_up();
+    return [=, this](uint64_t number) -> LaneValue {
+      using enum TensorElement::Kind;
+      const Shape& shape = *arguments_[0].shape;
+      const TensorElement at =
+          locate_in_tensor(*layout, view, number / shape.columns, number % shape.columns, shape.columns, stores);
+      if (at.kind == kInMemory) return in_memory(number, at, layout->rank);
+      if (at.kind == kOutOfBounds)
+        s_.stop(Ending::kUndefinedBehaviour, "a cooperative matrix reaches beyond its tensor");
+      // The extension does not say what a clamp value is at another width.
+      if (at.kind == kUnspecified ||
+          (at.kind == kClamped && !stores && layout->clamp_value != 0 && shape.element.bits != 32))
+        give_up();
+      return at.kind == kClamped ? LaneValue{{layout->clamp_value}} : element(arguments_[0], number);
+    };
+  }
+
+  bool transfer_tensor(bool stores) {
+    const Shape shape = *arguments_[0].shape;
+    const std::optional<Tile> tile = locate_tile(kTensorAlignment);
+    if (!tile || !has_cells_for(*tile, shape.element)) return false;
+    return move_all(shape, stores, by_tensor(stores, [&](uint64_t number, const TensorElement& at, size_t /*rank*/) {
+                      return move(*tile, uint64_t{at.index} * shape.element.scalar_bytes(), shape.element, number,
+                                  stores);
+                    }));
+  }
+
+  bool plan_decoding(Callbacks& plan) {
+    const std::optional<Tile> tile = locate_tile(kTensorAlignment);
+    // The size of a block that is a runtime array is anyone's guess.
+    if (!tile || callback_->parts.size() < 2 || callback_->parts[1].parts.size() != 1) return false;
+    uint64_t address = tile->start;
+    if (instr_.variable->storage != Storage::kMemory) {
+      if (instr_.variable->aliased || writes_to(s_.shader_, *instr_.variable)) return false;
+      address = Callbacks::Window::kAddress + (tile->start % kDescriptorStride);
+      plan.window = {instr_.variable, tile->start - (tile->start % kDescriptorStride), tile->end};
+    }
+    const auto decode = by_tensor(false, [&](uint64_t number, const TensorElement& at, size_t rank) {
+      Callbacks::Call& call = plan.by_lane[number % lanes_].emplace_back(number);
+      call.arguments.push_back({64, {{address + (uint64_t{at.index} * callback_->parts[1].parts[0].number())}}});
+      for (const Tensor::Coordinates& coordinates : {at.block, at.in_block}) {
+        for (const uint32_t each : std::span(coordinates).first(rank)) call.arguments.push_back({32, {{each}}});
+      }
+      return LaneValue{};
+    });
+    for (uint64_t number = 0; number < result_->size() && !s_.stopped(); ++number)
+      plan.results[number] = decode(number);
+    return true;
+  }
+
+  bool plan_each_element(Callbacks& plan) {
+    for (uint64_t number = 0; number < result_->size(); ++number) {
+      Callbacks::Call& call = plan.by_lane[number % lanes_].emplace_back(number);
+      call.arguments = {{32, {{number / result_->columns}}}, {32, {{number % result_->columns}}}};
+      for (const Argument& each : arguments_)
+        call.arguments.push_back({each.shape ? each.shape->element.bits : each.type.bits, element(each, number)});
+    }
+    return std::ranges::all_of(arguments_, [](const Argument& each) { return each.type.components == 1; });
+  }
+
+  // Which of a reduction's results the element at this place has a part in, or is. `side` is that of a square.
+  uint64_t group_of(uint64_t row, uint64_t column, uint64_t side) const {
+    const uint32_t mode = literals_[0];
+    if (mode == kReducesSquares) return (row / side * result_->columns) + (column / side);
+    return ((mode & kReducesColumns) != 0 ? 0 : row) + ((mode & kReducesRows) != 0 ? 0 : column);
+  }
+
+  // From the first element to the last.
+  bool plan_reduction(Callbacks& plan) {
+    if (literals_.size() != 1) return false;
+    const Shape from = *arguments_[0].shape;
+    plan.accumulates = true;
+    std::vector<bool> is_begun(plan.results.size());
+    for (uint64_t number = 0; number < from.size(); ++number) {
+      const uint64_t group = group_of(number / from.columns, number % from.columns, 2);
+      if (group >= plan.results.size()) return false;
+      const LaneValue value = element(arguments_[0], number);
+      if (is_begun[group]) plan.by_lane[group % lanes_].push_back({group, {{from.element.bits, value}}});
+      if (!is_begun[group]) plan.results[group] = value;
+      is_begun[group] = true;
+    }
+    return true;
+  }
+
+  // An implementation picks the order, and is taken to pick the same for both shaders only if they reduce the same.
+  bool is_order_open() {
+    if (domain_.tracker() == nullptr) return false;
+    uint64_t key = hash_text(instr_.callee->name);
+    for (uint64_t number = 0; number < arguments_[0].shape->size(); ++number)
+      key = mix(key, element(arguments_[0], number).bits);
+    s_.outcome_.touched = true;
+    return !domain_.tracker()->is_shared(key);
+  }
+
+  bool collect_callbacks() {
+    const std::optional<Callbacks> done = std::exchange(s_.callbacks_, std::nullopt);
+    if (!done || done->instr != &instr_) return false;
+    const bool is_open = done->accumulates && is_order_open();
+    return give_elements([&](uint64_t number) {
+      LaneValue value =
+          done->results[done->accumulates ? group_of(number / result_->columns, number % result_->columns, 1) : number];
+      if (is_open) value.bound.raise(Level::kAnything, Choice::kReductionOrder);
+      return value;
+    });
   }
 
   Subgroup& s_;
@@ -332,17 +557,26 @@ class Subgroup::Matrices {
   std::vector<Argument> arguments_;
   std::vector<uint32_t> literals_;
   const Spelling* pointer_ = nullptr;
+  const Spelling* callback_ = nullptr;
   bool is_known_ = true;
 };
 
-bool Subgroup::run_on_matrices(const Instr& instr) {
+const Spelling& Subgroup::spelling_of(const Instr& instr) {
   const auto [entry, added] = workgroup_.spellings.try_emplace(instr.callee);
   if (added) entry->second = parse_spelling(instr.callee->name).value_or(Spelling{});
-  const Spelling& spelling = entry->second;
-  if (!mentions_matrix(spelling)) return false;
-  if (!Matrices(*this, instr, spelling).run())
-    stop(Ending::kUnsupported, cat(spelling.head, " cannot be run on these lanes and types"));
+  return entry->second;
+}
+
+bool Subgroup::run_on_matrices(const Instr& instr) {
+  const Spelling& spelling = spelling_of(instr);
+  if (spelling.parts.empty() || !mentions_matrix(spelling)) return false;
+  if (Matrices matrices(*this, instr, spelling); !matrices.run()) matrices.give_up();
   return true;
+}
+
+void Subgroup::plan_callbacks(const Instr& caller) {
+  const Spelling& spelling = spelling_of(caller);
+  if (!spelling.parts.empty()) callbacks_ = Matrices(*this, caller, spelling).plan_callbacks();
 }
 
 }  // namespace lockstep::interp

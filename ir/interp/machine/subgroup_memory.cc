@@ -233,7 +233,7 @@ void Subgroup::access_memory(const Instr& instr) {
   const uint32_t space = world_.backing(declared);
   const Lanes active = domain_.active;
   const Lanes inside = locate(instr, access, declared, sources);
-  if (stopped()) return;
+  if (stopped() || load_for_decoder(instr, access)) return;
   if (instr.op == Op::kArrayLength) {
     const Word length = domain_.temporary(32);
     for (const int lane : Each(active)) domain_.bits(length)[lane] = world_.length(declared, variable, offsets_[lane]);

@@ -129,7 +129,7 @@ void Subgroup::run_pipeline(const Instr& instr) {
 }
 
 void Subgroup::run_foreign(const Instr& instr) {
-  if (run_on_matrices(instr)) return;
+  if (run_callback(instr) || run_on_matrices(instr)) return;
   const bool is_independent = (instr.pattern & kIndependent) != 0;
   if (instr.variable != nullptr || (!is_independent && (instr.pattern & kOnlyResult) == 0)) {
     const std::string& name = instr.callee->name;
