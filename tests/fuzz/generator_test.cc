@@ -135,6 +135,21 @@ TEST(Mutator, ChangesShadersAndKeepsThemValid) {
   for (const int count : changed) EXPECT_GT(count, kRuns * 8 / 10);
 }
 
+TEST(Mutator, GivesEachOutputOfADonorAPlaceOfItsOwn) {
+  const Shader host = parse_shader("lockstep 1\noutput @own: f32 location=0\nfn main() {\nstore @own, 1.0\n}\n").value();
+  const Shader donor = parse_shader(R"(lockstep 1
+shader mesh
+group_output @given: vertices[i32, 8] location=0
+fn main() {
+store @given[0], 1
+}
+)").value();
+  Random random(1);
+  const Shader crossed = cross_over(host, donor, random);
+  ASSERT_EQ(crossed.variables().size(), 2U);
+  EXPECT_NE(crossed.variables()[0]->location, crossed.variables()[1]->location);
+}
+
 TEST(Mutator, TellsAMatrixFromANumber) {
   const auto is_confused = [](std::string_view body) {
     return takes_matrix_for_number(
