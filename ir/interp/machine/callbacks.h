@@ -23,7 +23,7 @@ struct Callbacks {
   };
   // A decoder is given addresses, so the buffer that it decodes has one for that time.
   struct Window {
-    static constexpr uint64_t kAddress = uint64_t{1} << 47;
+    static constexpr uint64_t kAddress = 0x5a * kDescriptorStride;  // No fill favours it, as one does powers of two.
     const Variable* buffer;
     uint64_t descriptor;  // The offset at which that buffer begins within its space.
     uint64_t end;

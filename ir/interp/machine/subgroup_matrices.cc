@@ -481,7 +481,9 @@ class Subgroup::Matrices {
     }
     const auto decode = by_tensor(false, [&](uint64_t number, const TensorElement& at, size_t rank) {
       Callbacks::Call& call = plan.by_lane[number % lanes_].emplace_back(number);
-      call.arguments.push_back({64, {{address + (uint64_t{at.index} * callback_->parts[1].parts[0].number())}}});
+      const uint64_t offset = uint64_t{at.index} * callback_->parts[1].parts[0].number();
+      if (offset >= kDescriptorStride / 2) give_up();
+      call.arguments.push_back({64, {{address + offset}}});
       for (const Tensor::Coordinates& coordinates : {at.block, at.in_block}) {
         for (const uint32_t each : std::span(coordinates).first(rank)) call.arguments.push_back({32, {{each}}});
       }
