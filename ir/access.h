@@ -17,6 +17,9 @@
 namespace lockstep {
 
 inline constexpr size_t kImageIndices = 5;
+// An array of this length, with a stride of 1, has a scalar at every byte offset. No index is out of its bounds, and
+// each is taken to be a multiple of the scalar's size.
+inline constexpr uint32_t kEveryOffset = UINT32_MAX;
 // No buffer lies below this address, so that an access through a null pointer is undefined behaviour.
 inline constexpr uint64_t kFirstAddress = 4096;
 

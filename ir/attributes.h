@@ -28,6 +28,12 @@ inline constexpr std::string_view kDefaultMaskAttribute = "FPFastMathDefault.";
 // What some loop or function asserts of itself, such as its most iterations.
 inline constexpr std::string_view kAssertionAttribute = "Asserts";
 
+// Of a shader that was read from NIR's text: the subgroup sizes that it can have, and each thing that the text leaves
+// open.
+inline constexpr std::string_view kLeastLanesAttribute = "nir.least_lanes";
+inline constexpr std::string_view kMostLanesAttribute = "nir.most_lanes";
+inline constexpr std::string_view kAssumedAttribute = "nir.assumes";
+
 inline constexpr std::string_view kUniformBlockAttribute = "spirv.uniform_block";  // Not a storage buffer.
 inline constexpr std::string_view kSeparateAttribute = "spirv.separate";           // A texture without a sampler.
 inline constexpr std::string_view kImplicitAttribute = "spirv.implicit";           // The module did not declare it.

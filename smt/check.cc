@@ -66,6 +66,32 @@ std::set<std::string> buffers_with_several_arrays(const Shader& before, const Sh
   return several;
 }
 
+SubgroupSizes subgroup_sizes(const Shader& before, const Shader& after, const CheckOptions& options) {
+  if (options.subgroup_size != 0) return {options.subgroup_size, options.subgroup_size};
+  SubgroupSizes sizes{kMinLanes, options.target.max_subgroup_size};
+  for (const Shader* shader : {&before, &after}) {
+    for (int size = kMinLanes; size <= kMaxLanes; size *= 2) {
+      const auto says = [&](std::string_view name) {
+        return std::ranges::contains(shader->attributes, Attribute{std::string(name), cat(size)});
+      };
+      if (says(kLeastLanesAttribute)) sizes.least = std::max(sizes.least, size);
+      if (says(kMostLanesAttribute)) sizes.most = std::min(sizes.most, size);
+    }
+  }
+  return {std::min(sizes.least, sizes.most), sizes.most};
+}
+
+// What the reading of the two had to take for granted.
+std::set<std::string> assumed_in_reading(const Shader& before, const Shader& after) {
+  std::set<std::string> all;
+  for (const Shader* shader : {&before, &after}) {
+    for (const Attribute& attribute : shader->attributes) {
+      if (attribute.name == kAssumedAttribute) all.insert(attribute.value);
+    }
+  }
+  return all;
+}
+
 // A counterexample that is ready to be shown.
 struct Explained {
   Counterexample found;
@@ -80,8 +106,7 @@ class Checker {
         terms_(budget),
         solver_(terms_, options.dump_directory),
         simulation_(terms_),
-        sizes_(options.subgroup_size != 0 ? SubgroupSizes{options.subgroup_size, options.subgroup_size}
-                                          : SubgroupSizes{kMinLanes, options.target.max_subgroup_size}),
+        sizes_(subgroup_sizes(before, after, options)),
         context_{terms_, solver_, simulation_, options.contract, sizes_, [this](int size) { replay(size); }},
         before_{before, narrowing(before), {}},
         after_{after, narrowing(after), {}},
@@ -449,6 +474,7 @@ Result<CheckResult> check_as_sized(const Shader& before, const Shader& after, co
   }
   if (result) {
     result->assumptions.insert_range(result->assumptions.begin(), assumed->words);
+    result->assumptions.append_range(assumed_in_reading(before, after));
     result->size_constants = assumed->size_constants;
     result->holds_for_all_sizes = assumed->free_constants == assumed->size_constants;
     result->seconds = budget.elapsed();

@@ -81,7 +81,8 @@ bool is_removable(const Instr& instr) {
   if (instr.op == Op::kLoad) {
     if (instr.variable->is_volatile || instr.variable->storage == Storage::kImage) return false;
     const Result<Access> access = resolve_access(instr);
-    return access && access->steps.empty();
+    const auto is_unbounded = [](const Access::Step& step) { return step.length == kEveryOffset; };
+    return access && std::ranges::all_of(access->steps, is_unbounded);
   }
   if (instr.op == Op::kCall) return !instr.callee->has_body();
   if (instr.op == Op::kForeign || instr.op == Op::kForeignAccess) return (instr.pattern & kOnlyResult) != 0;

@@ -131,7 +131,7 @@ Place Encoder::locate(const Instr& instr, const Access& access, Term& in_bounds)
         step.stride == kDescriptorStride ? descriptor : unclamped(read(instr.src(step.source))[0].id, bound, reaches);
     if (step.length == 0 && options_.assumptions.robust_buffers) {
       in_bounds = terms_.both(in_bounds, terms_.below(index, bound));
-    } else if (step.stride != kDescriptorStride) {
+    } else if (step.stride != kDescriptorStride && step.length != kEveryOffset) {
       require_below(instr, index, bound, reaches);
     }
     if (variable.storage == Storage::kPush && subject_.shader.vulkan_rules && picks_element(instr, step.source))

@@ -52,7 +52,8 @@ bool bears_on(std::string_view mode, const Side& side) {
 void note_mode(const Attribute& attribute, bool is_lost, const Side& after, const Contract& contract,
                InterfaceChanges& changes) {
   const std::string_view name = attribute.name;
-  if (name.starts_with("spirv.") || name.starts_with(kPreserveAttribute) || name.starts_with(kDefaultMaskAttribute))
+  if (name.starts_with("spirv.") || name.starts_with("nir.") || name.starts_with(kPreserveAttribute) ||
+      name.starts_with(kDefaultMaskAttribute))
     return;
   if (name == kMemoryModelAttribute && !is_lost) return;
   if (name.starts_with(kDenormalsAttribute) && contract.as_written) return;

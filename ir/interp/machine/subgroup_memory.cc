@@ -108,6 +108,12 @@ Lanes Subgroup::locate(const Instr& instr, const Access& access, uint32_t space,
     for (const int lane : Each(lanes)) {
       if (!has_one_length) length = world_.length(space, variable, offsets_[lane]);
       offsets_[lane] += indices[lane] * step.stride;
+      if (step.length == kEveryOffset) {
+        if (indices[lane] % access.type.scalar_bytes() == 0) continue;
+        stop(Ending::kUndefinedBehaviour, cat("lane ", number_of(lane), " uses the offset ", indices[lane], " in ",
+                                              variable.name, ", which is not aligned"));
+        return 0;
+      }
       // An index is signed, however long the array is.
       if (indices[lane] < std::min<uint64_t>(length, sign_bit(32))) continue;
       lanes &= ~only(lane);

@@ -1,0 +1,121 @@
+#include "ir/nir/import.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "ir/attributes.h"
+#include "ir/nir/import/context.h"
+#include "ir/nir/import/retype.h"
+#include "ir/transform/promote.h"
+#include "ir/transform/tidy.h"
+#include "ir/validate/validate.h"
+#include "support/strings.h"
+
+namespace lockstep::nir {
+namespace {
+
+// Each round but the last learns something, and a chain of copies hands a member on by one copy a round.
+constexpr int kMostRounds = 32;
+
+void collect_constants(const std::vector<Statement>& list, std::vector<uint64_t>& constants) {
+  for (const Statement& each : list) {
+    if (each.form == Statement::Form::kConstant && each.bits == 32) constants.append_range(each.constants);
+    collect_constants(each.first, constants);
+    collect_constants(each.second, constants);
+  }
+}
+
+std::vector<uint64_t> constants_of(std::span<const Print> prints) {
+  std::vector<uint64_t> constants;
+  for (const Print& print : prints) {
+    for (const Implementation& function : print.functions) collect_constants(function.body, constants);
+  }
+  std::ranges::sort(constants);
+  constants.erase(std::ranges::unique(constants).begin(), constants.end());
+  return constants;
+}
+
+Imported translate(const Print& print, Layouts& layouts, const Reading& reading) {
+  Context c(print, layouts, reading);
+  read_header(c);
+  translate_entry(c);
+  declare_varyings(c);
+  return {std::move(c.shader), std::move(c.uses)};
+}
+
+// An output that only ever gets undefined values is as if it were not written.
+void drop_idle_stores(Shader& shader) {
+  std::vector<Instr*> stores = shader.entry().instructions();
+  std::erase_if(stores, [](const Instr* each) { return each->op != Op::kStore || !each->variable->is_varying(); });
+  std::set<const Variable*> written;
+  for (const Instr* store : stores) {
+    if (store->srcs().back().def->op != Op::kUndef) written.insert(store->variable);
+  }
+  for (Instr* store : stores) {
+    if (!written.contains(store->variable)) shader.entry().erase(store);
+  }
+}
+
+Result<> finish(Shader& shader) {
+  // What is wrong with the text itself has been reported by now.
+  if (const Result<> valid = validate(shader); !valid) return unsupported(valid.error().message);
+  promote_locals(shader, Promote::kAll);
+  drop_idle_stores(shader);
+  remove_unused(shader.entry());
+  retype(shader);
+  remove_unused(shader.entry());
+  return validate(shader);
+}
+
+// 24.3 has one number, which is a size from 4 on; later versions have a range.
+std::pair<uint64_t, uint64_t> subgroup_sizes(const Print& print) {
+  const uint64_t required = print.number("subgroup_size");
+  if (required >= kMinLanes) return {required, required};
+  return {print.number("min_subgroup_size"),
+          print.header.contains("max_subgroup_size") ? print.number("max_subgroup_size") : kMaxLanes};
+}
+
+void describe(std::span<const Print> prints, std::vector<Imported>& all) {
+  uint64_t least = kMinLanes;
+  uint64_t most = kMaxLanes;
+  for (size_t i = 0; i < all.size(); ++i) {
+    const auto [low, high] = subgroup_sizes(prints[i]);
+    least = std::max(least, low);
+    most = std::min({most, high, static_cast<uint64_t>(all[i].uses.most_lanes)});
+  }
+  most = std::bit_floor(std::max<uint64_t>(most, kMinLanes));
+  least = std::min(std::bit_floor(least), most);
+  for (auto& [shader, uses] : all) {
+    if (uses.most_lanes < kMaxLanes)
+      uses.assumptions.insert(cat("a ballot of ", uses.most_lanes, " bits holds every lane"));
+    shader.attributes.push_back({std::string(kLeastLanesAttribute), cat(least)});
+    shader.attributes.push_back({std::string(kMostLanesAttribute), cat(most)});
+    for (const std::string& each : uses.assumptions)
+      shader.attributes.push_back({std::string(kAssumedAttribute), each});
+  }
+}
+
+}  // namespace
+
+Result<std::vector<Imported>> import_prints(std::span<const Print> prints, const ImportOptions& options) {
+  const std::vector<uint64_t> constants = constants_of(prints);
+  Layouts layouts;
+  std::vector<Imported> all;
+  try {
+    for (int round = 0; round == 0 || layouts.take_growth(); ++round) {
+      if (round == kMostRounds) return unsupported(cat("a chain of more than ", kMostRounds, " copies of a struct"));
+      all.clear();
+      for (size_t side = 0; side < prints.size(); ++side)
+        all.push_back(translate(prints[side], layouts, {side, side == 0 && options.first_holds_to_no_wrap, constants}));
+    }
+  } catch (const Error& error) {
+    return std::unexpected(error);
+  }
+  for (Imported& each : all) {
+    if (const Result<> done = finish(each.shader); !done) return std::unexpected(done.error());
+  }
+  describe(prints, all);
+  return all;
+}
+
+}  // namespace lockstep::nir

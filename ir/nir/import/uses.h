@@ -1,0 +1,33 @@
+// What a print's translation is told, and what it finds out beside the shader.
+#pragma once
+
+#include <cstdint>
+#include <set>
+#include <span>
+#include <string>
+
+#include "ir/type.h"
+
+namespace lockstep::nir {
+
+struct Reading {
+  size_t side = 0;  // Its place among the prints that are read together.
+  // An operation that promises not to wrap has an undefined result where it does.
+  bool holds_to_no_wrap = false;
+  std::span<const uint64_t> constants = {};  // The patterns of all those prints' 32-bit constants.
+};
+
+struct Uses {
+  // Ways of naming memory, and intrinsics of unknown meaning. One cannot be related to another.
+  std::set<std::string> forms;
+  std::set<std::string> driver_values;  // Those intrinsics that have a result.
+  std::set<std::string> named_blocks;   // Inputs and outputs whose locations the text loses.
+  std::set<std::string> cells;          // The others, as far as they are accessed.
+  std::set<std::string> assumptions;
+  std::set<std::string> doubts;  // Why a difference may be none.
+  size_t constant_loads = 0;
+  int most_lanes = kMaxLanes;
+  bool has_no_wrap = false;
+};
+
+}  // namespace lockstep::nir
