@@ -20,11 +20,13 @@ lockstep_library(
     srcs = [
         "directories.cc",
         "files.cc",
+        "lines.cc",
         "unicode.cc",
     ],
     hdrs = [
         "directories.h",
         "files.h",
+        "lines.h",
         "unicode.h",
     ],
     deps = [

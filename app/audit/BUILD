@@ -7,6 +7,7 @@ lockstep_library(
     srcs = glob(["*.cc"]),
     hdrs = glob(["*.h"]),
     deps = [
+        "//app/nir:step",
         "//app/prove:limits",
         "//app/prove:verifier",
         "//app/report",
@@ -18,6 +19,7 @@ lockstep_library(
         "//ir",
         "//ir/interp/machine",
         "//ir/io",
+        "//ir/nir:text",
         "//ir/semantics",
         "//ir/spirv:binary",
         "//ir/spirv:export",

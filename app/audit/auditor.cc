@@ -2,20 +2,17 @@
 
 #include <algorithm>
 
+#include "app/audit/findings.h"
 #include "app/prove/limits.h"
 #include "app/prove/verifier.h"
 #include "app/report/verdict.h"
-#include "app/report/where.h"
 #include "ir/assumptions.h"
-#include "ir/io/loose_uniforms.h"
 #include "ir/semantics/specialise.h"
 #include "ir/spirv/export.h"
 #include "ir/spirv/import.h"
 #include "ir/text/text.h"
 #include "ir/validate/validate.h"
 #include "support/clock.h"
-#include "support/directories.h"
-#include "support/files.h"
 #include "support/shell.h"
 #include "support/strings.h"
 
@@ -58,7 +55,7 @@ class Examination {
       last_report_ = record;
       report(record);
     };
-    const bool needs_module = settings_.compiler || !path_.ends_with(".ssa");
+    const bool needs_module = settings_.compiler || (!path_.ends_with(".ssa") && !path_.ends_with(".nir"));
     const Result<> loaded =
         within_limits(settings_.check, [&](const auto&) { return needs_module ? load_module() : load_text(); });
     if (!loaded) return report(not_checked(loaded.error(), "unreadable"));
@@ -125,9 +122,7 @@ class Examination {
     std::string assumed;
     for (const Entry& entry : entries_) {
       const Assumptions own = entry.shader ? options_for(*entry.shader).assumptions : Assumptions{};
-      for (const Assumptions::Range& range : own.ranges)
-        append(assumed, range.path, '\n', unqualified(range.path), '\n');
-      for (const Assumptions::Pin& pin : own.pins) append(assumed, pin.constant, '\n');
+      assumed += names_of(own);
       const Result<> fit = entry.shader ? check_assumptions(*entry.shader, own) : std::unexpected(entry.shader.error());
       Record record = fit ? judge(entry) : not_checked(fit.error(), entry.shader ? "error" : "unreadable");
       changed |= record.changed;
@@ -144,28 +139,17 @@ class Examination {
   smt::CheckOptions options_for(const Shader& shader) const {
     smt::CheckOptions options = settings_.check;
     options.assumptions.pins = pins_;
-    qualify_loose_uniforms(shader, options.assumptions);
-    std::erase_if(options.assumptions.ranges, [&](const auto& range) { return !applies_to(range, shader); });
-    std::erase_if(options.assumptions.pins, [&](const auto& pin) { return !applies_to(pin, shader); });
+    options.assumptions = assumptions_for(shader, options.assumptions);
     if (!options.dump_directory.empty()) options.dump_directory += '/' + own_name();
     return options;
   }
 
   Record to_record(const smt::CheckResult& result, const Shader& before, const Shader& after) const {
-    Record record{std::string(to_string(result.verdict)), result.reason};
-    record.vacuous = result.vacuous;
-    for (const std::string& warning : result.warnings) record.details += cat("warning: ", warning, '\n');
-    if (result.where) record.details = report::to_text(*result.where, {before.source_name, after.source_name});
-    if (!result.counterexample) return record;
-    record.kind = to_string(result.counterexample->kind);
-    if (const auto& parting = result.counterexample->parting; parting && parting->value.contains(" = "))
-      record.parting = split(std::string_view(parting->value).substr(parting->value.find(" = ") + 3), ' ')[0];
-    record.details = report::to_text(*result.counterexample, {before.source_name, after.source_name});
-    if (illustration_ != nullptr && !illustration_->counterexample) {
+    if (result.counterexample && illustration_ != nullptr && !illustration_->counterexample) {
       illustration_->counterexample = result.counterexample;
       report::attach_shaders(*illustration_, before, after);
     }
-    return record;
+    return audit::to_record(result, {before.source_name, after.source_name});
   }
 
   Record check(const Shader& before, const Shader& after, smt::CheckOptions options) {
@@ -244,17 +228,7 @@ class Examination {
 
   void leave_step(Record& record, std::string_view extension, std::string_view before, std::string_view after) const {
     if (settings_.keep_directory.empty() || illustration_ != nullptr) return;
-    const std::string folder = cat(settings_.keep_directory, '/', own_name());
-    const std::string text =
-        cat(path_, ": ", record.verdict, ": ", record.reason, '\n',
-            record.culprit.empty() ? "" : cat("first guilty: ", record.culprit, '\n'), record.details);
-    Result<> done = make_directories(folder);
-    for (const auto& [name, bytes] :
-         {std::pair(cat("before", extension), before), std::pair(cat("after", extension), after),
-          std::pair(cat("report.txt"), std::string_view(text))}) {
-      if (done && !bytes.empty()) done = write_file_atomically(cat(folder, '/', name), bytes);
-    }
-    record.kept = done ? folder : "nothing: " + done.error().message;
+    leave_finding(record, cat(settings_.keep_directory, '/', own_name()), path_, extension, before, after);
   }
 
   // The compiler always runs: only its output can tell whether it is still the same compiler.

@@ -10,6 +10,7 @@
 #include "app/report/report.h"
 #include "fuzz/compiler/compiler.h"
 #include "ir/io/io.h"
+#include "ir/nir/log.h"
 #include "smt/check.h"
 
 namespace lockstep::audit {
@@ -39,6 +40,10 @@ class Auditor {
   void audit(const std::string& path, const Report& report) const;
   // Works a refutation out again, to give `entry` the two shaders and the counterexample.
   void illustrate(const std::string& path, report::Case& entry) const;
+
+  // The same for a step of the log with that name.
+  void audit(const nir::Step& step, const std::string& log, const Report& report) const;
+  void illustrate(const nir::Step& step, const std::string& log, report::Case& entry) const;
 
  private:
   Settings settings_;

@@ -61,9 +61,13 @@ class Pool {
 
   Result<> run() {
     Result<> status;
-    for (size_t next = 0; status && (next < tasks_.count || !workers_.empty());) {
-      const bool has_room = next < tasks_.count && std::cmp_less(workers_.size(), tasks_.jobs);
-      status = has_room ? start(next++) : listen();
+    bool has_more = true;
+    for (size_t next = 0; status && (has_more || !workers_.empty());) {
+      if (!has_more || std::cmp_greater_equal(workers_.size(), tasks_.jobs)) {
+        status = listen();
+      } else if (has_more = tasks_.prepare(next); has_more) {
+        status = start(next++);
+      }
     }
     return status;
   }

@@ -13,7 +13,8 @@ namespace lockstep::audit {
 struct Tasks {
   using Send = std::function<void(std::string_view bytes)>;
 
-  size_t count = 0;
+  // Runs here, for each index in turn until it says that there is no such task.
+  std::function<bool(size_t index)> prepare;
   int jobs = 1;
   // Runs in the new process, whose $TMPDIR is cleared away afterwards.
   std::function<void(size_t index, const Send& send)> work;

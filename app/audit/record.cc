@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <charconv>
+#include <csignal>
+#include <cstring>
 
 #include "support/strings.h"
 
@@ -9,8 +11,8 @@ namespace lockstep::audit {
 namespace {
 
 // A record is this tag and its fields, each ended by a zero byte.
-constexpr std::string_view kTag = "lockstep verdict 2";
-constexpr size_t kFields = 14;
+constexpr std::string_view kTag = "lockstep verdict 3";
+constexpr size_t kFields = 15;
 
 double to_number(std::string_view text) {
   double number = 0;
@@ -26,10 +28,10 @@ bool Record::is_finding() const {
 
 std::string encode(const Record& record) {
   std::string bytes;
-  for (std::string field :
-       {std::string(kTag), record.verdict, record.reason, record.culprit, record.details,
-        fixed(record.check_seconds, 6), fixed(record.compiler_seconds, 6), cat(int{record.changed}),
-        cat(int{record.cached}), record.kind, cat(int{record.vacuous}), record.assumed, record.parting, record.kept}) {
+  for (std::string field : {std::string(kTag), record.verdict, record.reason, record.culprit, record.details,
+                            fixed(record.check_seconds, 6), fixed(record.compiler_seconds, 6), cat(int{record.changed}),
+                            cat(int{record.cached}), record.kind, cat(int{record.vacuous}), record.assumed,
+                            record.parting, record.kept, record.assumptions}) {
     std::ranges::replace(field, '\0', ' ');
     bytes += field + '\0';
   }
@@ -47,10 +49,16 @@ std::optional<Record> decode(std::string_view bytes) {
     last = {
         fields[1],        fields[2],        fields[3], fields[4],         to_number(fields[5]), to_number(fields[6]),
         fields[7] == "1", fields[8] == "1", fields[9], fields[10] == "1", fields[11],           fields[12],
-        fields[13]};
+        fields[13],       fields[14]};
     fields.clear();
   }
   return last;
+}
+
+Record decode_sent(std::string_view bytes, int signal) {
+  if (std::optional<Record> sent = decode(bytes)) return std::move(*sent);
+  if (signal == SIGKILL) return {"error", "the checker was killed, perhaps for lack of memory"};
+  return {"error", cat("Lockstep itself crashed", signal != 0 ? cat(" (", strsignal(signal), ')') : "")};
 }
 
 }  // namespace lockstep::audit

@@ -1,6 +1,7 @@
 #include "app/audit/summary.h"
 
 #include <algorithm>
+#include <functional>
 #include <map>
 
 #include "app/report/terminal.h"
@@ -13,7 +14,7 @@ namespace {
 using report::Json;
 
 constexpr std::string_view kVerdicts[] = {"proved", "refuted", "bounded", "unknown",    "unsupported", "crash",
-                                          "hang",   "failed",  "invalid", "unreadable", "error"};
+                                          "hang",   "failed",  "invalid", "unreadable", "error",       "skipped"};
 
 // The shaders that got one verdict for one reason.
 struct Group {
@@ -23,7 +24,11 @@ struct Group {
   std::string_view example;
 };
 
-size_t count_of(const Summary& summary, const auto& holds) { return std::ranges::count_if(summary.shaders, holds); }
+size_t count_of(const Summary& summary, const auto& holds) {
+  size_t count = 0;
+  for (const Audited& each : summary.shaders) count += std::invoke(holds, each) ? each.times : 0;
+  return count;
+}
 
 size_t count_verdict(const Summary& summary, std::string_view verdict) {
   return count_of(summary, [&](const Audited& each) { return each.record.verdict == verdict; });
@@ -64,13 +69,13 @@ std::string known_line(const Audited& shader) {
   return KnownFindings::line_for(shader.record.verdict, shader.record.culprit, shader.file.name);
 }
 
-std::string describe(const Audited& shader) {
+std::string describe(const Audited& shader, bool is_step) {
   const Record& record = shader.record;
   if (record.verdict == "unreadable") return cat(report::paint(record.verdict), ": ", record.reason, '\n');
   std::string text = cat(report::paint(record.verdict), shader.is_known ? " (known): " : ": ", shader.file.path, ": ",
                          record.reason, record.kind.empty() ? "" : cat(" [kind: ", record.kind, ']'), '\n');
   if (shader.is_known || !record.is_finding()) return text;
-  if (!record.culprit.empty()) text += cat("  first guilty: ", record.culprit, '\n');
+  if (!record.culprit.empty()) text += cat(is_step ? "  at or before: " : "  first guilty: ", record.culprit, '\n');
   if (!record.kept.empty()) text += cat("  kept: ", record.kept, '\n');
   return cat(text, record.details, "  as a known finding: ", known_line(shader), "\n\n");
 }
@@ -110,10 +115,11 @@ std::string describe_causes(const Summary& summary) {
   constexpr size_t kNamed = 5;
   std::string text;
   for (const auto& [cause, shaders] : group_causes(summary)) {
-    text += describe(*shaders[0]);
+    text += describe(*shaders[0], summary.is_of_steps);
     if (shaders.size() == 1) continue;
     text.pop_back();
-    append(text, "  ", shaders.size(), " shaders have this cause (", cause, "); --json lists all:\n");
+    append(text, "  ", shaders.size(), summary.is_of_steps ? " steps" : " shaders", " have this cause (", cause,
+           "); --json lists all:\n");
     for (const Audited* each : std::span(shaders).subspan(1, std::min(shaders.size() - 1, kNamed)))
       append(text, "    ", each->file.path, '\n');
     text += '\n';
@@ -155,7 +161,8 @@ void Summary::apply(KnownFindings known, bool is_whole) {
 std::string to_text(const Summary& summary) {
   std::string text = describe_causes(summary);
   for (const Audited& each : summary.shaders) {
-    if (each.is_known || each.record.verdict == "unreadable" || each.record.verdict == "error") text += describe(each);
+    if (each.is_known || each.record.verdict == "unreadable" || each.record.verdict == "error")
+      text += describe(each, summary.is_of_steps);
   }
   for (const KnownFindings::Entry& entry : summary.stale) {
     text += cat("stale: ", summary.known_path, ':', entry.line, ": nothing was found for '", entry.text(), "'\n");
@@ -167,12 +174,14 @@ std::string to_text(const Summary& summary) {
   }
   const size_t known = count_of(summary, [](const Audited& each) { return each.is_known; });
   const auto [vacuous, unchanged] = idle_proofs(summary);
-  text += cat(describe_reasons(summary), "audited: ", summary.subject, '\n');
+  text += cat(describe_reasons(summary), summary.is_of_steps ? describe_passes(summary) : "",
+              "audited: ", summary.subject, '\n');
   if (vacuous + unchanged != 0)
     text += cat("of the proofs, ", vacuous, " are vacuous, and ", unchanged,
                 " others are of shaders that it left unchanged\n");
-  return cat(text, counted(summary.shaders.size(), "shader"), ": ", join(counts, ", "),
-             known != 0 ? cat("; ", counted(known, "known finding")) : "", " (",
+  return cat(text,
+             counted(count_of(summary, [](const Audited&) { return true; }), summary.is_of_steps ? "step" : "shader"),
+             ": ", join(counts, ", "), known != 0 ? cat("; ", counted(known, "known finding")) : "", " (",
              count_of(summary, [](const Audited& each) { return each.record.changed; }), " changed, ",
              count_of(summary, [](const Audited& each) { return each.record.cached; }), " from the cache, ",
              fixed(summary.seconds, 1), " s)\n");
@@ -189,7 +198,11 @@ void add_to_json(Json& json, const Summary& summary) {
   Json stale = Json::array();
   for (const auto& entry : summary.stale) stale.push(Json::object({{"line", entry.line}, {"entry", entry.text()}}));
   Json shaders = Json::array();
-  for (const auto& [file, record, is_known] : summary.shaders) {
+  for (const auto& [file, record, is_known, times] : summary.shaders) {
+    Json assumptions = Json::array();
+    for (const std::string_view each : split(record.assumptions, '\n')) {
+      if (!each.empty()) assumptions.push(each);
+    }
     shaders.push(Json::object({{"path", file.path},
                                {"name", file.name},
                                {"verdict", record.verdict},
@@ -198,6 +211,7 @@ void add_to_json(Json& json, const Summary& summary) {
                                {"details", record.details},
                                {"kind", record.kind.empty() ? Json() : Json(record.kind)},
                                {"vacuous", record.vacuous},
+                               {"assumptions", assumptions},
                                {"kept", record.kept.empty() ? Json() : Json(record.kept)},
                                {"known", is_known},
                                {"changed", record.changed},
@@ -216,14 +230,16 @@ void add_to_json(Json& json, const Summary& summary) {
     causes.push(Json::object({{"cause", cause}, {"count", members.size()}, {"shaders", names}}));
   }
   json.set("causes", causes).set("audited", summary.subject).set("vacuous", vacuous).set("unchanged", unchanged);
+  if (summary.is_of_steps) json.set("passes", passes_to_json(summary));
   json.set("reasons", reasons).set("stale", stale).set("shaders", std::move(shaders));
 }
 
 std::string progress_line(size_t done, size_t total, size_t findings) {
   constexpr size_t kWidth = 30;
+  const std::string found = findings != 0 ? cat("  ", counted(findings, "finding")) : "";
+  if (total == 0) return cat(counted(done, "step"), found);
   const size_t filled = done * kWidth / total;
-  return cat('[', std::string(filled, '#'), std::string(kWidth - filled, '.'), "] ", done, '/', total,
-             findings != 0 ? cat("  ", counted(findings, "finding")) : "");
+  return cat('[', std::string(filled, '#'), std::string(kWidth - filled, '.'), "] ", done, '/', total, found);
 }
 
 }  // namespace lockstep::audit

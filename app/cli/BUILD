@@ -74,6 +74,7 @@ lockstep_library(
         ":command",
         ":options",
         "//app/audit",
+        "//app/nir:step",
         "//app/device",
         "//app/prove",
         "//app/prove:limits",

@@ -1,10 +1,10 @@
 // `lockstep audit`: runs a compiler on every shader of a directory, and checks each result.
 
 #include <algorithm>
-#include <csignal>
-#include <cstring>
+#include <map>
 
 #include "app/audit/auditor.h"
+#include "app/audit/log_audit.h"
 #include "app/audit/pool.h"
 #include "app/audit/summary.h"
 #include "app/cli/check_flags.h"
@@ -17,16 +17,12 @@
 namespace lockstep::cli {
 namespace {
 
-// What stands for the verdict of a process that died before it gave one.
-audit::Record lost_to(int signal) {
-  if (signal == SIGKILL) return {"error", "the checker was killed, perhaps for lack of memory"};
-  return {"error", cat("Lockstep itself crashed", signal != 0 ? cat(" (", strsignal(signal), ')') : "")};
-}
-
 class AuditCommand : public Command {
  public:
   void declare(Options& options) override {
-    options.positionals("DIR", paths_, "Directories to search for shaders, or shaders").required = true;
+    options.positionals("DIR", paths_, "Directories to search for shaders, or shaders").required = false;
+    options.text("--nir-log", "FILE", log_,
+                 "Audit each step in what Mesa prints under NIR_DEBUG=print; - is the standard input");
     options.custom(
         "--compiler", "CMD",
         [this](const std::string& text) -> Result<> {
@@ -67,14 +63,16 @@ class AuditCommand : public Command {
       return std::unexpected(made.error());
     if (!no_cache_) settings_.cache_directory = cache_.empty() ? audit::Cache::default_directory() : cache_;
     const audit::Auditor auditor(settings_);
-    if (Result<> done = audit_all(auditor); !done) return std::unexpected(done.error());
+    if (Result<> done = log_.empty() ? audit_all(auditor) : audit_log(auditor); !done)
+      return std::unexpected(done.error());
 
     summary_.apply(*known, shards_ == 1 && patterns_.empty());
     summary_.seconds = monotonic_seconds() - start;
     summary_.subject = command_.value_or(settings_.round_trip ? "Lockstep's own SPIR-V export"
                                                               : "Lockstep's own passes, since no --compiler was given");
+    if (!log_.empty()) summary_.subject = cat("each step in ", log_name());
     print(to_text(summary_));
-    add_to_json(json, summary_);
+    if (wants_json) add_to_json(json, summary_);
     return write_reports(auditor).and_then([&] { return require_all_assumed(); }).transform([&] {
       return exit_code();
     });
@@ -99,6 +97,10 @@ class AuditCommand : public Command {
   }
 
   Result<> choose_shaders() {
+    if (paths_.empty() == log_.empty()) return fail("give either DIR or --nir-log FILE");
+    summary_.is_of_steps = !log_.empty();
+    if (summary_.is_of_steps)
+      return command_ || settings_.round_trip ? fail("--nir-log excludes --compiler and --round-trip") : Result<>();
     return audit::find_shaders(paths_, patterns_).transform([&](const std::vector<audit::ShaderFile>& files) {
       for (size_t i = 0; i < files.size(); ++i) {
         if (i % shards_ == shard_) summary_.shaders.push_back({files[i]});
@@ -111,28 +113,47 @@ class AuditCommand : public Command {
       auditor.audit(summary_.shaders[index].file.path, [&](const audit::Record& record) { send(encode(record)); });
     };
     const auto finished = [&](size_t index, const std::string& sent, int signal) -> Result<> {
-      const audit::Record& record = summary_.shaders[index].record = audit::decode(sent).value_or(lost_to(signal));
+      const audit::Record& record = summary_.shaders[index].record = audit::decode_sent(sent, signal);
       if (record.verdict == audit::kCannotRun) return fail(record.reason);
       show_progress(record);
       return {};
     };
-    return audit::run_tasks({summary_.shaders.size(), jobs_, work, finished});
+    return audit::run_tasks({[&](size_t index) { return index < summary_.shaders.size(); }, jobs_, work, finished});
+  }
+
+  std::string log_name() const { return log_ == "-" ? "<stdin>" : log_; }
+
+  Result<> audit_log(const audit::Auditor& auditor) {
+    audit::LogAudit log{.path = log_,
+                        .name = log_name(),
+                        .patterns = patterns_,
+                        .shard = shard_,
+                        .shards = shards_,
+                        .jobs = jobs_,
+                        .lists_all = wants_json || reports_.wanted(),
+                        .keeps_refuted = !reports_.html.empty()};
+    log.on_record = [this](const audit::Record& record) { show_progress(record); };
+    return log.run(auditor, summary_).transform([&] {
+      if (stderr_is_terminal()) note("\n");
+      refuted_steps_ = std::move(log.refuted);
+    });
   }
 
   // On a terminal one line redraws itself; a log gets a new one now and then.
   void show_progress(const audit::Record& record) {
     findings_ += record.is_finding() ? 1 : 0;
-    const bool is_last = ++done_ == summary_.shaders.size();
+    const size_t total = log_.empty() ? summary_.shaders.size() : 0;
+    const bool is_last = ++done_ == total;
     const bool redraws = stderr_is_terminal();
     if (!is_last && monotonic_seconds() - shown_at_ < (redraws ? 0.05 : 10)) return;
     shown_at_ = monotonic_seconds();
-    note(cat(redraws ? "\r" : "", audit::progress_line(done_, summary_.shaders.size(), findings_),
-             redraws && !is_last ? "" : "\n"));
+    note(cat(redraws ? "\r" : "", audit::progress_line(done_, total, findings_), redraws && !is_last ? "" : "\n"));
   }
 
   Result<> write_reports(const audit::Auditor& auditor) const {
     if (!reports_.wanted()) return {};
-    report::Report report = {cat("lockstep audit ", join(paths_, " "), command_ ? cat(": ", *command_) : "")};
+    report::Report report = {cat("lockstep audit ", log_.empty() ? join(paths_, " ") : "--nir-log " + log_,
+                                 command_ ? cat(": ", *command_) : "")};
     for (const audit::Audited& each : summary_.shaders) {
       const audit::Record& record = each.record;
       report::Case entry = {
@@ -141,8 +162,12 @@ class AuditCommand : public Command {
           .reason = cat(each.is_known ? "known: " : "", record.reason),
           .failed = each.is_new_finding() || record.verdict == "error" || (strict_ && each.fails_strict()),
           .seconds = record.check_seconds + record.compiler_seconds};
-      if (record.verdict == "refuted" && !reports_.html.empty()) auditor.illustrate(each.file.path, entry);
-      if (!record.culprit.empty()) entry.details = cat("first guilty: ", record.culprit, '\n');
+      if (const auto step = refuted_steps_.find(each.file.path); step != refuted_steps_.end())
+        auditor.illustrate(step->second, log_name(), entry);
+      if (record.verdict == "refuted" && !reports_.html.empty() && log_.empty())
+        auditor.illustrate(each.file.path, entry);
+      if (!record.culprit.empty())
+        entry.details = cat(log_.empty() ? "first guilty: " : "at or before: ", record.culprit, '\n');
       if (!entry.counterexample) entry.details += record.details;
       report.cases.push_back(std::move(entry));
     }
@@ -175,11 +200,16 @@ class AuditCommand : public Command {
     };
     if (std::ranges::any_of(shaders, is_bad_input)) return kExitBadInput;
     if (shards_ == 1 && std::ranges::all_of(shaders, is_unreadable)) return kExitBadInput;
+    const auto is_decided = [](const audit::Audited& each) {
+      return each.record.is_proved() || each.record.is_finding();
+    };
+    if (summary_.is_of_steps && shards_ == 1 && std::ranges::none_of(shaders, is_decided)) return kExitInconclusive;
     const bool is_open = !summary_.stale.empty() || std::ranges::any_of(shaders, &audit::Audited::fails_strict);
     return strict_ && is_open ? kExitInconclusive : kExitOk;
   }
 
   std::vector<std::string> paths_;
+  std::string log_;
   std::vector<std::string> patterns_;
   std::optional<std::string> command_;
   double compiler_timeout_ = Compiler::kDefaultSeconds;
@@ -193,6 +223,7 @@ class AuditCommand : public Command {
   ReportFiles reports_;
 
   audit::Summary summary_;
+  std::map<std::string, nir::Step> refuted_steps_;
   size_t done_ = 0;
   size_t findings_ = 0;
   double shown_at_ = monotonic_seconds();

@@ -1,5 +1,7 @@
 // `lockstep check`: one pair of shaders, one verdict.
 
+#include <algorithm>
+#include <array>
 #include <cstdio>
 #include <optional>
 
@@ -7,12 +9,15 @@
 #include "app/cli/command.h"
 #include "app/cli/device_report.h"
 #include "app/cli/report_files.h"
+#include "app/nir/step.h"
 #include "app/prove/limits.h"
 #include "app/report/verdict.h"
 #include "ir/interp/machine/inputs_file.h"
+#include "ir/io/forms.h"
 #include "ir/io/loose_uniforms.h"
 #include "support/files.h"
 #include "support/strings.h"
+#include "support/unicode.h"
 
 namespace lockstep::cli {
 namespace {
@@ -45,7 +50,7 @@ class CheckCommand : public Command {
 
     if (!before_path_.ends_with(".ssa") && !after_path_.ends_with(".ssa"))
       check_.read_again = [this](const Specialisation& values) { return read_again(values); };
-    const Result<smt::CheckResult> result = smt::check(*before, *after, limits->left(check_));
+    const Result<smt::CheckResult> result = judge(*before, *after, limits->left(check_));
     limits.reset();
     if (!result && result.error().unsupported) return report_unsupported(result.error());
     if (!result) return fail(cat(title(), ": ", result.error().message));
@@ -65,6 +70,20 @@ class CheckCommand : public Command {
 
  private:
   std::string title() const { return cat(before_path_, " against ", after_path_); }
+
+  Result<smt::CheckResult> judge(const Shader& before, const Shader& after, const smt::CheckOptions& options) const {
+    const std::array forms = {form_of(before_path_), form_of(after_path_)};
+    const auto prints = std::ranges::count(forms, Form::kNir);
+    if (prints == 2) {
+      const auto text = [&](const std::string& path) { return decode_text(loading_.bytes.at(path)); };
+      return nir::check_prints(text(before_path_), before_path_, text(after_path_), after_path_, options);
+    }
+    Result<smt::CheckResult> result = smt::check(before, after, options);
+    if (prints == 0 || std::ranges::contains(forms, Form::kText) || !result ||
+        result->verdict != smt::Verdict::kRefuted)
+      return result;
+    return unsupported("a print of NIR against a module: its text has lost the layouts and sets to match them by");
+  }
 
   Result<std::pair<Shader, Shader>> read_again(const Specialisation& values) const {
     LoadOptions loading = loading_;

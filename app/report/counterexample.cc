@@ -55,7 +55,7 @@ std::string describe_parting(const Counterexample::Parting& parting, const Sourc
   Table places;
   const auto add_place = [&](const char* side, const std::string& path, Location location) {
     if (location.line == 0 || path.empty()) return;
-    places.push_back({side, cat(path, ":", location.line), source_line(path, location.line)});
+    places.push_back({side, cat(path, ":", location.line), sources.line_of(path, location.line)});
   };
   add_place("before", sources.before, parting.before);
   add_place("after", sources.after, parting.after);
@@ -88,7 +88,8 @@ Json pairs_to_json(std::span<const Observation> observations, bool is_input = fa
 
 }  // namespace
 
-std::string source_line(const std::string& path, uint32_t line) {
+std::string Sources::line_of(const std::string& path, uint32_t line) const {
+  if (quote) return quote(line);
   // A pipe cannot be read again, and a binary has no lines.
   if (path.ends_with(".spv") || path.starts_with("/dev/")) return "";
   const Result<std::string> text = read_text_file(path);

@@ -1,6 +1,7 @@
 // Shows what the interpreter found, above all a counterexample, to a person or to a program.
 #pragma once
 
+#include <functional>
 #include <span>
 #include <string>
 
@@ -19,10 +20,11 @@ std::string describe_side(const Observation& observation, const Scalar& side);
 struct Sources {
   std::string before;
   std::string after;
-};
+  std::function<std::string(uint32_t line)> quote = {};  // If given, the files are not read.
 
-// That line of the file, or nothing.
-std::string source_line(const std::string& path, uint32_t line);
+  // That line of one of the two, or nothing.
+  std::string line_of(const std::string& path, uint32_t line) const;
+};
 
 std::string to_text(const Counterexample& counterexample, const Sources& sources = {});
 

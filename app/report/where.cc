@@ -5,11 +5,12 @@
 namespace lockstep::report {
 namespace {
 
-std::string describe(std::string_view side, const smt::Where::Value& value, const std::string& path) {
+std::string describe(std::string_view side, const smt::Where::Value& value, const std::string& path,
+                     const Sources& sources) {
   if (value.text.empty()) return "";
   const uint32_t line = value.location.line;
   if (line == 0) return cat("    ", side, value.text, '\n');
-  const std::string source = path.empty() ? "" : source_line(path, line);
+  const std::string source = path.empty() ? "" : sources.line_of(path, line);
   return cat("    ", side, value.text, "    at ", path.empty() ? "line " : path + ':', line, source.empty() ? "" : ": ",
              source, '\n');
 }
@@ -21,8 +22,8 @@ Json to_json(const smt::Where::Value& value) {
 }  // namespace
 
 std::string to_text(const smt::Where& where, const Sources& sources) {
-  std::string text = cat("  where: ", where.subject, '\n', describe("before: ", where.before, sources.before),
-                         describe("after:  ", where.after, sources.after), "  ", where.evidence, '\n');
+  std::string text = cat("  where: ", where.subject, '\n', describe("before: ", where.before, sources.before, sources),
+                         describe("after:  ", where.after, sources.after, sources), "  ", where.evidence, '\n');
   for (const std::string& advice : where.advice) append(text, "  try ", advice, '\n');
   return text;
 }

@@ -16,6 +16,8 @@ lockstep_library(
     ],
     deps = [
         "//ir",
+        "//ir/nir:import",
+        "//ir/nir:text",
         "//ir/semantics",
         "//ir/source",
         "//ir/spirv:binary",

@@ -30,6 +30,7 @@ std::string extension_of(std::string_view path) {
 Form form_of(std::string_view path) {
   const std::string extension = extension_of(path);
   if (extension == "ssa") return Form::kText;
+  if (extension == "nir") return Form::kNir;
   if (extension == "spv") return Form::kBinary;
   if (extension == "spvasm") return Form::kAssembly;
   if (extension == "hlsl") return Form::kHlsl;

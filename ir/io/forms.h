@@ -9,7 +9,7 @@
 
 namespace lockstep {
 
-enum class Form : uint8_t { kUnknown, kText, kBinary, kAssembly, kGlsl, kHlsl };
+enum class Form : uint8_t { kUnknown, kText, kBinary, kAssembly, kGlsl, kHlsl, kNir };
 
 constexpr bool is_source(Form form) { return form == Form::kGlsl || form == Form::kHlsl; }
 

@@ -5,6 +5,8 @@
 
 #include "ir/attributes.h"
 #include "ir/io/forms.h"
+#include "ir/nir/import.h"
+#include "ir/nir/syntax.h"
 #include "ir/semantics/specialise.h"
 #include "ir/source/compile.h"
 #include "ir/spirv/export.h"
@@ -20,10 +22,12 @@ namespace {
 // A pipe has no telling name, so there the content decides.
 Result<Form> guess_form(std::string_view bytes, const std::string& path, const LoadOptions& options) {
   if (spirv::from_bytes(bytes, path)) return Form::kBinary;
+  if (bytes.starts_with(nir::kFirstWords)) return Form::kNir;
   if (options.stage) return Form::kGlsl;
   if (path.starts_with("/dev/") || path.starts_with("/proc/")) return Form::kText;
   return fail(cat(
-      path, ": unknown kind of file; use .ssa, .spv, .spvasm, .glsl, .hlsl, or a stage such as .vert, .frag or .comp"));
+      path,
+      ": unknown kind of file; use .ssa, .spv, .spvasm, .nir, .glsl, .hlsl, or a stage such as .vert, .frag or .comp"));
 }
 
 struct File {
@@ -52,6 +56,23 @@ Result<source::Source> as_source(const File& file, const std::string& path, cons
   return source::Source{path, file.content, *stage, file.form == Form::kHlsl, options.entry};
 }
 
+// Together with any other print that the options hold, so that the two have one layout.
+Result<Shader> read_nir(const File& file, const std::string& path, const LoadOptions& options) {
+  std::map<std::string, std::string> texts = {{path, file.content}};
+  for (const auto& [other, bytes] : options.bytes) {
+    if (form_of(other) == Form::kNir) texts.emplace(other, decode_text(bytes));
+  }
+  std::vector<nir::Print> prints;
+  for (const auto& [name, text] : texts) {
+    Result<nir::Print> print = nir::parse_print(text, name);
+    if (!print) return std::unexpected(print.error());
+    prints.push_back(std::move(*print));
+  }
+  return nir::import_prints(prints).transform([&](std::vector<nir::Imported> all) {
+    return std::move(all[std::distance(texts.begin(), texts.find(path))].shader);
+  });
+}
+
 Result<spirv::Words> to_spirv(const File& file, const std::string& path, const LoadOptions& options) {
   if (file.form == Form::kBinary) return spirv::from_bytes(file.content, path);
   if (file.form == Form::kAssembly) return spirv::assemble(file.content, path);
@@ -60,7 +81,8 @@ Result<spirv::Words> to_spirv(const File& file, const std::string& path, const L
     return as_source(file, path, options).and_then([&](const auto& own) {
       return source::compile(own, options.source);
     });
-  return parse_shader(file.content, path).and_then([](const Shader& shader) { return spirv::export_module(shader); });
+  return (file.form == Form::kNir ? read_nir(file, path, options) : parse_shader(file.content, path))
+      .and_then([](const Shader& shader) { return spirv::export_module(shader); });
 }
 
 // An .ssa file states its stage. Scripts give it one of the first three all the same, so only the others must agree.
@@ -108,6 +130,7 @@ Result<spirv::Words> load_spirv(const std::string& path, const LoadOptions& opti
 Result<Shader> load_shader(const std::string& path, const LoadOptions& options) {
   const Result<File> file = read_shader_file(path, options);
   if (!file) return std::unexpected(file.error());
+  if (file->form == Form::kNir) return read_nir(*file, path, options);
   if (file->form == Form::kText) return parse_text(*file, path, options);
   return to_spirv(*file, path, options).and_then([&](const spirv::Words& words) {
     spirv::ImportOptions how{path, options.entry, options.stage};

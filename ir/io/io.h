@@ -26,7 +26,7 @@ struct LoadOptions {
   std::map<std::string, std::string> bytes = {};
 };
 
-// Whether load_shader() knows the extension: .ssa, .spv, .spvasm, .glsl, .hlsl, or a stage's such as .frag.
+// Whether load_shader() knows the extension: .ssa, .spv, .spvasm, .nir, .glsl, .hlsl, or a stage's such as .frag.
 bool is_shader_path(std::string_view path);
 
 // A valid shader. Error::unsupported tells a feature that Lockstep lacks from bad input.
