@@ -11,6 +11,7 @@ lockstep_library(
         "parse.cc",
         "parse_statement.cc",
         "parse_statement.h",
+        "syntax.cc",
     ],
     hdrs = [
         "cursor.h",

@@ -1,23 +1,12 @@
 #include "ir/nir/cursor.h"
 
 #include <algorithm>
-#include <charconv>
 
 #include "ir/nir/syntax.h"
 #include "support/result.h"
 #include "support/strings.h"
 
 namespace lockstep::nir {
-
-std::optional<uint64_t> leading_number(std::string_view text) {
-  const bool is_negative = text.starts_with('-');
-  text.remove_prefix(is_negative ? 1 : 0);
-  const bool is_hex = text.starts_with("0x");
-  text.remove_prefix(is_hex ? 2 : 0);
-  uint64_t value = 0;
-  if (std::from_chars(text.begin(), text.end(), value, is_hex ? 16 : 10).ec != std::errc{}) return std::nullopt;
-  return is_negative ? -value : value;
-}
 
 Cursor::Cursor(std::string_view line, std::string_view file, uint32_t number)
     : whole_(trim(line)), rest_(whole_), file_(file), number_(number) {}

@@ -5,6 +5,7 @@
 
 #include "ir/attributes.h"
 #include "ir/nir/import/context.h"
+#include "ir/nir/import/first_trip.h"
 #include "ir/nir/import/retype.h"
 #include "ir/transform/promote.h"
 #include "ir/transform/tidy.h"
@@ -17,22 +18,28 @@ namespace {
 // Each round but the last learns something, and a chain of copies hands a member on by one copy a round.
 constexpr int kMostRounds = 32;
 
-void collect_constants(const std::vector<Statement>& list, std::vector<uint64_t>& constants) {
-  for (const Statement& each : list) {
-    if (each.form == Statement::Form::kConstant && each.bits == 32) constants.append_range(each.constants);
-    collect_constants(each.first, constants);
-    collect_constants(each.second, constants);
-  }
-}
-
 std::vector<uint64_t> constants_of(std::span<const Print> prints) {
   std::vector<uint64_t> constants;
   for (const Print& print : prints) {
-    for (const Implementation& function : print.functions) collect_constants(function.body, constants);
+    print.for_each([&](const Statement& each) {
+      if (each.form == Statement::Form::kConstant && each.bits == 32) constants.append_range(each.constants);
+    });
   }
   std::ranges::sort(constants);
   constants.erase(std::ranges::unique(constants).begin(), constants.end());
   return constants;
+}
+
+Reading reading_for(std::span<const Print> prints, std::span<const uint64_t> constants) {
+  const Print& first = prints.front();
+  const Print& last = prints.back();
+  const auto gains = [&](std::string_view name) { return last.count(name) > first.count(name); };
+  return {
+      .constants = constants,
+      .interpolates_by_intrinsic = first.count("load_interpolated_input") + last.count("load_interpolated_input") != 0,
+      .peels_first_trips = count_first_trips(last) < count_first_trips(first),
+      .packs_toward_zero = gains("pack_half_2x16_rtz_split"),
+      .narrows_toward_zero = gains("f2f16_rtz")};
 }
 
 Imported translate(const Print& print, Layouts& layouts, const Reading& reading) {
@@ -99,14 +106,17 @@ void describe(std::span<const Print> prints, std::vector<Imported>& all) {
 
 Result<std::vector<Imported>> import_prints(std::span<const Print> prints, const ImportOptions& options) {
   const std::vector<uint64_t> constants = constants_of(prints);
+  Reading reading = reading_for(prints, constants);
   Layouts layouts;
   std::vector<Imported> all;
   try {
     for (int round = 0; round == 0 || layouts.take_growth(); ++round) {
       if (round == kMostRounds) return unsupported(cat("a chain of more than ", kMostRounds, " copies of a struct"));
       all.clear();
-      for (size_t side = 0; side < prints.size(); ++side)
-        all.push_back(translate(prints[side], layouts, {side, side == 0 && options.first_holds_to_no_wrap, constants}));
+      for (reading.side = 0; reading.side < prints.size(); ++reading.side) {
+        reading.holds_to_no_wrap = reading.side == 0 && options.first_holds_to_no_wrap;
+        all.push_back(translate(prints[reading.side], layouts, reading));
+      }
     }
   } catch (const Error& error) {
     return std::unexpected(error);

@@ -133,7 +133,7 @@ class Parser {
       // Each version has lines of its own here.
       const std::string key(line.until(":"));
       if (line.accept(":")) print_.header[key] = line.rest();
-    } else if (!line.rest().starts_with("struct ")) {
+    } else {
       line.reject("expected a function");
     }
   }
@@ -177,11 +177,6 @@ class Parser {
 };
 
 }  // namespace
-
-uint64_t Print::number(std::string_view key) const {
-  const auto found = header.find(key);
-  return found != header.end() ? leading_number(found->second).value_or(0) : 0;
-}
 
 Result<Print> parse_print(std::string_view text, const std::string& file, uint32_t first_line) {
   try {

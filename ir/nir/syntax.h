@@ -6,6 +6,7 @@
 #include <map>
 #include <optional>
 #include <set>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -78,7 +79,13 @@ struct Print {
 
   // The first number of that line of the header, or 0.
   uint64_t number(std::string_view key) const;
+  void for_each(const std::function<void(const Statement&)>& visit) const;
+  // Of the statements with that name.
+  size_t count(std::string_view name) const;
 };
+
+// The first for which that holds, also within constructs; or null.
+const Statement* find_statement(std::span<const Statement> list, const std::function<bool(const Statement&)>& holds);
 
 // `first_line` is the number that the text's first line has in its file.
 Result<Print> parse_print(std::string_view text, const std::string& file, uint32_t first_line = 1);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "ir/attributes.h"
 #include "ir/nir/import/context.h"
 #include "support/strings.h"
 
@@ -36,6 +37,19 @@ Operand unless_it_wraps(Context& c, Operand result, Operand a, Operand b, bool i
   return c.b.bcsel(c.b.ieq(wide, c.resize(result, bits, is_signed)), result, c.b.function().undef(result.type()));
 }
 
+// NIR lets a driver round these either way, unless a mode says otherwise.
+std::string_view as_the_driver_rounds(Context& c, std::vector<Value>& sources) {
+  const std::string& name = c.at->name;
+  const bool packs = c.reading.packs_toward_zero &&
+                     (name == "pack_half_2x16_split" || (name == "pack_half_2x16" && sources[0].size() == 2));
+  const bool narrows = c.reading.narrows_toward_zero && name == "f2f16" &&
+                       !has_attribute(c.shader.attributes, cat(kRoundingAttribute, 16));
+  if (!packs && !narrows) return name;
+  c.uses.assumptions.insert(cat("the driver rounds ", name, " toward zero"));
+  if (name == "pack_half_2x16") sources = {{sources[0][0]}, {sources[0][1]}};
+  return packs ? "pack_half_2x16_rtz_split" : "f2f16_rtz";
+}
+
 }  // namespace
 
 void translate_alu(Context& c) {
@@ -44,10 +58,10 @@ void translate_alu(Context& c) {
     if (!std::ranges::contains(kFlags, flag)) c.refuse(cat("'", flag, "' on ", alu.name));
   }
   if (translate_move(c)) return;
-  const AluOpcode* opcode = find_alu(alu.name);
-  if (opcode == nullptr) c.refuse(cat("NIR's opcode ", alu.name));
   std::vector<Value> sources;
   for (const Source& source : alu.sources) sources.push_back(c.value(source));
+  const AluOpcode* opcode = find_alu(as_the_driver_rounds(c, sources));
+  if (opcode == nullptr) c.refuse(cat("NIR's opcode ", alu.name));
 
   const InstrData controls = float_controls(c, alu.bits == 1 ? sources[0][0].type().bits : alu.bits);
   c.b.flags = controls.flags;

@@ -129,7 +129,7 @@ Operand load_cell(Context& c, const CellAccess& access) {
   // Interpolated in another way, it is another input.
   const bool is_own =
       c.layouts.cell(access.space, access.address, access.cell).interpolation == access.cell.interpolation;
-  if (!is_own && access.space.builtin.empty())
+  if (!is_own && !access.is_as_declared && access.space.builtin.empty())
     return load_input(c, cat(access.cell.interpolation, '.', type.bits), type, access.address / kCellBytes);
   const Operand value = c.load(place);
   return value.type().bits == type.bits ? value : c.as(value, type);

@@ -235,6 +235,7 @@ struct CellAccess {
   VaryingCell cell = {};
   std::vector<Step> steps = {};
   Operand vertex = {};
+  bool is_as_declared = false;  // It takes whichever interpolation the cell is known to have.
 };
 Operand load_cell(Context& c, const CellAccess& access);
 void store_cell(Context& c, const CellAccess& access, Operand value);

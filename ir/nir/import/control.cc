@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "ir/nir/import/context.h"
+#include "ir/nir/import/first_trip.h"
 #include "ir/transform/demote.h"
 #include "support/limits.h"
 #include "support/strings.h"
@@ -94,8 +95,8 @@ class FunctionTranslator {
 
   void leave(Instr* construct) { construct != nullptr ? c_.b.break_to(construct) : c_.b.emit({.op = Op::kReturn}); }
 
-  // Says whether control reaches the list's end.
-  bool translate(const std::vector<Statement>& list) {
+  // Says whether control reaches the list's end. What it cannot reach is left out.
+  bool translate(std::span<const Statement> list) {
     for (const Statement& each : list) {
       c_.at = &each;
       c_.b.location = {each.line, 1};
@@ -104,10 +105,20 @@ class FunctionTranslator {
         jump(each.name);
         return false;
       }
-      translate(each);
+      if (each.form != Form::kIf && each.form != Form::kLoop) {
+        translate(each);
+      } else if (!goes_on_after(each.form == Form::kIf ? branch(each) : loop(each))) {
+        return false;
+      }
     }
     end_block();
     return true;
+  }
+
+  bool goes_on_after(const Instr* construct) {
+    const bool is_left = std::ranges::contains(construct->jumps(), Op::kBreak, &Instr::op);
+    if (!is_left) c_.b.emit({.op = Op::kUnreachable});
+    return is_left;
   }
 
   void translate(const Statement& statement) {
@@ -133,12 +144,8 @@ class FunctionTranslator {
         return translate_intrinsic(c_);
       case Form::kTexture:
         return translate_texture(c_);
-      case Form::kCall:
-        return call(statement);
-      case Form::kIf:
-        return branch(statement);
       default:
-        return loop(statement);
+        return call(statement);
     }
   }
 
@@ -150,35 +157,43 @@ class FunctionTranslator {
     loop_.body != nullptr ? c_.b.break_to(loop_.body) : c_.b.continue_to(loop_.whole);
   }
 
-  // Writes the list into the region, and leaves the cursor after the construct.
-  void fill(Instr* construct, size_t region, const std::vector<Statement>& list) {
+  // Writes the lists into the region, and leaves the cursor after the construct.
+  void fill(Instr* construct, size_t region, std::span<const Statement> list, std::span<const Statement> head = {}) {
     const Builder after = c_.b;
     c_.b.move_to(*construct->regions()[region]);
-    if (translate(list)) leave(construct);
+    if (translate(head) && translate(list)) leave(construct);
     c_.b = after;
   }
 
-  void branch(const Statement& statement) {
+  Instr* branch(const Statement& statement) {
     const Operand condition = c_.as_bool(c_.scalar(0));
     end_block();
     Instr* construct = c_.b.make_if(condition);
     fill(construct, 0, statement.first);
     fill(construct, 1, statement.second);
+    return construct;
   }
 
-  void loop(const Statement& statement) {
-    end_block();
+  // Without its flag, `loop { H; if (again) L else F; R }` is `H; F; loop { H; R; H; L }; H`. H gives the same values
+  // each time until a continue writes the temporaries of its phis, and after that those of the next trip.
+  Instr* loop(const Statement& statement) {
+    const std::optional<FirstTrip> trip =
+        c_.reading.peels_first_trips ? find_first_trip(*frame_.function, statement, block_) : std::nullopt;
+    const FirstTrip parts = trip.value_or(FirstTrip{.later = statement.second, .rest = statement.first});
+    if (!translate(parts.head) || !translate(parts.first)) c_.refuse("a loop whose first trip never ends");
     const Loop outer = std::exchange(loop_, {c_.b.make_loop()});
     const Builder after = c_.b;
     c_.b.move_to(*loop_.whole->regions()[0]);
-    if (!statement.second.empty()) {
-      loop_.body = c_.b.make_block();
-      fill(loop_.body, 0, statement.first);
-      loop_.body = nullptr;
+    if (parts.later.empty()) {
+      if (translate(parts.rest)) c_.b.continue_to(loop_.whole);
+    } else {
+      fill(loop_.body = c_.b.make_block(), 0, parts.rest, parts.head);
+      if (goes_on_after(std::exchange(loop_.body, nullptr)) && translate(parts.head) && translate(parts.later))
+        c_.b.continue_to(loop_.whole);
     }
-    if (translate(statement.second.empty() ? statement.first : statement.second)) c_.b.continue_to(loop_.whole);
     c_.b = after;
-    loop_ = outer;
+    translate(parts.head);
+    return std::exchange(loop_, outer).whole;
   }
 
   void call(const Statement& statement) {
@@ -207,16 +222,14 @@ class FunctionTranslator {
   Loop loop_;
 };
 
-bool calls(const std::vector<Statement>& list, const std::string& name) {
-  return std::ranges::any_of(list, [&](const Statement& each) {
-    return (each.form == Form::kCall && each.name == name) || calls(each.first, name) || calls(each.second, name);
-  });
-}
-
 // 24.3 does not mark it. A front end declares it before the functions that it comes to call.
 const Implementation& find_entry(const Print& print) {
   const auto rank = [&](const Implementation& function) {
-    const auto calls_it = [&](const Implementation& other) { return calls(other.body, function.name); };
+    const auto calls_it = [&](const Implementation& other) {
+      return find_statement(other.body, [&](const Statement& each) {
+               return each.form == Form::kCall && each.name == function.name;
+             }) != nullptr;
+    };
     return std::tuple(function.is_entry, std::ranges::none_of(print.functions, calls_it), function.name == "main",
                       !function.name.contains('('));
   };

@@ -52,12 +52,6 @@ bool is_vendors(std::string_view name) {
   return std::ranges::any_of(split(name, '_'), [](std::string_view word) { return lists(kVendors, word); });
 }
 
-bool has_intrinsic(const std::vector<Statement>& list, const std::string& name) {
-  return std::ranges::any_of(list, [&](const Statement& each) {
-    return each.name == name || has_intrinsic(each.first, name) || has_intrinsic(each.second, name);
-  });
-}
-
 struct Request {
   std::string name;
   Value arguments;
@@ -185,11 +179,7 @@ bool translate_matrix(Context& c) {
 bool translate_opaque(Context& c) {
   const std::string& name = c.at->name;
   const bool loads = name.starts_with("load_") && c.at->bits != 0;
-  const auto is_stored = [&] {
-    return std::ranges::any_of(c.print.functions, [&](const Implementation& each) {
-      return has_intrinsic(each.body, "store_" + name.substr(5));
-    });
-  };
+  const auto is_stored = [&] { return c.print.count("store_" + name.substr(5)) != 0; };
   const auto starts = [&](std::string_view start) { return name.starts_with(start); };
   const auto ends = [&](std::string_view end) { return name.ends_with(end); };
   if (lists(kCopies, name)) {

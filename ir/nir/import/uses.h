@@ -15,6 +15,12 @@ struct Reading {
   // An operation that promises not to wrap has an undefined result where it does.
   bool holds_to_no_wrap = false;
   std::span<const uint64_t> constants = {};  // The patterns of all those prints' 32-bit constants.
+  // One of them has load_interpolated_input. A fragment shader's load_input is then flat, and otherwise as declared.
+  bool interpolates_by_intrinsic = false;
+  bool peels_first_trips = false;  // See first_trip.h.
+  // One has spelt out that its driver rounds these toward zero, which NIR leaves open.
+  bool packs_toward_zero = false;
+  bool narrows_toward_zero = false;
 };
 
 struct Uses {

@@ -153,6 +153,9 @@ CellAccess lowered_access(Context& c, bool is_output, Type type, int component) 
     access.cell.vertices = count_vertices(c, access);
   }
   access.address += (c.number("component") * 4) + (component * std::max(4, type.bits / 8));
+  access.is_as_declared = name == "load_input" && !c.reading.interpolates_by_intrinsic;
+  if (access.is_as_declared && is_interpolated(c, access) && type.is_float())
+    access.cell.interpolation = "smooth.pixel";
   const Operand offset = c.index(c.at->sources.size() - 1);
   add_step(access, offset, kLocationBytes, offset.def->is_const() ? ~0U : c.number("slots"));
   return access;
