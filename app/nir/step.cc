@@ -118,13 +118,17 @@ std::string StepChecker::why_it_may_be_skipped() const {
       (!first_missing(uses_after().cells, uses_before().cells).empty() ||
        uses_after().named_blocks.size() >= uses_before().named_blocks.size()))
     return "an input or output whose locations the text loses is replaced";
+  if (pair_ && step_->has_neighbour && uses_before().cells != uses_after().cells)
+    return "other inputs or outputs are used after it, as when stages are linked";
+  const auto modes = [&](size_t side) { return prints_[side].number("float_controls_execution_mode"); };
+  if (pair_ && modes(0) != modes(1) && (modes(0) & ~modes(1)) == 0)
+    return "the driver settles a float mode that was open";
   return "";
 }
 
 // Why a counterexample may be none.
 std::string StepChecker::doubt(const smt::CheckOptions& options) const {
-  if (step_->may_be_linked || (step_->has_neighbour && uses_before().cells != uses_after().cells))
-    return "linking with another stage, which prints nothing, may have made this change";
+  if (step_->may_be_linked) return "linking with another stage, which prints nothing, may have made this change";
   for (const Uses* uses : {&uses_before(), &uses_after()}) {
     if (!uses->doubts.empty()) return *uses->doubts.begin();
   }
@@ -132,12 +136,15 @@ std::string StepChecker::doubt(const smt::CheckOptions& options) const {
     return "the constant data that the text leaves out may have been folded";
   if (const std::string lost = first_missing(uses_before().driver_values, uses_after().driver_values); !lost.empty())
     return cat("the driver may know what ", lost, " gives");
-  if (!uses_before().has_no_wrap) return "";
-  const Result<std::vector<Imported>> strict = import_prints(prints_, {.first_holds_to_no_wrap = true});
-  const Result<smt::CheckResult> again =
-      strict.and_then([&](const auto& pair) { return smt::check(pair[0].shader, pair[1].shader, options); });
-  return again && again->verdict == smt::Verdict::kRefuted ? ""
-                                                           : "it may need an operation to wrap that is marked not to";
+  // Mesa folds a division by zero to 0, but its lowerings to other instructions do not mean to keep that.
+  const Leeway leeway{uses_before().has_no_wrap, uses_before().divides && step_->pass.contains("lower")};
+  if (!leeway.on_wrap && !leeway.on_zero_divisor) return "";
+  const Result<smt::CheckResult> again = import_prints(prints_, leeway).and_then([&](const auto& pair) {
+    return smt::check(pair[0].shader, pair[1].shader, options);
+  });
+  if (again && again->verdict == smt::Verdict::kRefuted) return "";
+  return leeway.on_zero_divisor ? "perhaps only where BEFORE divides by zero"
+                                : "perhaps only where an operation wraps that is marked not to";
 }
 
 // A driver tells these passes its subgroup size, which the text of 24.3 does not have.

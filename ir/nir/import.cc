@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "ir/access.h"
 #include "ir/attributes.h"
 #include "ir/nir/import/context.h"
 #include "ir/nir/import/first_trip.h"
@@ -63,6 +64,15 @@ void drop_idle_stores(Shader& shader) {
   }
 }
 
+std::set<std::string> live_cells(const Shader& shader) {
+  std::set<std::string> cells;
+  for (const Instr* each : shader.entry().instructions()) {
+    if (each->is(OpClass::kMemory) && each->variable->is_varying())
+      cells.insert(cat(each->variable->space(), ' ', resolve_access(*each).value_or(Access()).offset % kVertexStride));
+  }
+  return cells;
+}
+
 Result<> finish(Shader& shader) {
   // What is wrong with the text itself has been reported by now.
   if (const Result<> valid = validate(shader); !valid) return unsupported(valid.error().message);
@@ -104,7 +114,7 @@ void describe(std::span<const Print> prints, std::vector<Imported>& all) {
 
 }  // namespace
 
-Result<std::vector<Imported>> import_prints(std::span<const Print> prints, const ImportOptions& options) {
+Result<std::vector<Imported>> import_prints(std::span<const Print> prints, const Leeway& of_first) {
   const std::vector<uint64_t> constants = constants_of(prints);
   Reading reading = reading_for(prints, constants);
   Layouts layouts;
@@ -114,7 +124,7 @@ Result<std::vector<Imported>> import_prints(std::span<const Print> prints, const
       if (round == kMostRounds) return unsupported(cat("a chain of more than ", kMostRounds, " copies of a struct"));
       all.clear();
       for (reading.side = 0; reading.side < prints.size(); ++reading.side) {
-        reading.holds_to_no_wrap = reading.side == 0 && options.first_holds_to_no_wrap;
+        reading.leeway = reading.side == 0 ? of_first : Leeway();
         all.push_back(translate(prints[reading.side], layouts, reading));
       }
     }
@@ -123,6 +133,7 @@ Result<std::vector<Imported>> import_prints(std::span<const Print> prints, const
   }
   for (Imported& each : all) {
     if (const Result<> done = finish(each.shader); !done) return std::unexpected(done.error());
+    each.uses.cells = live_cells(each.shader);
   }
   describe(prints, all);
   return all;

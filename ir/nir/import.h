@@ -17,12 +17,8 @@ struct Imported {
   Uses uses;
 };
 
-struct ImportOptions {
-  bool first_holds_to_no_wrap = false;  // As in Reading.
-};
-
 // Valid shaders. Prints of one shader that are to be compared must be imported together, so that they share the layouts
 // that their text loses. Each shader's attributes name what was assumed, and the subgroup sizes that are possible.
-Result<std::vector<Imported>> import_prints(std::span<const Print> prints, const ImportOptions& options = {});
+Result<std::vector<Imported>> import_prints(std::span<const Print> prints, const Leeway& of_first = {});
 
 }  // namespace lockstep::nir

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "ir/attributes.h"
 #include "ir/nir/import/context.h"
@@ -50,6 +51,20 @@ std::string_view as_the_driver_rounds(Context& c, std::vector<Value>& sources) {
   return packs ? "pack_half_2x16_rtz_split" : "f2f16_rtz";
 }
 
+// These make a product with 0 a positive 0. With a factor that is finite and not 0, that only settles a zero's sign.
+std::string_view without_idle_zero_rule(std::string_view name, const std::vector<Value>& sources,
+                                        const InstrData& controls) {
+  const auto is_ordinary = [](const Value& factor) {
+    return std::ranges::all_of(factor, [](const Operand& each) {
+      return each.def->is_const() && std::isnormal(static_cast<float>(to_double(each.constant_bits()[0], 32)));
+    });
+  };
+  const bool minds_sign = controls.has(kPreserve) && (controls.fast_math & kAllowNoSignedZero) == 0;
+  const bool is_idle = (name == "fmulz" || name == "ffmaz") && sources.size() > 1 && !minds_sign &&
+                       (is_ordinary(sources[0]) || is_ordinary(sources[1]));
+  return is_idle ? name.substr(0, name.size() - 1) : name;
+}
+
 }  // namespace
 
 void translate_alu(Context& c) {
@@ -60,10 +75,10 @@ void translate_alu(Context& c) {
   if (translate_move(c)) return;
   std::vector<Value> sources;
   for (const Source& source : alu.sources) sources.push_back(c.value(source));
-  const AluOpcode* opcode = find_alu(as_the_driver_rounds(c, sources));
+  const InstrData controls = float_controls(c, alu.bits == 1 ? sources[0][0].type().bits : alu.bits);
+  const AluOpcode* opcode = find_alu(without_idle_zero_rule(as_the_driver_rounds(c, sources), sources, controls));
   if (opcode == nullptr) c.refuse(cat("NIR's opcode ", alu.name));
 
-  const InstrData controls = float_controls(c, alu.bits == 1 ? sources[0][0].type().bits : alu.bits);
   c.b.flags = controls.flags;
   Result<Value> result = emit_alu(c.b, *opcode, alu.bits, alu.components, sources, controls.fast_math);
   c.b.flags = 0;
@@ -73,9 +88,17 @@ void translate_alu(Context& c) {
     if (!c.has(is_signed ? "nsw" : "nuw")) continue;
     c.uses.has_no_wrap = true;
     c.uses.assumptions.emplace("an operation that is marked not to wrap does not");
-    const bool can_tell = c.reading.holds_to_no_wrap && sources.size() == 2 && alu.bits > 1 && alu.bits < 64;
+    const bool can_tell = c.reading.leeway.on_wrap && sources.size() == 2 && alu.bits > 1 && alu.bits < 64;
     for (size_t i = 0; can_tell && i < result->size(); ++i)
       (*result)[i] = unless_it_wraps(c, (*result)[i], sources[0][i], sources[1][i], is_signed);
+  }
+  if (const std::optional<Op> op = find_op(alu.name); op && info(*op).has(kDivisionOp)) {
+    c.uses.divides = true;
+    for (size_t i = 0; c.reading.leeway.on_zero_divisor && i < result->size(); ++i) {
+      Operand& quotient = (*result)[i];
+      quotient = c.b.bcsel(c.op(Op::kI2b, {c.resize(sources[1][i], alu.bits)}), quotient,
+                           c.b.function().undef(quotient.type()));
+    }
   }
   c.define(std::move(*result));
 }

@@ -90,7 +90,6 @@ Place locate(Context& c, const CellAccess& access) {
   const VaryingCell& cell = c.layouts.cell(access.space, access.address, access.cell);
   if ((cell.vertices != 0) != (access.vertex.def != nullptr))
     c.refuse("a location that is used both for each vertex and for all");
-  c.uses.cells.insert(key_of(access.space, access.address));
   return place_in(c, access.space, access.address, access.vertex);
 }
 

@@ -118,12 +118,13 @@ class OffsetAccess {
 
   Variable plain_block() {
     const std::string name(block_name());
-    if (family_.memory == Memory::kShared) return {.name = name, .storage = Storage::kShared, .aliased = true};
-    if (family_.memory != Memory::kTaskPayload)
-      return {.name = name, .storage = Storage::kUniform, .set = c_.layouts.invented_set(name)};
-    // To a task shader it is memory that the workgroup shares, and that others see at the end.
+    if (family_.memory == Memory::kShared && has_workgroup(c_.shader.stage))
+      return {.name = name, .storage = Storage::kShared, .aliased = true};
+    // The next stage reads a task's payload, and the shared memory of a stage that a driver has merged with it.
+    const bool is_written = family_.memory == Memory::kShared ||
+                            (family_.memory == Memory::kTaskPayload && c_.shader.stage == Stage::kTask);
     return {.name = name,
-            .storage = c_.shader.stage == Stage::kTask ? Storage::kBuffer : Storage::kUniform,
+            .storage = is_written ? Storage::kBuffer : Storage::kUniform,
             .set = c_.layouts.invented_set(name)};
   }
 

@@ -38,6 +38,8 @@ void translate_barrier(Context& c) {
   const std::string words = cat(c.text("mem_semantics"), '|', c.text("mem_modes"));
   for (const auto& [word, bits] : kBits) semantics |= std::ranges::contains(split(words, '|'), word) ? bits : 0;
   if ((semantics & (kAcquire | kRelease)) == (kAcquire | kRelease)) semantics ^= kAcquire | kRelease | kAcquireRelease;
+  if ((semantics & kSharedMemory) != 0 && !has_workgroup(c.shader.stage))
+    semantics |= kBufferMemory;  // See offsets.cc.
   const bool waits = c.text("execution_scope") != "NONE";
   c.b.emit({.op = waits ? Op::kBarrier : Op::kMemoryBarrier,
             .scope = scope_of(c, "memory_scope"),

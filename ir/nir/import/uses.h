@@ -10,10 +10,15 @@
 
 namespace lockstep::nir {
 
+// Where a result is undefined, and not what Mesa would fold it to.
+struct Leeway {
+  bool on_wrap = false;  // Of an operation that promises not to.
+  bool on_zero_divisor = false;
+};
+
 struct Reading {
   size_t side = 0;  // Its place among the prints that are read together.
-  // An operation that promises not to wrap has an undefined result where it does.
-  bool holds_to_no_wrap = false;
+  Leeway leeway = {};
   std::span<const uint64_t> constants = {};  // The patterns of all those prints' 32-bit constants.
   // One of them has load_interpolated_input. A fragment shader's load_input is then flat, and otherwise as declared.
   bool interpolates_by_intrinsic = false;
@@ -28,12 +33,13 @@ struct Uses {
   std::set<std::string> forms;
   std::set<std::string> driver_values;  // Those intrinsics that have a result.
   std::set<std::string> named_blocks;   // Inputs and outputs whose locations the text loses.
-  std::set<std::string> cells;          // The others, as far as they are accessed.
+  std::set<std::string> cells;          // The others, as far as they are written or their values are used.
   std::set<std::string> assumptions;
   std::set<std::string> doubts;  // Why a difference may be none.
   size_t constant_loads = 0;
   int most_lanes = kMaxLanes;
   bool has_no_wrap = false;
+  bool divides = false;
 };
 
 }  // namespace lockstep::nir
