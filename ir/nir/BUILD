@@ -42,6 +42,7 @@ lockstep_library(
         ":text",
         "//ir",
         "//ir/nir/alu",
+        "//ir/semantics",
         "//ir/transform",
         "//ir/validate",
         "//support",

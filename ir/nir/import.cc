@@ -7,6 +7,7 @@
 #include "ir/attributes.h"
 #include "ir/nir/import/context.h"
 #include "ir/nir/import/first_trip.h"
+#include "ir/nir/import/picks.h"
 #include "ir/nir/import/retype.h"
 #include "ir/transform/promote.h"
 #include "ir/transform/tidy.h"
@@ -73,13 +74,14 @@ std::set<std::string> live_cells(const Shader& shader) {
   return cells;
 }
 
-Result<> finish(Shader& shader) {
+Result<> finish(Shader& shader, bool splits_picks) {
   // What is wrong with the text itself has been reported by now.
   if (const Result<> valid = validate(shader); !valid) return unsupported(valid.error().message);
   promote_locals(shader, Promote::kAll);
   drop_idle_stores(shader);
   remove_unused(shader.entry());
   retype(shader);
+  if (splits_picks) split_compared_picks(shader.entry());
   remove_unused(shader.entry());
   return validate(shader);
 }
@@ -131,8 +133,10 @@ Result<std::vector<Imported>> import_prints(std::span<const Print> prints, const
   } catch (const Error& error) {
     return std::unexpected(error);
   }
+  const auto picks = [](const Print& print) { return print.count("fmin") + print.count("fmax"); };
+  const bool gains_picks = picks(prints.back()) > picks(prints.front());
   for (Imported& each : all) {
-    if (const Result<> done = finish(each.shader); !done) return std::unexpected(done.error());
+    if (const Result<> done = finish(each.shader, gains_picks); !done) return std::unexpected(done.error());
     each.uses.cells = live_cells(each.shader);
   }
   describe(prints, all);
