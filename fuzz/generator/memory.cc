@@ -166,7 +166,8 @@ Variable* Writer::declare(Variable variable) {
     const auto end = static_cast<uint32_t>(other->location +
                                            ((lay_out(type, other->storage) + kLocationBytes - 1) / kLocationBytes));
     const bool located = variable.is_varying() || variable.storage == Storage::kSpec;
-    const bool both_are_outputs = variable.is_varying() && variable.is_writable() && other->is_varying() && other->is_writable();
+    const bool both_are_outputs =
+        variable.is_varying() && variable.is_writable() && other->is_varying() && other->is_writable();
     if (located && (other->storage == variable.storage || both_are_outputs) && variable.builtin.empty())
       variable.location = std::max(variable.location, end);
     if (!located && variable.storage != Storage::kLocal && variable.storage != Storage::kMemory &&

@@ -136,14 +136,16 @@ TEST(Mutator, ChangesShadersAndKeepsThemValid) {
 }
 
 TEST(Mutator, GivesEachOutputOfADonorAPlaceOfItsOwn) {
-  const Shader host = parse_shader("lockstep 1\noutput @own: f32 location=0\nfn main() {\nstore @own, 1.0\n}\n").value();
+  const Shader host =
+      parse_shader("lockstep 1\noutput @own: f32 location=0\nfn main() {\nstore @own, 1.0\n}\n").value();
   const Shader donor = parse_shader(R"(lockstep 1
 shader mesh
 group_output @given: vertices[i32, 8] location=0
 fn main() {
 store @given[0], 1
 }
-)").value();
+)")
+                           .value();
   Random random(1);
   const Shader crossed = cross_over(host, donor, random);
   ASSERT_EQ(crossed.variables().size(), 2U);
