@@ -1,6 +1,10 @@
 // The oracles for SPIR-V export, and for someone else's compiler.
+#include <algorithm>
+#include <array>
+
 #include "fuzz/compiler/compiler.h"
 #include "fuzz/oracles/judge.h"
+#include "ir/interp/machine/run.h"
 #include "ir/spirv/import.h"
 #include "support/strings.h"
 
@@ -24,6 +28,18 @@ Verdict on_compiler(Judge& judge, const spirv::Words& words, const Shader& befor
   return after ? judge.same_meaning({before, *after, Contract::float_shader(), {}}, judge.one_in(8, 5)) : std::nullopt;
 }
 
+// The IR lets lanes disagree at a barrier or in an index into push constants, and SPIR-V cannot say that. It is no
+// fault of export if the shader itself, under Vulkan's rules, breaks the same rule on the same inputs.
+bool diverges_beyond_spirv(const Shader& shader, const Counterexample& found) {
+  if (shader.vulkan_rules || found.kind != Counterexample::Kind::kUndefined) return false;
+  Shader strict = shader.clone();
+  strict.vulkan_rules = true;
+  const RunResult result = run(strict, found.inputs, {});
+  return std::ranges::any_of(
+      std::array{"a divergent barrier", "push constants need a uniform one"},
+      [&](const char* rule) { return result.reason.contains(rule) && found.summary.contains(rule); });
+}
+
 }  // namespace
 
 Verdict on_module(Judge& judge, const Case& input) {
@@ -42,6 +58,10 @@ Verdict on_module(Judge& judge, const Case& input) {
   if (judge.settings.mode == Mode::kCompiler) return on_compiler(judge, *words, *imported);
   judge.count(Count::kChanged);
   if (auto found = judge.search({shader, *imported, Contract::float_shader(), {}}, judge.settings.thorough)) {
+    if (diverges_beyond_spirv(shader, *found)) {
+      judge.count(Count::kUnsupported);
+      return std::nullopt;
+    }
     return judge.difference("wrong-result", "interpreter", {shader, *imported, Contract::float_shader(), {}},
                             std::move(*found));
   }

@@ -1,8 +1,8 @@
 #include "ir/spirv/vocabulary.h"
 
 #include <algorithm>
+#include <array>
 
-#include "ir/shader.h"
 #include "support/strings.h"
 
 namespace lockstep::spirv {
@@ -278,6 +278,20 @@ bool may_be_relaxed(Op op) {
   if (entry.op_class == OpClass::kAlu) return !entry.has(kHighp) && op != Op::kF2i && op != Op::kF2u;
   return entry.op_class == OpClass::kDerivative || op == Op::kVec || op == Op::kPhi || op == Op::kLoad ||
          op == Op::kTexture || op == Op::kCall || op == Op::kParam;
+}
+
+bool is_arrayed_by_vertex(Stage stage, const Variable& variable) {
+  constexpr std::array<std::string_view, 5> kOfVertex = {"", "Position", "PointSize", "ClipDistance", "CullDistance"};
+  if (variable.type.shape != DataType::Shape::kArray || has_attribute(variable.attributes, "Patch")) return false;
+  if (stage == Stage::kMesh) return variable.storage != Storage::kInput;
+  if (stage == Stage::kFragment) {
+    return has_attribute(variable.attributes, "PerVertexKHR") ||
+           std::ranges::any_of(variable.type.parts[0].parts,
+                               [](const DataType& field) { return has_attribute(field.attributes, "PerVertexKHR"); });
+  }
+  const bool takes_primitives = stage == Stage::kTessEvaluation || stage == Stage::kGeometry;
+  return std::ranges::contains(kOfVertex, variable.builtin) &&
+         (stage == Stage::kTessControl || (takes_primitives && variable.storage == Storage::kInput));
 }
 
 }  // namespace lockstep::spirv

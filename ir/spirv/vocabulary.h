@@ -16,6 +16,7 @@
 #include "ir/access.h"
 #include "ir/attributes.h"
 #include "ir/instr.h"
+#include "ir/shader.h"
 #include "ir/spirv/grammar.h"
 #include "ir/variable.h"
 
@@ -120,4 +121,7 @@ struct FloatWidths {
 FloatWidths float_widths(const Instr& instr);
 // Whether a relaxed precision declared on this opcode counts; see docs/precision.md.
 bool may_be_relaxed(Op op);
+// Whether the outermost array of this input or output is one of vertices or primitives, and not of locations.
+bool is_arrayed_by_vertex(Stage stage, const Variable& variable);
+
 }  // namespace lockstep::spirv

@@ -136,6 +136,9 @@ FloatModes::FloatModes(const Shader& shader) : shader_(shader) {
     const auto is_half = [](const Operand& source) { return source.type().scalar() == kF16; };
     if (tex->op == Op::kTexture && (tex->type.scalar() == kF16 || std::ranges::any_of(tex->srcs(), is_half)))
       unflushed |= 16;
+    if (tex->op == Op::kTexture && tex->type.scalar() == kF16 &&
+        has_attribute(shader.attributes, cat(kTowardZeroAttribute, 16)))
+      refuse("a 16-bit texel under RoundingModeRTZ");
   }
   if ((flushed_ & unflushed) != 0) refuse("flushing denormals in only some instructions of one width");
   for (const uint32_t width : kWidths)

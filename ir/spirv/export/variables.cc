@@ -210,6 +210,10 @@ void Variables::declare_memory(const Variable& variable) {
 }
 
 void Variables::declare(const Variable& variable, const Function* owner) {
+  if (is_varying(variable) && variable.is_per_vertex() != is_arrayed_by_vertex(shader_.stage, variable)) {
+    refuse(variable.is_per_vertex() ? "an array of vertices where this stage has none"
+                                    : "an array of locations where this stage has one of vertices");
+  }
   Declared& declared = declared_[variable.id];
   declared.storage = storage_of(variable, owner);
   declared.owner = owner;

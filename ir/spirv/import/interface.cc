@@ -257,22 +257,6 @@ Variable Interface::describe(Id id, uint32_t member) {
   return variable;
 }
 
-// Its outermost array is then not one of locations.
-bool Interface::is_per_vertex(const Variable& variable) const {
-  constexpr std::array<std::string_view, 5> kOfVertex = {"", "Position", "PointSize", "ClipDistance", "CullDistance"};
-  const Stage stage = shader_.stage;
-  if (variable.type.shape != DataType::Shape::kArray || has_attribute(variable.attributes, "Patch")) return false;
-  if (stage == Stage::kMesh) return variable.storage != Storage::kInput;
-  if (stage == Stage::kFragment) {
-    return has_attribute(variable.attributes, "PerVertexKHR") ||
-           std::ranges::any_of(variable.type.parts[0].parts,
-                               [](const DataType& field) { return has_attribute(field.attributes, "PerVertexKHR"); });
-  }
-  const bool takes_primitives = stage == Stage::kTessEvaluation || stage == Stage::kGeometry;
-  return std::ranges::contains(kOfVertex, variable.builtin) &&
-         (stage == Stage::kTessControl || (takes_primitives && variable.storage == Storage::kInput));
-}
-
 void Interface::describe_varying(Id id, Id type, Variable& variable) const {
   // glslang puts this on the members of a block.
   DataType* block = &variable.type;
@@ -281,7 +265,7 @@ void Interface::describe_varying(Id id, Id type, Variable& variable) const {
     if (std::erase(field.attributes, Attribute{"Patch"}) != 0 && !has_attribute(variable.attributes, "Patch"))
       variable.attributes.push_back({"Patch"});
   }
-  if (is_per_vertex(variable)) variable.type.stride = kVertexStride;
+  if (is_arrayed_by_vertex(shader_.stage, variable)) variable.type.stride = kVertexStride;
   lay_out_own(variable);
   if (shader_.stage == Stage::kFragment && variable.storage == Storage::kInput) {
     drop_implied_flat(variable.type, variable.attributes);

@@ -48,7 +48,6 @@ class Interface {
   void describe_handle(Id type, Variable& variable) const;
   bool is_read_only(Id id) const;
   Storage storage_of(Id id) const;
-  bool is_per_vertex(const Variable& variable) const;
   void locate_fields(Id id, Id type, Variable& variable) const;
   Variable* view(Variable variable, bool is_coherent);
   Id without_arrays(Id type) const { return types_.without_arrays(type); }
