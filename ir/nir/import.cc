@@ -37,6 +37,7 @@ Reading reading_for(std::span<const Print> prints, std::span<const uint64_t> con
   const Print& last = prints.back();
   const auto gains = [&](std::string_view name) { return last.count(name) > first.count(name); };
   return {
+      .prints = prints,
       .constants = constants,
       .interpolates_by_intrinsic = first.count("load_interpolated_input") + last.count("load_interpolated_input") != 0,
       .peels_first_trips = count_first_trips(last) < count_first_trips(first),

@@ -46,9 +46,10 @@ struct LoopSummary {
   Term entered = kFalse;
   Term repeats = kFalse;  // Implies `entered`.
   Term iteration = kNoTerm;
-  Term first_exit = kFalse;  // When the lane takes the first way out.
-  bool hands_over = false;   // It starts with a branch that leaves it at will.
-  Term invariant = kTrue;    // What its counters satisfy in every iteration.
+  Term first_exit = kFalse;      // When the lane takes the first way out.
+  std::vector<Term> exits = {};  // When the last iteration takes each way out.
+  bool hands_over = false;       // It starts with a branch that leaves it at will.
+  Term invariant = kTrue;        // What its counters satisfy in every iteration.
   std::vector<LoopSlot> slots;
   std::set<Space> spaces;           // Those that it writes, locals and carried cells aside.
   std::set<std::string> variables;  // The spaces of the buffers and the like that its body has an access to.

@@ -199,6 +199,12 @@ void Encoder::run_iteration(const Instr& loop, LoopSummary& summary, LoopPlan& p
 void Encoder::finish_loop(LoopSummary& summary, const Mark& start) {
   summary.invariant = loop_invariant(summary, start);
   if (before_ == nullptr) add_fact(summary.invariant);
+  // The ways out exclude each other, so any order will do below. BEFORE's makes the same terms of the same ways.
+  const std::span<Jump> ways = std::span(jumps_).subspan(start.jumps);
+  const LoopSummary* partner = before_ != nullptr ? before_->find_loop(summary.id) : nullptr;
+  if (partner != nullptr && std::ranges::is_permutation(ways, partner->exits, {}, &Jump::when))
+    std::ranges::stable_sort(ways, {}, [&](const Jump& way) { return std::ranges::find(partner->exits, way.when); });
+  for (const Jump& way : ways) summary.exits.push_back(way.when);
   if (start.jumps < jumps_.size()) summary.first_exit = jumps_[start.jumps].when;
   summary.facts[1] = out_.facts.size();
   out_.loops[start.loops] = summary;

@@ -214,6 +214,8 @@ void translate_atomic(Context& c, const Place& place, size_t first);
 Kind atomic_kind(const Context& c);
 
 // offsets.cc
+// A word that is the same in all lanes, which a counterexample shows among its inputs.
+Operand load_driver_constant(Context& c, const std::string& name, Operand index);
 Place place_at_address(Context& c, Operand address, Type type, const Manner& manner);
 
 // varyings.cc

@@ -16,10 +16,7 @@ std::optional<Descriptor> find_descriptor(const Context& c, const Value& value) 
   const Descriptor& whole = first->second.first;
   for (size_t i = 0; i < value.size(); ++i) {
     const auto part = c.descriptors.find(value[i].def);
-    if (part == c.descriptors.end()) {
-      if (i + 1 == value.size() && value[i].def->is_const() && value[i].constant_bits()[0] == 0) continue;
-      return std::nullopt;
-    }
+    if (part == c.descriptors.end()) return std::nullopt;
     const auto& [own, component] = part->second;
     if (component != i || own.set != whole.set || own.binding != whole.binding || own.index != whole.index)
       return std::nullopt;
@@ -27,15 +24,14 @@ std::optional<Descriptor> find_descriptor(const Context& c, const Value& value) 
   return whole;
 }
 
-// In the address formats of two to four words, the last is an offset, which drivers start at 0.
+// In the address formats of two to four words, the last is a byte offset, which is a multiple of 4.
 void define_descriptor(Context& c, const Descriptor& descriptor) {
-  c.define_each([&](int i) -> Operand {
-    if (i > 0 && i + 1 == c.at->components && c.at->bits == 32) {
-      c.uses.assumptions.emplace("a descriptor's own offset is 0");
-      return c.b.i32(0);
-    }
-    const Operand part = c.unknown(cat("descriptor.", descriptor.set, '.', descriptor.binding, '.', i), c.result_type(),
-                                   {descriptor.index});
+  c.define_each([&](int i) {
+    const bool is_offset = i > 0 && i + 1 == c.at->components && c.at->bits == 32;
+    const std::string place = cat(descriptor.set, '_', descriptor.binding);
+    const Operand part =
+        is_offset ? c.b.iand(load_driver_constant(c, "descriptor_offset_" + place, descriptor.index), c.b.i32(~3U))
+                  : c.unknown(cat("descriptor.", place, '.', i), c.result_type(), {descriptor.index});
     c.descriptors[part.def] = {descriptor, i};
     return part;
   });

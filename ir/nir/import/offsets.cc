@@ -34,6 +34,12 @@ constexpr Family kFamilies[] = {{"ubo", Memory::kUbo},
                                 {"global_constant_offset", Memory::kFixedGlobal},
                                 {"smem_amd", Memory::kFixedGlobal}};
 
+DataType at_every_offset(Type scalar) {
+  DataType array = DataType::array(DataType::of(scalar), kEveryOffset);
+  array.stride = 1;
+  return array;
+}
+
 class OffsetAccess {
  public:
   OffsetAccess(Context& c, const Family& family, size_t first, bool is_atomic)
@@ -85,8 +91,7 @@ class OffsetAccess {
     Place place{.type = type};
     place.variable = c_.variable(key, [&] {
       if (block.name.empty()) block.name = cat(block_name(), '_', block.set, '_', block.binding);
-      block.type = DataType::array(DataType::of(type), kEveryOffset);
-      block.type.stride = 1;
+      block.type = at_every_offset(type);
       if (index.def == nullptr) return block;
       block.type = DataType::array(block.type, 0);
       block.type.stride = kDescriptorStride;
@@ -154,6 +159,14 @@ class OffsetAccess {
 };
 
 }  // namespace
+
+Operand load_driver_constant(Context& c, const std::string& name, Operand index) {
+  Variable* words = c.variable(name, [&] {
+    return Variable{
+        .name = name, .storage = Storage::kUniform, .type = at_every_offset(kI32), .set = c.layouts.invented_set(name)};
+  });
+  return c.load({words, {c.times(index, 4)}, kI32});
+}
 
 Place place_at_address(Context& c, Operand address, Type type, const Manner& manner) {
   if (type.is_bool()) type = kI32;

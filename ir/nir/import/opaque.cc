@@ -57,6 +57,18 @@ struct Request {
   Value arguments;
 };
 
+// An image's coordinate always has four components, and a sample follows. What is unused may be undefined, and would
+// make the result so.
+size_t used_components(const Context& c, size_t source) {
+  const std::string_view shape = c.text("image_dim");
+  const bool has_coordinate =
+      !shape.empty() && c.at->sources.size() > 1 && c.definition(1).value.size() == kMaxComponents;
+  if (has_coordinate && source == 2) return shape.ends_with("MSAA") ? 1 : 0;
+  if (!has_coordinate || source != 1) return kWidestVector;
+  if (shape == "3D" || shape == "Cube") return 3;
+  return (shape == "1D" || shape == "Buf" ? 1 : 2) + (c.text("image_array") == "true" ? 1 : 0);
+}
+
 // The keys that are left out only inform other passes, or are already among the arguments.
 Request request_of(Context& c) {
   constexpr std::string_view kIdle =
@@ -84,6 +96,7 @@ Request request_of(Context& c) {
       continue;
     }
     Value value = c.value(*sources[i]);
+    value.resize(std::min(value.size(), used_components(c, i)));
     for (size_t part = 0; i == 0 && c.at->bits == 0 && part < value.size(); ++part) {
       if (!c.is_written(part)) value[part] = c.b.integer(value[part].type(), 0);
     }

@@ -91,6 +91,10 @@ Operand derived(Context& c, std::string_view name, uint32_t component) {
                                           : c.op(Op::kIsub, {input("InstanceIndex"), input("BaseInstance")});
   if (name == "frag_coord_zw") return load_input(c, "FragCoord", kF32, c.number("component"));
   if (name == "pixel_coord") return c.op(Op::kF2u, {load_input(c, "FragCoord", kF32, component)}, kI32);
+  // Lowering adds these or leaves them out, as the driver's options say. Between two such steps they are unknown.
+  const auto reads = [&](const Print& print) { return print.count(cat("load_", name)) != 0; };
+  if (c.reading.prints.size() > 1 && std::ranges::all_of(c.reading.prints, reads))
+    return load_driver_constant(c, std::string(name), c.b.i32(component));
   c.uses.assumptions.insert(cat(name, " is 0, as the driver's options may say"));
   return c.b.i32(0);
 }

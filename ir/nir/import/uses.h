@@ -6,6 +6,7 @@
 #include <span>
 #include <string>
 
+#include "ir/nir/syntax.h"
 #include "ir/type.h"
 
 namespace lockstep::nir {
@@ -17,7 +18,8 @@ struct Leeway {
 };
 
 struct Reading {
-  size_t side = 0;  // Its place among the prints that are read together.
+  std::span<const Print> prints;  // All that are read together.
+  size_t side = 0;                // Its place among them.
   Leeway leeway = {};
   std::span<const uint64_t> constants = {};  // The patterns of all those prints' 32-bit constants.
   // One of them has load_interpolated_input. A fragment shader's load_input is then flat, and otherwise as declared.
