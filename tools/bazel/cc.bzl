@@ -11,6 +11,9 @@ TEST_ENV = {
     "VK_DRIVER_FILES": PREFIX + "/share/vulkan/icd.d/lvp_icd.x86_64.json",
 }
 
+# The same, with the toolchain's Python.
+PYTHON_ENV = TEST_ENV | {"PATH": PREFIX + "/python/bin:" + TEST_ENV["PATH"]}
+
 # #embed looks in the working directory, which is not our top when we are another workspace's dependency.
 _ROOT = Label("//:BUILD").workspace_root
 _EMBED = ["--embed-dir=" + _ROOT] if _ROOT else []

@@ -14,7 +14,7 @@ is_installed() {
 
 # Installs whatever is missing and puts the toolchain first on PATH.
 use_toolchain() {
-  if ! is_installed conda.lock.txt || ! is_installed debian.txt; then
+  if ! is_installed conda.lock.txt || ! is_installed debian.txt || ! is_installed python.lock.txt; then
     "$lockstep_root/tools/toolchain/install" >&2 || exit 2
   fi
   export PATH=$LOCKSTEP_PREFIX/bin:$PATH

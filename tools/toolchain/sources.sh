@@ -2,19 +2,20 @@
 # What the formatter, the linter and the editor's database need to know about source files. Source env.sh first.
 
 # Changes to the checkout's root, and sorts the files below the given paths into the arrays cpp, units (the .cc
-# files), bazel and shell.
+# files), bazel, shell and python.
 classify_sources() {
   local paths file
   paths=$(realpath -e --relative-to="$lockstep_root" -- "$@") || exit 2
   mapfile -t paths <<<"$paths"
   cd "$lockstep_root" || exit 2
-  cpp=() units=() bazel=() shell=()
+  cpp=() units=() bazel=() shell=() python=()
   while IFS= read -r -d '' file; do
     file=${file#./}
     case $file in
       *.cc) cpp+=("$file") units+=("$file") ;;
       *.h) cpp+=("$file") ;;
       *BUILD | *WORKSPACE | *.bzl | *.bazel) bazel+=("$file") ;;
+      *.py) python+=("$file") ;;
       *.sh) shell+=("$file") ;;
       *) [[ ! -x $file || $(head -c 19 "$file") != '#!/usr/bin/env bash' ]] || shell+=("$file") ;;
     esac
