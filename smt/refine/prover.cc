@@ -15,6 +15,7 @@ namespace {
 constexpr uint32_t kLocalEffort = 50000;
 constexpr uint32_t kMergeEffort = 30000;
 constexpr uint32_t kIntegerEffort = 100000;
+constexpr uint32_t kOrderEffort = 300000;
 
 // Whether the model gave an abstracted operation a result that it cannot have.
 bool model_errs(const Terms& terms, const Solver& solver, Term term) {
@@ -391,9 +392,25 @@ bool Prover::holds_as_circuit(const Goal& goal) {
   return context_.solver.solve(query) == Answer::kUnsatisfiable;
 }
 
+// A small goal about floats, which nothing below it leaves open, often depends only on signs, special values and order.
+bool Prover::holds_in_order(const Goal& goal) {
+  constexpr size_t kMaxTerms = 160;
+  constexpr uint32_t kMaxDepth = 32;
+  const auto is_deep = [&](Term term) { return terms_[term].depth > kMaxDepth; };
+  if (std::ranges::any_of(std::array{goal.guard, goal.given, goal.before, goal.after}, is_deep) ||
+      terms_[goal.after].has(kHasPermission))
+    return false;
+  const Term fails = violation(goal, settlers_[1]);
+  const Cone cone = cone_of(terms_, {&fails, 1});
+  const auto is_on_floats = [&](Term term) { return terms_[term].form == Form::kPrim && is_float(terms_[term].prim); };
+  if (cone.members().size() > kMaxTerms || std::ranges::none_of(cone.members(), is_on_floats)) return false;
+  context_.means = std::max(context_.means, Means::kAbstract);
+  return context_.solver.is_impossible_in_order({&fails, 1}, kOrderEffort);
+}
+
 bool Prover::prove_cheaply(const Goal& goal) {
   if (prove_by_structure(goal)) return true;
-  if (holds_as_circuit(goal)) return true;
+  if (holds_in_order(goal) || holds_as_circuit(goal)) return true;
   Term tried = kNoTerm;
   for (Rewriter* merger : {&quick_merger_, &solver_merger_}) {
     if (merger == &solver_merger_ && matches(goal, merger)) return true;

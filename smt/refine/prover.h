@@ -52,6 +52,7 @@ class Prover {
   Term violation(const Goal& goal, Rewriter& settler) { return violation_of(terms_, goal, settler, taint_); }
   Assertions with_facts(Term violation, const Goal& goal, Rewriter& merger, Rewriter& settler);
   bool holds_as_circuit(const Goal& goal);
+  bool holds_in_order(const Goal& goal);
   bool holds_locally(Term violation, uint32_t effort);
   Answer refine(Assertions assertions, int size);
   Answer decide(const Assertions& assertions);

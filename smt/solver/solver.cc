@@ -10,6 +10,7 @@
 #include "smt/solver/bits.h"
 #include "smt/solver/integers.h"
 #include "smt/solver/isolation.h"
+#include "smt/solver/order.h"
 #include "smt/solver/reals.h"
 #include "support/directories.h"
 #include "support/files.h"
@@ -225,6 +226,19 @@ bool Solver::is_impossible_over_integers(std::span<const Term> conditions, uint3
     return s.run(assertions, effort, terms_.budget()) == Answer::kUnsatisfiable ? Answer::kUnsatisfiable
                                                                                 : Answer::kGaveUp;
   }) == Answer::kUnsatisfiable;
+}
+
+bool Solver::is_impossible_in_order(std::span<const Term> conditions, uint32_t effort) {
+  State& s = state();
+  OrderTranslator translate(s.z, terms_);
+  std::vector<Z3_ast> assertions;
+  for (const Term term : conditions) assertions.push_back(translate(term));
+  assertions.append_range(translate.facts);
+  s.dump(dump_directory_, ++queries_, assertions);
+  s.reached.clear();
+  s.translated.clear();
+  s.start({});
+  return s.run(assertions, effort, terms_.budget()) == Answer::kUnsatisfiable;
 }
 
 bool Solver::equal_as_reals(const RealExpression& before, const RealExpression& after, uint32_t effort) {

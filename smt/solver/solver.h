@@ -1,4 +1,4 @@
-// Z3, behind two questions: can these terms all be true, as bits or as integers, and are these two equal as reals?
+// Z3, behind two questions: can these terms all be true, as bits or as numbers, and are these two equal as reals?
 #pragma once
 
 #include <cstdint>
@@ -51,6 +51,9 @@ class Solver {
 
   // Whether they cannot all be true, by linear arithmetic. It settles divisions by constants, which bits do not.
   bool is_impossible_over_integers(std::span<const Term> conditions, uint32_t effort);
+
+  // The same by signs, magnitudes and what rounding keeps of their order. It settles comparisons and minima of floats.
+  bool is_impossible_in_order(std::span<const Term> conditions, uint32_t effort);
 
   // Whether, wherever `before` divides by no zero, `after` does not either and they agree.
   bool equal_as_reals(const RealExpression& before, const RealExpression& after, uint32_t effort);

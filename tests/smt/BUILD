@@ -37,6 +37,18 @@ lockstep_binary(
 ]
 
 lockstep_test(
+    name = "order_test",
+    srcs = [
+        "order_test.cc",
+        "workbench.h",
+    ],
+    deps = [
+        "//smt/solver",
+        "//support",
+    ],
+)
+
+lockstep_test(
     name = "trusted_base_test",
     size = "large",
     srcs = [
