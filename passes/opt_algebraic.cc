@@ -5,6 +5,7 @@
 
 #include "passes/opt_algebraic.h"
 
+#include <algorithm>
 #include <cassert>
 #include <optional>
 
@@ -58,6 +59,8 @@ Pass opt_algebraic_pass() {
 
 Pass opt_algebraic_pass(std::shared_ptr<const rules::RuleSet> rule_set, std::function<void(const Error&)> on_endless) {
   Pass pass = opt_algebraic_pass();
+  pass.contract.precision =
+      std::ranges::any_of(rule_set->rules(), [](const rules::Rule& rule) { return rule.algebraic && rule.narrows(); });
   pass.run = [rule_set = std::move(rule_set), on_endless = std::move(on_endless)](Shader& shader, const PassContext&) {
     return run(shader, *rule_set, on_endless);
   };

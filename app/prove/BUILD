@@ -15,13 +15,37 @@ lockstep_library(
 
 lockstep_library(
     name = "prove",
-    srcs = ["prove.cc"],
+    srcs = [
+        "cases.cc",
+        "cases.h",
+        "freedom.cc",
+        "freedom.h",
+        "prove.cc",
+        "sides.cc",
+        "sides.h",
+    ],
     hdrs = ["prove.h"],
     deps = [
+        "//ir",
+        "//ir/formulas",
         "//ir/text",
         "//ir/validate",
         "//passes/rules",
         "//smt",
+        "//support",
+    ],
+)
+
+lockstep_library(
+    name = "entry",
+    srcs = ["entry.cc"],
+    hdrs = ["entry.h"],
+    deps = [
+        ":prove",
+        "//app/report",
+        "//app/report:json",
+        "//app/report:terminal",
+        "//app/report:verdict",
         "//support",
     ],
 )

@@ -2,8 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 
+#include "app/prove/cases.h"
+#include "app/prove/sides.h"
 #include "ir/text/text.h"
 #include "ir/validate/validate.h"
 #include "passes/rules/emit.h"
@@ -16,84 +17,9 @@ using rules::Rule;
 using rules::Typing;
 using smt::Verdict;
 
-constexpr uint16_t kStrict = kExact | kPreserve;
 constexpr double kHintSeconds = 2;
-constexpr int kNoResult = -1;
-
-// How the rule is read.
-struct Reading {
-  bool algebraic = false;
-  bool finite = false;  // Its float variables are assumed finite.
-};
-
-// Writes `if (conditions) result = side`.
-class ShaderWriter {
- public:
-  ShaderWriter(const Rule& rule, const Typing& typing, Reading reading)
-      : rule_(rule), typing_(typing), reading_(reading), builder_(shader_.entry().body()) {}
-
-  Shader write(int side) && {
-    for (const rules::RuleVariable& variable : rule_.variables) values_.push_back(read(variable));
-    const Operand result = term(side == kNoResult ? rule_.left : side, reading_.algebraic ? 0 : kStrict);
-    Variable* output = declare("result", Storage::kOutput, result.type());
-    Instr* guard = nullptr;
-    if (const std::optional<Operand> holds = condition()) {
-      guard = builder_.make_if(*holds);
-      builder_.emit({.op = Op::kReturn});
-      builder_.move_to(*guard->regions()[1]);
-      builder_.break_to(guard);
-      builder_.move_to(*guard->regions()[0]);
-    }
-    // Without a result, the two shaders differ exactly where the condition holds.
-    if (side != kNoResult) builder_.store(output, {}, result);
-    guard != nullptr ? builder_.break_to(guard) : builder_.emit({.op = Op::kReturn});
-    return std::move(shader_);
-  }
-
- private:
-  Variable* declare(const std::string& name, Storage storage, Type type) {
-    const auto place = static_cast<uint32_t>(shader_.variables().size());
-    Variable variable = {.name = name, .storage = storage, .type = DataType::of(type)};
-    (storage == Storage::kUniform ? variable.binding : variable.location) = 2 * place;
-    lay_out(variable.type, storage);
-    return shader_.add_variable(std::move(variable));
-  }
-
-  Operand read(const rules::RuleVariable& variable) {
-    const Storage storage = variable.is_constant || variable.is_uniform ? Storage::kUniform : Storage::kInput;
-    Instr* value = builder_.load(declare(variable.name, storage, typing_[variable.node]));
-    value->name = variable.name;
-    return value;
-  }
-
-  Operand term(int node, uint16_t flags) { return rules::emit(builder_, {rule_, typing_, values_}, node, flags); }
-
-  Operand is_finite(const Operand& value) {
-    const Operand infinity = builder_.real(value.type(), std::numeric_limits<double>::infinity());
-    return builder_.emit({.op = Op::kFlt, .type = kBool, .flags = kStrict},
-                         {builder_.op(Op::kFabs, {value}), infinity});
-  }
-
-  std::optional<Operand> condition() {
-    std::optional<Operand> all;
-    const auto require = [&](const Operand& truth) { all = all ? builder_.iand(*all, truth) : truth; };
-    for (const int node : rule_.conditions) require(term(node, kStrict));
-    for (const int node : rule_.finite) require(is_finite(term(node, kStrict)));
-    for (const Operand& value : values_) {
-      if (reading_.finite && value.type().is_float()) require(is_finite(value));
-    }
-    // A rule that reads other lanes may rely on its condition in all of them.
-    if (all && !rules::is_alu_only(rule_)) all = builder_.op(Op::kVoteAll, {*all});
-    return all;
-  }
-
-  const Rule& rule_;
-  const Typing& typing_;
-  Reading reading_;
-  Shader shader_;
-  Builder builder_;
-  std::vector<Operand> values_;
-};
+constexpr double kLeastSeconds = 0.05;
+constexpr uint8_t kSpecials = kAllowNoNan | kAllowNoInf | kAllowNoSignedZero;
 
 // The types that set this typing apart, as in "f32", or "i32/f16".
 std::string describe(const Rule& rule, const Typing& typing) {
@@ -115,110 +41,250 @@ std::string describe_all(const Rule& rule) {
   return join(names, ", ");
 }
 
-// "a = NaN, b = 0", for the first lane that differs.
-std::string describe_inputs(const Rule& rule, const Typing& typing, const Counterexample& counterexample) {
-  if (counterexample.differences.empty() || rule.variables.empty()) return counterexample.summary;
-  const int lane = counterexample.differences.front().lane;
-  const auto value_of = [&](const std::string& name) {
-    uint64_t bits = 0;
-    for (const Observation& input : counterexample.given) {
-      if (input.name == name && (input.lane == lane || input.lane == kAllLanes)) bits = input.before.bits;
+// Each component of each variable, in that lane.
+std::vector<uint64_t> values_in(const Rule& rule, const Reading& reading, const Counterexample& counterexample,
+                                int lane) {
+  std::vector<uint64_t> values;
+  for (const rules::RuleVariable& variable : rule.variables) {
+    for (int c = 0; c < variable.components; ++c) {
+      uint64_t& bits = values.emplace_back();
+      for (const Observation& input : counterexample.given) {
+        if (input.name == input_name(variable, c) && (input.lane == lane || input.lane == kAllLanes))
+          bits = input.before.bits;
+      }
     }
-    return bits;
-  };
+  }
+  if (reading.pinned) values[rule.variables[reading.split].first] = *reading.pinned;
+  return values;
+}
+
+// "a = NaN, v = (0, 1)"
+std::string describe_values(const Rule& rule, const Typing& typing, std::span<const uint64_t> values) {
   std::vector<std::string> parts;
   for (const rules::RuleVariable& variable : rule.variables) {
     const Type type = typing[variable.node];
-    const uint64_t bits = value_of(variable.name);
-    const bool is_nan = type.is_float() && std::isnan(to_double(bits, type.bits));
-    parts.push_back(cat(variable.name, " = ", is_nan ? "NaN" : print_scalar(type, bits)));
+    std::vector<std::string> components;
+    for (const uint64_t bits : values.subspan(variable.first, variable.components))
+      components.push_back(type.is_float() && std::isnan(to_double(bits, type.bits)) ? "NaN"
+                                                                                     : print_scalar(type, bits));
+    parts.push_back(
+        cat(variable.name, " = ", variable.components == 1 ? components[0] : cat("(", join(components, ", "), ")")));
   }
-  return join(parts, ", ") + (rules::is_alu_only(rule) ? "" : cat(" in lane ", lane));
+  return join(parts, ", ");
+}
+
+// The permissions that stand in brackets on the left side, or in a formula that it uses.
+uint8_t single_permissions(const Rule& rule) {
+  uint8_t permissions = 0;
+  for (const rules::Node& node : rule.nodes) permissions |= node.controls.fast_math;
+  const Shader left = write_side(rule, rule.typings[0], {.by_contract = true}, Side::kLeft);
+  for (const Instr* instr : left.entry().instructions()) permissions |= instr->fast_math;
+  return permissions;
+}
+
+bool has_narrowing_to_skip(const Rule& rule) {
+  return std::ranges::any_of(std::span(rule.nodes).first(rule.left + 1), [&](const rules::Node& node) {
+    return (rule.is_nir && node.name() == "i2imp") || (node.sources.size() == 1 && rules::may_skip(rule, node, 0));
+  });
+}
+
+bool may_be_undefined(const Rule& rule, const Typing& typing) {
+  const Shader left = write_side(rule, typing, {}, Side::kLeft);
+  return std::ranges::any_of(left.entry().instructions(), [](const Instr* instr) {
+    return std::ranges::any_of(instr->srcs(), [](const Operand& source) { return source.def->op == Op::kUndef; });
+  });
 }
 
 class Prover {
  public:
-  Prover(const Rule& rule, const smt::CheckOptions& options) : rule_(rule), options_(options) {}
+  Prover(const Rule& rule, const smt::CheckOptions& options)
+      : rule_(rule),
+        options_(options),
+        permissions_(single_permissions(rule)),
+        may_skip_(has_narrowing_to_skip(rule)) {}
 
   Result<Outcome> run() {
     const Reading reading = {.algebraic = rule_.algebraic};
-    Result<Outcome> outcome = check_all(reading, options_.timeout_seconds, rule_.right);
-    if (!outcome) return outcome;
-    if (outcome->result.verdict == Verdict::kRefuted) add_hints(reading, *outcome);
-    if (outcome->result.verdict == Verdict::kProved) qualify(reading, outcome->result);
-    outcome->result.seconds = seconds_;
-    outcome->result.queries = queries_;
+    Outcome outcome = decide_all(reading, options_.timeout_seconds);
+    if (outcome.result.verdict == Verdict::kRefuted) sort(reading, outcome);
+    if (outcome.result.verdict == Verdict::kProved) qualify(outcome.result);
+    if (error_) return std::unexpected(*error_);
+    outcome.result.seconds = seconds_;
+    outcome.result.queries = queries_;
     return outcome;
   }
 
  private:
+  static bool is(const Outcome& outcome, Verdict verdict) { return outcome.result.verdict == verdict; }
+
   // Stops at a refutation, and otherwise reports the first width that it could not decide.
-  Result<Outcome> check_all(Reading reading, double seconds, int right_side) {
+  Outcome decide_all(const Reading& reading, double seconds) {
     const double deadline = seconds_ + seconds;
     std::optional<Outcome> kept;
-    for (size_t i = 0; i < rule_.typings.size(); ++i) {
+    for (size_t i = 0; i < rule_.typings.size() && !error_; ++i) {
       // A width that hangs must leave some time for one that refutes.
       const double share = (deadline - seconds_) * (i + 1 == rule_.typings.size() ? 1 : 0.5);
-      Result<Outcome> outcome = check_one(rule_.typings[i], reading, std::max(share, 0.01), right_side);
-      if (!outcome || outcome->result.verdict == Verdict::kRefuted) return outcome;
-      if (!kept || kept->result.verdict == Verdict::kProved) kept = std::move(*outcome);
+      Outcome outcome = decide_by_cases(rule_.typings[i], reading, seconds_ + share);
+      if (is(outcome, Verdict::kRefuted)) return outcome;
+      if (outcome.result.vacuous || may_be_undefined(rule_, rule_.typings[i]))
+        seemed_undefined_.push_back(&rule_.typings[i]);
+      if (!kept || is(*kept, Verdict::kProved)) kept = std::move(outcome);
     }
-    return std::move(*kept);
+    return kept ? std::move(*kept) : Outcome();
   }
 
-  Result<Outcome> check_one(const Typing& typing, Reading reading, double seconds, int right_side) {
-    Outcome outcome = {.before = ShaderWriter(rule_, typing, reading).write(rule_.left),
-                       .after = ShaderWriter(rule_, typing, reading).write(right_side)};
+  Outcome decide_by_cases(const Typing& typing, const Reading& reading, double deadline) {
+    Outcome outcome;
+    for (const Reading& one : split_into_cases(rule_, typing, reading)) {
+      outcome = decide(typing, one, deadline);
+      if (!is(outcome, Verdict::kProved)) break;
+    }
+    return outcome;
+  }
+
+  // A rule may be read in two ways, and a proof of either is one of the rule. As written, with what it does not care
+  // about excused, the solver sees all of it. By the contract, the checker may take the steps that the rule permits.
+  // NIR excuses more than the contract does, so there a counterexample must stand under both at once.
+  Outcome decide(const Typing& typing, Reading reading, double deadline) {
+    const bool has_leeway = reading.algebraic || may_narrow(reading) || may_skip_ ||
+                            (permissions_ & ~(rule_.is_nir ? kAllowNoNan | kAllowNoInf : 0)) != 0;
+    const auto attempt = [&](bool by_contract, bool excuses, Reading::Narrowing narrowing, double share) {
+      reading.by_contract = by_contract;
+      reading.excuses = excuses;
+      reading.narrowing = narrowing;
+      return check(typing, reading, (deadline - seconds_) * share, Side::kRight);
+    };
+    using enum Reading::Narrowing;
+    if (!has_leeway) return attempt(false, true, kKept, 1);
+
+    // The checker's own walk is quick where it works, and is the likelier way for an inexact rule.
+    const bool tries_contract_first = reading.algebraic && !may_skip_;
+    Outcome outcome = attempt(tries_contract_first, !tries_contract_first, kKept, 0.6);
+    if (is(outcome, Verdict::kProved))
+      return note_precision(tries_contract_first && may_narrow(reading), std::move(outcome));
+    if (may_skip_) {
+      Outcome dropped = attempt(false, true, kDropped, 0.5);
+      if (is(dropped, Verdict::kProved)) return note_precision(true, std::move(dropped));
+    }
+    Outcome permitted = tries_contract_first ? std::move(outcome) : attempt(true, false, kKept, 0.5);
+    if (is(permitted, Verdict::kProved)) return note_precision(may_narrow(reading), std::move(permitted));
+    if (is(permitted, Verdict::kRefuted)) {
+      if (!rule_.is_nir) return permitted;
+      permitted = attempt(true, true, may_skip_ ? kLossless : kKept, 0.5);
+      if (is(permitted, Verdict::kProved) && may_skip_)
+        return {.result = {.reason = cat("it was proved only where its narrowing loses nothing (at ",
+                                         describe(rule_, typing), ")")}};
+      if (is(permitted, Verdict::kRefuted) || is(permitted, Verdict::kProved)) return permitted;
+    }
+    // The interpreter excuses every special value once one is permitted.
+    if (!reading.algebraic && !may_narrow(reading) && (permissions_ & ~kSpecials) == 0 && rules::is_alu_only(rule_)) {
+      reading.excuses_more = true;
+      if (Outcome narrowly = attempt(false, true, kKept, 1); is(narrowly, Verdict::kRefuted)) return narrowly;
+    }
+    if (!tries_contract_first) return permitted;
+    Outcome as_written = attempt(false, true, kKept, 1);
+    return is(as_written, Verdict::kProved) ? std::move(as_written) : std::move(permitted);
+  }
+
+  // Whether the precision contract applies.
+  bool may_narrow(const Reading& reading) const { return (reading.algebraic || rule_.is_nir) && rule_.narrows(); }
+
+  Outcome note_precision(bool is_used, Outcome outcome) {
+    uses_precision_ |= is_used;
+    return outcome;
+  }
+
+  Outcome check(const Typing& typing, const Reading& reading, double seconds, Side right) {
+    Outcome outcome = {.before = write_side(rule_, typing, reading, Side::kLeft),
+                       .after = write_side(rule_, typing, reading, right)};
     smt::CheckOptions options = options_;
-    options.contract = reading.algebraic ? Contract{.algebraic = true} : Contract::float_exact();
-    options.timeout_seconds = seconds;
+    options.contract = Contract::float_exact();
+    if (reading.by_contract) options.contract = {.algebraic = true, .precision = may_narrow(reading)};
+    options.timeout_seconds = std::max(seconds, kLeastSeconds);
     if (!options.dump_directory.empty()) options.dump_directory += cat("/", rule_.line, "_", ++checks_);
     Result<smt::CheckResult> result =
         validate(outcome.before).and_then([&] { return validate(outcome.after); }).and_then([&] {
           return smt::check(outcome.before, outcome.after, options);
         });
-    if (!result) return fail(cat(rule_.place(), ": at ", describe(rule_, typing), ": ", result.error().message));
+    if (!result) {
+      if (!error_) error_ = Error{cat(rule_.place(), ": at ", describe(rule_, typing), ": ", result.error().message)};
+      return outcome;
+    }
     seconds_ += result->seconds;
     queries_ += result->queries;
-    if (result->counterexample) result->reason = describe_inputs(rule_, typing, *result->counterexample);
+    if (result->counterexample && !result->counterexample->differences.empty() && !rule_.variables.empty()) {
+      const int lane = result->counterexample->differences.front().lane;
+      outcome.typing = typing;
+      outcome.values = values_in(rule_, reading, *result->counterexample, lane);
+      result->reason =
+          describe_values(rule_, typing, outcome.values) + (rules::is_alu_only(rule_) ? "" : cat(" in lane ", lane));
+    }
+    if (result->reason == smt::out_of_time(options)) result->reason = smt::out_of_time(options_);
     if (result->verdict != Verdict::kProved) result->reason += cat(" (at ", describe(rule_, typing), ")");
     outcome.result = std::move(*result);
     return outcome;
   }
 
-  Verdict ask(Reading reading, int right_side) {
-    const Result<Outcome> outcome = check_all(reading, std::min(kHintSeconds, options_.timeout_seconds), right_side);
-    return outcome ? outcome->result.verdict : Verdict::kUnknown;
-  }
+  double hint_seconds() const { return std::min(kHintSeconds, options_.timeout_seconds); }
 
-  void add_hints(Reading reading, Outcome& outcome) {
-    const auto has_floats = [](const Typing& typing) { return std::ranges::any_of(typing, &Type::is_float); };
-    if (std::ranges::none_of(rule_.typings, has_floats)) return;
-    const auto add = [&](Reading other, std::string_view where) {
-      const Verdict verdict = ask(other, rule_.right);
-      const bool is_open = verdict != Verdict::kProved && verdict != Verdict::kRefuted;
-      const char* answer = is_open                       ? "it was not decided "
-                           : verdict == Verdict::kProved ? "it holds "
-                                                         : "it also fails ";
-      outcome.hints.push_back(cat(answer, where));
+  // A maintainer must see first what is wrong for ordinary values, so such a counterexample replaces any other.
+  void sort(Reading reading, Outcome& outcome) {
+    if (!computes_with_floats(rule_)) {
+      outcome.wrong_for = WrongFor::kOrdinary;
+      return;
+    }
+    reading.values = Reading::Values::kOrdinary;
+    Outcome ordinary = decide_all(reading, hint_seconds());
+    if (is(ordinary, Verdict::kProved)) outcome.wrong_for = WrongFor::kSpecial;
+    if (is(ordinary, Verdict::kRefuted)) {
+      outcome = std::move(ordinary);
+      outcome.wrong_for = WrongFor::kOrdinary;
+    }
+    if (rule_.is_nir) return;
+    const auto add_hint = [&](const Reading& other, std::string_view where) {
+      const Outcome answer = decide_all(other, hint_seconds());
+      const char* verb = is(answer, Verdict::kProved) ? "it holds " : "it was not decided ";
+      outcome.hints.push_back(cat(is(answer, Verdict::kRefuted) ? "it also fails " : verb, where));
     };
-    add({reading.algebraic, true}, "for finite values");
-    if (!reading.algebraic) add({true, false}, "under ~, the algebraic contract");
+    add_hint({.algebraic = reading.algebraic, .values = Reading::Values::kFiniteVariables}, "for finite values");
+    if (!reading.algebraic) add_hint({.algebraic = true}, "under ~, the algebraic contract");
   }
 
-  void qualify(Reading reading, smt::CheckResult& result) {
+  // Whether the rule never applies at these types, or the left side is undefined wherever it does.
+  bool says_nothing(const Typing& typing) {
+    return is(check(typing, {}, hint_seconds(), Side::kNeither), Verdict::kProved);
+  }
+
+  void qualify(smt::CheckResult& result) {
     const int size = options_.subgroup_size;
     const std::string sizes = size != 0 ? cat(size) : cat(kMinLanes, " to ", options_.target.max_subgroup_size);
-    result.reason = cat(reading.algebraic ? "algebraic" : "exact", ", at ", describe_all(rule_),
+    std::string contract = rule_.algebraic ? "algebraic" : "exact";
+    for (const std::string_view name : formulas::names_of(rule_.algebraic ? 0 : permissions_))
+      contract += cat(", ", name);
+    result.reason = cat(contract, uses_precision_ ? ", precision" : "", ", at ", describe_all(rule_),
                         rules::is_alu_only(rule_) ? "" : cat(", in subgroups of ", sizes));
-    if (!rule_.conditions.empty() && ask({}, kNoResult) == Verdict::kProved) {
-      result.vacuous = true;
-      result.reason += ", but vacuously: the condition never holds, or the left side is never defined";
+    // The checker's samples only suggest it.
+    std::vector<std::string> undefined;
+    for (const Typing* typing : seemed_undefined_) {
+      if (says_nothing(*typing)) undefined.push_back(describe(rule_, *typing));
     }
+    const bool is_never_defined = undefined.size() == rule_.typings.size();
+    const auto is_empty = [&](const Typing& typing) { return says_nothing(typing); };
+    result.vacuous = is_never_defined || (!rule_.conditions.empty() && std::ranges::all_of(rule_.typings, is_empty));
+    const std::string cause =
+        cat(rule_.conditions.empty() ? "" : "the condition never holds, or ", "the left side is never defined");
+    if (result.vacuous) result.reason += ", but vacuously: " + cause;
+    if (result.vacuous || !undefined.empty())
+      result.warnings.push_back(cause + (result.vacuous ? "" : " at " + join(undefined, ", ")));
   }
 
   const Rule& rule_;
   const smt::CheckOptions& options_;
+  uint8_t permissions_;
+  bool may_skip_;
+  bool uses_precision_ = false;
+  std::vector<const Typing*> seemed_undefined_;
+  std::optional<Error> error_;
   double seconds_ = 0;
   int queries_ = 0;
   int checks_ = 0;
@@ -227,5 +293,10 @@ class Prover {
 }  // namespace
 
 Result<Outcome> prove_rule(const Rule& rule, const smt::CheckOptions& options) { return Prover(rule, options).run(); }
+
+bool computes_with_floats(const Rule& rule) {
+  return std::ranges::any_of(rule.typings,
+                             [](const Typing& typing) { return std::ranges::any_of(typing, &Type::is_float); });
+}
 
 }  // namespace lockstep::prove

@@ -23,6 +23,20 @@ struct Converter {
   }
 };
 
+Json from_document(const Document& document) {
+  if (document.is_boolean()) return document.get<bool>();
+  if (document.is_number_unsigned()) return document.get<uint64_t>();
+  if (document.is_number_integer()) return document.get<int64_t>();
+  if (document.is_number()) return document.get<double>();
+  if (document.is_string()) return document.get<std::string>();
+  if (!document.is_structured()) return {};
+  Json result = document.is_array() ? Json::array() : Json::object();
+  for (const auto& item : document.items())
+    document.is_array() ? result.push(from_document(item.value()))
+                        : result.set(item.key(), from_document(item.value()));
+  return result;
+}
+
 }  // namespace
 
 Json::Json() = default;
@@ -67,6 +81,17 @@ Json& Json::push(Json element) {
   std::get<Array>(value_).push_back(std::move(element));
   return *this;
 }
+
+Json Json::operator[](std::string_view key) const {
+  if (const auto* members = std::get_if<Object>(&value_)) {
+    for (const auto& [name, member] : *members) {
+      if (name == key) return member;
+    }
+  }
+  return {};
+}
+
+Json Json::parse(std::string_view text) { return from_document(Document::parse(text, nullptr, false)); }
 
 std::string Json::dump(bool indented) const {
   return std::visit(Converter{}, value_).dump(indented ? 2 : -1, ' ', false, Document::error_handler_t::replace);

@@ -49,6 +49,16 @@ class Json {
   Json& push(Json element);
 
   const Value& value() const { return value_; }
+  // What it holds, or an empty T if it holds something else. A whole number that is not negative is read as unsigned.
+  template <typename T>
+  T as() const {
+    const T* held = std::get_if<T>(&value_);
+    return held != nullptr ? *held : T();
+  }
+  // That member of an object, or null.
+  Json operator[](std::string_view key) const;
+  // Null if the text is no JSON.
+  static Json parse(std::string_view text);
 
   // Bytes that are not UTF-8 become U+FFFD; NaN and infinities become null.
   std::string dump(bool indented = true) const;

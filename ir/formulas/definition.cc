@@ -135,6 +135,13 @@ class DefinitionReader {
 
 }  // namespace
 
+Shape Shape::of(char letter) {
+  const Type fixed = fixed_type(letter);
+  if (!fixed.is_void()) return {fixed.kind, fixed.bits};
+  if (letter == 't' || letter == 'A') return {};
+  return {letter == 'f' || letter == 'F' ? Kind::kFloat : Kind::kInt};
+}
+
 bool Shape::allows(int width) const {
   if (bits != 0) return width == bits;
   return width == 16 || width == 32 || width == 64 || (kind != Kind::kFloat && (width == 1 || width == 8));

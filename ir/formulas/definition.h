@@ -18,6 +18,8 @@ struct Shape {
   int bits = 0;             // 0 for the definition's own width, which all such places share.
   int components = 0;       // 0 if the opcode works on each component by itself.
 
+  // For a letter of a signature in ir/opcodes.def.
+  static Shape of(char letter);
   bool allows(int width) const;
 };
 

@@ -3,7 +3,7 @@
 #include "ir/formulas/expand.h"
 
 #include <algorithm>
-#include <bit>
+#include <array>
 
 #include "ir/formulas/scalars.h"
 #include "support/strings.h"
@@ -27,13 +27,6 @@ struct Scope {
   int width = 32;
   Controls controls;
 };
-
-Shape shape_of(char letter) {
-  const Type fixed = fixed_type(letter);
-  if (!fixed.is_void()) return {fixed.kind, fixed.bits};
-  if (letter == 't' || letter == 'A') return {};
-  return {letter == 'f' || letter == 'F' ? Kind::kFloat : Kind::kInt};
-}
 
 // After the first error it only unwinds.
 class Expander {
@@ -120,7 +113,7 @@ class Expander {
 
   Vector apply(Op op, std::span<const Vector> sources, int bits, const Scope& scope) {
     std::vector<Shape> shapes;
-    for (const char letter : info(op).source_letters()) shapes.push_back(shape_of(letter));
+    for (const char letter : info(op).source_letters()) shapes.push_back(Shape::of(letter));
     const bool is_sized_by_source = info(op).source_letters().contains(info(op).result_letter());
     const int width = own_width(
         shapes, sources, is_sized_by_source && is_own_type(info(op).result_letter()) && bits != 0 ? bits : scope.width);
@@ -146,12 +139,11 @@ class Expander {
     return result;
   }
 
-  // A balanced tree, as far as the number of components allows.
   Vector fold(Op op, std::span<const Scalar> parts, const Scope& scope) {
-    if (parts.size() == 1) return {parts[0]};
-    const size_t half = std::bit_floor(parts.size() - 1);
-    const Vector halves[] = {fold(op, parts.first(half), scope), fold(op, parts.subspan(half), scope)};
-    return error_ ? Vector() : apply(op, halves, 0, scope);
+    Vector so_far = {parts[0]};
+    for (size_t i = 1; i < parts.size() && !error_; ++i)
+      so_far = apply(op, std::array{so_far, Vector{parts[i]}}, 0, scope);
+    return so_far;
   }
 
   Vector operation(const Formula& formula, std::span<const Vector> sources, Scope scope) {

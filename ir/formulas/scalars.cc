@@ -11,12 +11,6 @@ namespace {
 
 bool is_leaf(const Operand& value) { return value.def->is_const() || value.def->op == Op::kUndef; }
 
-Kind kind_of(char letter) {
-  if (letter == 'b') return Kind::kBool;
-  if (letter == 't' || letter == 'A') return Kind::kVoid;
-  return std::string_view("fFhsd").contains(letter) ? Kind::kFloat : Kind::kInt;
-}
-
 // For a move or a selection: float if all that is not a constant is one.
 Kind common_kind(std::span<const Operand> values) {
   const auto is_float = [](const Operand& value) { return value.type().is_float(); };
@@ -94,7 +88,7 @@ Result<Operand> emit_scalar(Builder& b, Op op, std::span<const Operand> sources,
   Type own = kVoid;
   bool has_single_bit = false;
   for (size_t i = 0; i < letters.size(); ++i) {
-    const Kind kind = letters[i] == 't' ? common_kind(sources.subspan(1)) : kind_of(letters[i]);
+    const Kind kind = letters[i] == 't' ? common_kind(sources.subspan(1)) : Shape::of(letters[i]).kind;
     cast.push_back(as_kind(b, sources[i], kind));
     const Type type = cast[i].type();
     const bool is_single_bit = type.is_bool() && (letters[i] == 'i' || letters[i] == 'I');
@@ -107,7 +101,7 @@ Result<Operand> emit_scalar(Builder& b, Op op, std::span<const Operand> sources,
   }
   Type type = is_own_type(entry.result_letter()) ? own : fixed_type(entry.result_letter());
   if (type.is_void()) {
-    const Shape shape = {kind_of(entry.result_letter())};
+    const Shape shape = Shape::of(entry.result_letter());
     if (!shape.allows(bits)) return misfit(bits);
     type = scalar_type(shape.kind, bits);
   }

@@ -43,6 +43,14 @@ std::optional<Literal> read_literal(std::string_view word) {
 
 }  // namespace
 
+std::vector<std::string_view> names_of(uint8_t fast_math) {
+  std::vector<std::string_view> names;
+  for (const auto& [name, permission] : kPermissions) {
+    if ((fast_math & permission) != 0) names.push_back(name);
+  }
+  return names;
+}
+
 bool starts_name(char letter) { return letter == '_' || ((letter | ' ') >= 'a' && (letter | ' ') <= 'z'); }
 
 char component_letter(int index) { return kComponents[index]; }

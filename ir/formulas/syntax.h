@@ -83,6 +83,8 @@ class Reader {
   std::optional<Error> error_;
 };
 
+// The words that stand for those permissions in brackets.
+std::vector<std::string_view> names_of(uint8_t fast_math);
 bool starts_name(char letter);
 // "x", "y", "z", "w", and then "e" to "p".
 char component_letter(int index);

@@ -8,9 +8,14 @@ lockstep_library(
     name = "rules",
     srcs = glob(["*.cc"]),
     hdrs = glob(["*.h"]),
-    textual_hdrs = ["algebraic.rules"],
+    textual_hdrs = [
+        "algebraic.rules",
+        "nir_conditions.formulas",
+    ],
     deps = [
         "//ir",
+        "//ir/formulas",
+        "//ir/nir/alu",
         "//ir/semantics",
         "//support",
     ],

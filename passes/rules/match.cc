@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ir/semantics/evaluate.h"
 #include "passes/rules/emit.h"
 
 namespace lockstep::rules {
@@ -33,7 +34,6 @@ class Matcher {
   }
 
   std::optional<Match> run() {
-    if (root_.type.components > 1 && !is_alu_only(rule_)) return std::nullopt;
     goals_.push_back({rule_.left, &root_});
     return solve() ? std::optional(std::move(match_)) : std::nullopt;
   }
@@ -79,9 +79,13 @@ class Matcher {
 
   // Whether `instr` computes just what the rule was proved about, and permits what the rule needs.
   bool fits(const Node& node, const Instr& instr) const {
-    if (instr.op != node.op || instr.reduction != node.reduction || instr.cluster != 0) return false;
+    const bool is_that_op = node.has_any_width
+                                ? instr.op == Op::kF2f16 || instr.op == Op::kF2f32 || instr.op == Op::kF2f64
+                                : instr.op == node.op;
+    if (!is_that_op || instr.reduction != node.reduction || instr.cluster != 0) return false;
     if (instr.clamp != Clamp::kNone || instr.has(kFlush) || instr.precision != root_.precision) return false;
     if (rule_.algebraic && (instr.has(kExact) || instr.has(kPreserve))) return false;
+    if (!permits(permissions_of(instr), node.controls.fast_math)) return false;
     if (instr.is(OpClass::kAlu)) return true;
     const auto is_scalar = [](const Operand& source) { return source.components == 1; };
     return instr.type.components == 1 && std::ranges::all_of(instr.srcs(), is_scalar) &&
@@ -109,6 +113,7 @@ class Matcher {
   bool accept() {
     for (const Typing& typing : rule_.typings) {
       if (!std::equal(types_.begin(), types_.end(), typing.begin())) continue;
+      if (root_.type.components > 1 && !is_plain_alu(rule_, typing)) return false;
       match_.typing = &typing;
       return conditions_hold({rule_, typing, match_.values, root_.type.components});
     }
@@ -124,6 +129,27 @@ class Matcher {
 };
 
 }  // namespace
+
+Result<> check_matchable(const Rule& rule) {
+  if (rule.is_nir) return rule.error_at(1, "opt_algebraic cannot apply a rule over NIR's opcodes");
+  if (rule.used_bits != 0) return rule.error_at(1, "opt_algebraic cannot tell which bits are used, as low_bits() asks");
+  for (int i = 0; i < std::ssize(rule.nodes); ++i) {
+    const Node& node = rule.nodes[i];
+    const auto refuse = [&](std::string_view message) { return rule.error_at(node.column, message); };
+    const bool is_vector = node.form == Node::Form::kVec ||
+                           (node.definition && node.definition->result.components > 1) || !node.swizzle.empty() ||
+                           (node.variable >= 0 && rule.variables[node.variable].components > 1);
+    if (is_vector) return refuse("opt_algebraic cannot apply a rule with a vector or a swizzle");
+    if (i > rule.left) continue;
+    if (node.definition) return refuse("opt_algebraic cannot look for a defined opcode; write out its formula");
+    if (node.has_any_width && i == rule.left) return refuse("opt_algebraic needs f2f16, f2f32 or f2f64 here");
+    if (!is_plain(rule, rule.typings[0], i))
+      return refuse("opt_algebraic cannot look for integers of one bit: the IR has none");
+    if (node.op == Op::kMov && i == rule.left) return refuse("opt_algebraic leaves moves to copy propagation");
+    if (rule.typings[0][i] == kMask) return refuse("opt_algebraic matches a mask only with a width, @32 or @64");
+  }
+  return {};
+}
 
 std::optional<Match> match(const Rule& rule, Instr& root, const UniformTest& is_uniform) {
   return Matcher(rule, root, is_uniform).run();

@@ -19,7 +19,10 @@ struct Match {
   std::vector<Instr*> operations;  // Each before its sources; the root is first.
 };
 
-// Tries both orders of every commutative operation, until the conditions hold as well.
+// Fails, naming the place, if the rule has something that the matcher cannot look for or cannot check.
+Result<> check_matchable(const Rule& rule);
+
+// The rule must be matchable. Tries both orders of every commutative operation, until the conditions hold as well.
 std::optional<Match> match(const Rule& rule, Instr& root, const UniformTest& is_uniform);
 
 }  // namespace lockstep::rules

@@ -38,6 +38,7 @@ void replace(const Rule& rule, const Match& match, std::vector<Instr*>& pending)
   root->replace_uses(without_modifiers(builder, emit(builder, instance, rule.right, float_flags(match), true)));
   for (Instr* added = root->prev(); added != previous; added = added->prev()) {
     if (added->type.is_int()) added->flags |= root->flags & kUnsigned;
+    added->fast_math = 0;  // A formula may give permissions that the old instructions did not.
     pending.push_back(added);
   }
   for (Instr* instr : match.operations) {
@@ -68,9 +69,10 @@ bool write_left_side(Function& function, const Rule& rule, const Typing& typing,
 RuleSet::RuleSet(std::vector<Rule> rules) : rules_(std::move(rules)) {
   for (size_t i = 0; i < rules_.size(); ++i) {
     const Rule& rule = rules_[i];
+    if (!check_matchable(rule)) continue;
     Key key = {rule.nodes[rule.left].op, Op::kConst};
     for (const int source : rule.nodes[rule.left].sources) {
-      if (rule.nodes[source].is_operation()) key.second = rule.nodes[source].op;
+      if (rule.nodes[source].is_operation() && !rule.nodes[source].has_any_width) key.second = rule.nodes[source].op;
     }
     index_[key].push_back(i);
   }
@@ -124,12 +126,7 @@ Result<> RuleSet::check_usable() const {
   const auto is_uniform = [](const Instr& value, const Instr& /*user*/) { return value.op == Op::kParam; };
   Random random(0);
   for (const Rule& rule : rules_) {
-    const Node& root = rule.nodes[rule.left];
-    if (root.op == Op::kMov) return rule.error_at(root.column, "opt_algebraic leaves moves to copy propagation");
-    for (int i = 0; i <= rule.left; ++i) {
-      if (rule.typings[0][i] != kMask) continue;
-      return rule.error_at(rule.nodes[i].column, "opt_algebraic matches a mask only with a width, @32 or @64");
-    }
+    if (const Result<> matchable = check_matchable(rule); !matchable) return matchable;
     for (const Typing& typing : rule.typings) {
       Function function;
       if (!write_left_side(function, rule, typing, random)) continue;

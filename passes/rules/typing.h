@@ -11,6 +11,11 @@ namespace lockstep::rules {
 // The signature of an opcode that rules may use, or nothing. The letter `m` is a ballot or a lane mask.
 std::string_view signature_of(Op op);
 
-Result<std::vector<Typing>> infer_typings(const Rule& rule);
+// What a node asks of one of its sources, or gives. For an opcode of the IR, this is its letter, mask aside.
+formulas::Shape source_shape(const Node& node, size_t index);
+formulas::Shape result_shape(const Node& node);
+
+// Fills in the rule's typings, and how many components its variables have.
+Result<> infer_types(Rule& rule);
 
 }  // namespace lockstep::rules

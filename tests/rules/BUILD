@@ -3,7 +3,10 @@ load("//tools/bazel:cc.bzl", "lockstep_test")
 
 lockstep_test(
     name = "rules_test",
-    srcs = ["rules_test.cc"],
+    srcs = [
+        "language_test.cc",
+        "rules_test.cc",
+    ],
     deps = [
         "//app/prove",
         "//ir/text",

@@ -4,6 +4,7 @@ lockstep_library(
     name = "evaluation",
     testonly = True,
     hdrs = ["evaluation.h"],
+    visibility = ["//tests/nir:__subpackages__"],
     deps = [
         "//ir",
         "//ir/formulas",
