@@ -12,6 +12,7 @@ lockstep_test(
     deps = [
         "//app/prove/mesa",
         "//ir",
+        "//passes/rules",
         "//support",
         "//support:files",
         "//support:process",

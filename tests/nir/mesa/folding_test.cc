@@ -9,6 +9,7 @@
 #include <regex>
 
 #include "app/prove/mesa/judge.h"
+#include "passes/rules/emit.h"
 #include "support/random.h"
 #include "support/strings.h"
 #include "tests/nir/alu/evaluation.h"
@@ -150,6 +151,19 @@ Values fold_node(const Folding& folding, const rules::Rule& rule, const prove::O
   return picked.empty() ? whole : picked;
 }
 
+bool is_right_side_undefined(const rules::Rule& rule, const prove::Outcome& outcome) {
+  Function scratch;
+  std::vector<Operand> values;
+  for (const rules::RuleVariable& variable : rule.variables) {
+    for (int c = 0; c < variable.components; ++c)
+      values.emplace_back(scratch.constant(outcome.typing[variable.node], {outcome.values[variable.first + c]}));
+  }
+  const auto converts = [](const rules::Node& node) {
+    return node.name().starts_with("f2u") || node.name().starts_with("f2i");
+  };
+  return std::ranges::any_of(rule.nodes, converts) && !rules::evaluate({rule, outcome.typing, values}, rule.right);
+}
+
 TEST(MesasFolding, ConfirmsEachRefutation) {
   const Folding* folding = Folding::get();
   if (folding == nullptr) GTEST_SKIP() << "LOCKSTEP_MESA names no checkout";
@@ -165,7 +179,8 @@ TEST(MesasFolding, ConfirmsEachRefutation) {
     const Type type = outcome.typing[rule.left];
     const uint64_t used = low_bits(rule.used_bits != 0 ? rule.used_bits : 64);
     const auto is_same = [&](uint64_t a, uint64_t b) { return agree(a & used, b & used, type.kind, type.bits, false); };
-    EXPECT_FALSE(std::ranges::equal(left, right, is_same))
+    // Where the right side is undefined, the folding may happen to give the left side's value.
+    EXPECT_TRUE(!std::ranges::equal(left, right, is_same) || is_right_side_undefined(rule, outcome))
         << each.line << ": " << each.translation << ": " << outcome.result.reason;
     if (outcome.wrong_for == prove::WrongFor::kOrdinary)
       std::cout << each.line << ": " << outcome.result.reason << ": " << hex(left[0]) << ", " << hex(right[0]) << "\n";
