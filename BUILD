@@ -16,6 +16,7 @@ test_suite(
     tests = [
         "//tests/fuzz:fuzz_test_sanitized",
         "//tests/interp:interp_test_sanitized",
+        "//tests/nir:reader_test_sanitized",
         "//tests/passes:passes_test_sanitized",
         "//tests/rules:rules_test_sanitized",
         "//tests/smt:check_test_sanitized",

@@ -60,6 +60,7 @@ constexpr auto kInterfacePasses = std::to_array<std::string_view>({"nir_lower_ex
                                                                    "nir_compact_varyings",
                                                                    "nir_remove_unused_varyings",
                                                                    "nir_remove_unused_io_vars",
+                                                                   "nir_opt_frag_coord_to_pixel_coord",
                                                                    "nir_opt_large_constants",
                                                                    "nir_opt_preamble",
                                                                    "nir_opt_ray_quer",
@@ -131,6 +132,11 @@ std::string StepChecker::doubt(const smt::CheckOptions& options) const {
   if (step_->may_be_linked) return "linking with another stage, which prints nothing, may have made this change";
   for (const Uses* uses : {&uses_before(), &uses_after()}) {
     if (!uses->doubts.empty()) return *uses->doubts.begin();
+  }
+  for (const auto& [request, count] : uses_after().texture_requests) {
+    const auto old = uses_before().texture_requests.find(request);
+    if (old == uses_before().texture_requests.end() || old->second < count)
+      return "a texel may be asked for in another way";
   }
   if (uses_after().constant_loads < uses_before().constant_loads)
     return "the constant data that the text leaves out may have been folded";

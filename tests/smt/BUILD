@@ -108,6 +108,6 @@ lockstep_test(
         "//ir/spirv:import",
         "//smt",
         "//support",
-        "//support:files",
+        "//tests/support:twins",
     ],
 )

@@ -1,13 +1,11 @@
 // Each rewrite in families.txt is proved, and its wrong twin is not.
 #include <gtest/gtest.h>
 
-#include <regex>
-
 #include "ir/spirv/glsl.h"
 #include "ir/spirv/import.h"
 #include "smt/check.h"
-#include "support/files.h"
 #include "support/strings.h"
+#include "tests/support/twins.h"
 
 namespace lockstep::smt {
 namespace {
@@ -31,39 +29,16 @@ uint g = gl_GlobalInvocationID.x, n = p.n, k = p.k;
 float x = p.x, y = p.y;
 )";
 
-struct Case {
-  std::string title;
-  std::string words;
-  std::string text;
-};
-
-std::vector<Case> all_cases() {
-  const std::string file = read_text_file("tests/smt/families.txt").value();
-  std::vector<Case> cases;
-  for (const std::string_view line : split(file, '\n')) {
-    if (line.starts_with("== ")) {
-      const size_t colon = std::min(line.find(": "), line.size());
-      cases.push_back({std::string(line.substr(3, colon - 3)), std::string(line.substr(colon))});
-    } else if (!cases.empty()) {
-      cases.back().text += cat(line, '\n');
-    }
-  }
-  return cases;
-}
-
-// A shift has a blank on either side.
-Shader side_of(const Case& pair, bool is_after, bool is_wrong) {
-  const std::string text = std::regex_replace(pair.text, std::regex("`([^']*)'([^`]*)`"), is_wrong ? "$2" : "$1");
-  const std::string side =
-      std::regex_replace(text, std::regex(R"(<<(?![ =])([^]*?)\|\|\|([^]*?[^ ])>>)"), is_after ? "$2" : "$1");
+Shader side_of(const TwinCase& pair, bool is_after, bool is_wrong) {
+  const std::string side = pair.side(is_after, is_wrong);
   const Result<spirv::Words> words = spirv::compile_glsl(cat(kPreamble, side, "}\n"), Stage::kCompute, pair.title);
   EXPECT_TRUE(words) << words.error().message;
   return spirv::import_module(words.value()).value();
 }
 
-struct Family : testing::TestWithParam<Case> {
+struct Family : testing::TestWithParam<TwinCase> {
   static CheckResult run(bool is_wrong, bool is_backwards) {
-    const Case& pair = GetParam();
+    const TwinCase& pair = GetParam();
     // The twin of an `open` case is often stuck for good, and a limit cannot make it proved.
     const CheckOptions options{.timeout_seconds = is_wrong && pair.words.contains("open") ? 3.0 : 120.0,
                                .require_defined = pair.words.contains("defined")};
@@ -84,9 +59,8 @@ TEST_P(Family, IsProvedAndItsTwinIsNot) {
       << to_string(wrong.verdict) << ": " << wrong.reason;
 }
 
-INSTANTIATE_TEST_SUITE_P(Rewrites, Family, testing::ValuesIn(all_cases()), [](const auto& each) {
-  return std::regex_replace(each.param.title, std::regex("[^a-z0-9]+"), "_");
-});
+INSTANTIATE_TEST_SUITE_P(Rewrites, Family, testing::ValuesIn(read_twin_cases("tests/smt/families.txt")),
+                         [](const auto& each) { return each.param.identifier(); });
 
 }  // namespace
 }  // namespace lockstep::smt

@@ -18,8 +18,8 @@ constexpr auto kFlags =
 // These give the very operands that they take, so that a descriptor or a deref is still known as one.
 bool translate_move(Context& c) {
   const Statement& move = *c.at;
-  if (move.name == "mov" && c.definition(0).pointer) {
-    c.define(c.pointer(0));
+  if (move.name == "mov" && move.sources[0].swizzle.empty() && c.definition(0).pointer) {
+    c.define(c.pointer(0), c.definition(0).value);
     return true;
   }
   if (move.name != "mov" && move.name != cat("vec", move.components)) return false;

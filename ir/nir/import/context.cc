@@ -112,7 +112,7 @@ void Context::define(Value value) {
   frame->values[at->result] = {std::move(value)};
 }
 
-void Context::define(Pointer pointer) { frame->values[at->result] = {{}, std::move(pointer)}; }
+void Context::define(Pointer pointer, Value bits) { frame->values[at->result] = {std::move(bits), std::move(pointer)}; }
 
 void Context::define_each(const std::function<Operand(int)>& component) {
   if (at->bits == 0) reject(cat(at->name, " needs a result"));
@@ -208,14 +208,14 @@ void Context::store(const Place& place, Operand value) {
 // The arguments are all integers, so that which of them are floats makes no other function.
 Instr* Context::call(InstrData data, const std::string& name, const Value& arguments, Operands sources) {
   const size_t first = sources.size();
-  std::string signature = cat("nir.", name, '(', data.type.is_void() ? "void" : to_string(data.type));
+  std::string signature = cat("nir.", name, '/', data.type.is_void() ? "void" : to_string(data.type));
   for (const Operand& each : arguments) {
     sources.push_back(each.type().is_bool() ? each : as_int(each));
-    append(signature, ',', to_string(sources.back().type()));
+    append(signature, '/', to_string(sources.back().type()));
   }
   Function*& function = functions_[signature];
   if (function == nullptr) {
-    function = &shader.add_function(signature + ')');
+    function = &shader.add_function(signature);
     function->is_builtin = true;
     function->return_type = data.type;
     for (size_t i = first; i < sources.size(); ++i) function->add_param(sources[i].type());

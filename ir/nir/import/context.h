@@ -43,7 +43,9 @@ struct Pointer {
   struct Link {
     GlslType type;
     std::optional<std::string> field = std::nullopt;
-    Operand index = {};  // With neither of these, every element.
+    Operand index = {};
+
+    bool is_wildcard() const { return !field && index.def == nullptr; }
   };
 
   std::shared_ptr<const Root> root;
@@ -123,7 +125,7 @@ class Context {
   Type result_type(Kind kind = Kind::kInt) const { return type_of(at->bits, kind); }
   void define(Value value);
   void define(Operand scalar) { define(Value{scalar}); }
-  void define(Pointer pointer);
+  void define(Pointer pointer, Value bits = {});
   void define_each(const std::function<Operand(int component)>& component);
 
   static Type type_of(int bits, Kind kind);

@@ -22,9 +22,8 @@ class Copy {
   explicit Copy(Context& c) : c_(c), writing_(c.manner("dst_access")), reading_(c.manner("src_access")) {}
 
   void run(Pointer to, Pointer from) {
-    const auto is_wildcard = [](const Pointer::Link& link) { return !link.field && link.index.def == nullptr; };
-    const auto target = std::ranges::find_if(to.path, is_wildcard);
-    const auto source = std::ranges::find_if(from.path, is_wildcard);
+    const auto target = std::ranges::find_if(to.path, &Pointer::Link::is_wildcard);
+    const auto source = std::ranges::find_if(from.path, &Pointer::Link::is_wildcard);
     if ((target == to.path.end()) != (source == from.path.end())) c_.reject("the wildcards of a copy do not match");
     if (target == to.path.end()) return whole(to, from);
     for (uint32_t i = 0; i < to.whole(target - to.path.begin()).length(); ++i) {

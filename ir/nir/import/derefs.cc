@@ -85,6 +85,26 @@ Pointer step_pointer(Context& c, Pointer pointer, Operand count) {
   return pointer;
 }
 
+Pointer follow(Context& c) {
+  const std::string& kind = c.at->name;
+  if (kind == "deref_var") return to_variable(c);
+  if (kind == "deref_cast") return cast(c);
+  Pointer pointer = c.pointer(0);
+  const int index_bits = pointer.root->mode == "global" ? 64 : 32;
+  if (kind == "deref_ptr_as_array") return step_pointer(c, pointer, index_of(c, index_bits));
+  const GlslType& whole = pointer.type();
+  if (kind == "deref_array") {
+    if (whole.lengths.empty() && whole.base != GlslType::Base::kNumber) c.reject("deref_array of what is no array");
+    return pointer.element(index_of(c, index_bits));
+  }
+  if (kind != "deref_struct") c.refuse(cat("NIR's ", kind));
+  if (whole.base != GlslType::Base::kStruct || !whole.lengths.empty()) c.reject("deref_struct of what is no struct");
+  pointer.path.push_back({GlslType::parse(c.text("type")), std::string(c.text("name"))});
+  pointer.stride = 0;
+  shape_of(c, pointer);
+  return pointer;
+}
+
 }  // namespace
 
 std::shared_ptr<const Root> root_of(Context& c, const Declaration& declaration) {
@@ -119,24 +139,12 @@ Shape& shape_of(Context& c, const Pointer& pointer) {
   return *shape;
 }
 
+// An address may also be stored or compared, and so may a descriptor.
 void translate_deref(Context& c) {
-  const std::string& kind = c.at->name;
-  if (kind == "deref_var") return c.define(to_variable(c));
-  if (kind == "deref_cast") return c.define(cast(c));
-  Pointer pointer = c.pointer(0);
-  const int index_bits = pointer.root->mode == "global" ? 64 : 32;
-  if (kind == "deref_ptr_as_array") return c.define(step_pointer(c, pointer, index_of(c, index_bits)));
-  const GlslType& whole = pointer.type();
-  if (kind == "deref_array") {
-    if (whole.lengths.empty() && whole.base != GlslType::Base::kNumber) c.reject("deref_array of what is no array");
-    return c.define(pointer.element(index_of(c, index_bits)));
-  }
-  if (kind != "deref_struct") c.refuse(cat("NIR's ", kind));
-  if (whole.base != GlslType::Base::kStruct || !whole.lengths.empty()) c.reject("deref_struct of what is no struct");
-  pointer.path.push_back({GlslType::parse(c.text("type")), std::string(c.text("name"))});
-  pointer.stride = 0;
-  shape_of(c, pointer);
-  c.define(std::move(pointer));
+  const Pointer pointer = follow(c);
+  if (pointer.root->mode == "global" && std::ranges::none_of(pointer.path, &Pointer::Link::is_wildcard))
+    return c.define(pointer, {address_of(c, pointer)});
+  c.define(pointer, pointer.path.empty() ? pointer.root->handle : Value());
 }
 
 }  // namespace lockstep::nir

@@ -10,6 +10,9 @@
 namespace lockstep::nir {
 namespace {
 
+// Some storage buffer is chosen at run time among those with a binding, so it may be any of them.
+constexpr const char* kChosen = "chosen descriptors";
+
 std::optional<Descriptor> find_descriptor(const Context& c, const Value& value) {
   const auto first = c.descriptors.find(value[0].def);
   if (first == c.descriptors.end()) return std::nullopt;
@@ -45,7 +48,7 @@ void describe(Context& c, Variable& buffer, std::string_view mode) {
     if (mode == "ssbo" && !each.qualifiers.contains("restrict")) c.layouts.note("aliased " + buffer.space());
     if (std::ranges::count_if(c.print.variables, is_there) == 1 && !each.name.starts_with('#')) buffer.name = each.name;
   }
-  buffer.aliased = c.layouts.knows("aliased " + buffer.space());
+  buffer.aliased = c.layouts.knows("aliased " + buffer.space()) || (mode == "ssbo" && c.layouts.knows(kChosen));
   if (mode == "ssbo")
     c.uses.assumptions.emplace("bindings do not overlap, unless they are declared without `restrict`");
 }
@@ -80,6 +83,11 @@ Variable buffer_at(Context& c, const Value& descriptor, std::string_view mode, c
   buffer.name = mode != "ssbo" ? "ubo" : (is_constant ? "constant_ssbo" : "ssbo");
   if (is_constant) buffer.storage = Storage::kUniform;
   buffer.set = c.layouts.invented_set(buffer.name);
+  if (!c.descriptors.empty() && !descriptor[0].def->is_const()) {
+    c.uses.doubts.emplace("a buffer is chosen at run time");
+    if (!is_constant) c.layouts.note(kChosen);
+  }
+  buffer.aliased = !is_constant && c.layouts.knows(kChosen);
   c.uses.forms.insert(cat("the driver's own descriptors for a ", buffer.name));
   c.uses.assumptions.emplace("buffers that the driver's descriptors name are the same or lie apart");
   index = index_of_handle(c, descriptor);

@@ -52,13 +52,24 @@ void read_limits(Context& c) {
     if (c.print.number(key) != 0) c.shader.attributes.push_back({cat(mode, '.', c.print.number(key))});
   };
   if (c.shader.stage == Stage::kTessControl) add("tcs_vertices_out", "OutputVertices");
+  add("invocations", "Invocations");
   add("vertices_out", "OutputVertices");
   add("max_vertices_out", "OutputVertices");
   add("max_primitives_out", "OutputPrimitivesEXT");
   if (const auto shape = c.print.header.find("output_primitive");
       shape != c.print.header.end() && shape->second == "POINTS")
     c.shader.attributes.push_back({"OutputPoints"});
-  if (c.print.header.contains("early_fragment_tests")) c.shader.attributes.push_back({"EarlyFragmentTests"});
+  constexpr std::pair<std::string_view, std::string_view> kModes[] = {
+      {"early_fragment_tests", "EarlyFragmentTests"},
+      {"post_depth_coverage", "PostDepthCoverage"},
+      {"pixel_center_integer", "PixelCenterInteger"},
+      {"pixel_interlock_ordered", "PixelInterlockOrderedEXT"},
+      {"pixel_interlock_unordered", "PixelInterlockUnorderedEXT"},
+      {"sample_interlock_ordered", "SampleInterlockOrderedEXT"},
+      {"sample_interlock_unordered", "SampleInterlockUnorderedEXT"}};
+  for (const auto& [key, mode] : kModes) {
+    if (c.print.header.contains(key)) c.shader.attributes.push_back({std::string(mode)});
+  }
 }
 
 }  // namespace

@@ -59,7 +59,7 @@ class OffsetAccess {
       c.uses.assumptions.emplace("both prints have the same constant data, which the text leaves out");
     }
     c.uses.forms.insert(cat(is_address ? "addresses" : "byte offsets", " into ", block_name()));
-    c.uses.assumptions.emplace("each scalar in memory is aligned to its size");
+    c.uses.assumptions.emplace("each access is aligned to its scalars, and as it states");
   }
 
   size_t next_source() const { return next_; }

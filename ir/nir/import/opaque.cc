@@ -132,6 +132,7 @@ Operand matrix_in(Context& c, size_t source) { return load_through(c, c.pointer(
 void define_as_unknown(Context& c, const Value& more) {
   Request request = request_of(c);
   request.arguments.append_range(more);
+  if (c.at->form == Statement::Form::kTexture) ++c.uses.texture_requests[request.name];
   c.uses.driver_values.insert(c.at->name);
   c.define_each([&](int i) {
     return within_bound(c, c.unknown(cat(request.name, '.', i), c.result_type(c.kind()), request.arguments));
@@ -177,6 +178,8 @@ bool translate_matrix(Context& c) {
       if (i != 0 || name == "cmat_extract") request.arguments.push_back(matrix_in(c, i));
     }
   }
+  if ((name == "cmat_load" || name == "cmat_store") && memory.variable == nullptr)
+    c.refuse(cat(name, " without a deref"));
   c.uses.forms.emplace("cooperative matrices");
   c.uses.doubts.emplace("operations on cooperative matrices are unknown functions");
   const Type result = name == "cmat_store" ? kVoid : (name == "cmat_extract" ? c.result_type() : kI64);

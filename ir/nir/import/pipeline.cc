@@ -56,6 +56,10 @@ Instr* hand_over(Context& c, Op op, Variable* payload = nullptr) {
     for (Operand& each : value) each = c.as(each, parameter.type.scalar());
     sources.push_back(c.compose(value));
   }
+  if (c.number("stream_id") != 0) {
+    c.uses.assumptions.emplace("each output stays in its stream, which a declaration does not give");
+    c.uses.doubts.emplace("which stream an output belongs to is not known");
+  }
   const InstrData data{.op = op,
                        .type = entry.result,
                        .channel = static_cast<uint8_t>(c.at->name.ends_with("payload_deref") ? 1 : 0),

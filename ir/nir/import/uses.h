@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <set>
 #include <span>
 #include <string>
@@ -37,7 +38,8 @@ struct Uses {
   std::set<std::string> named_blocks;   // Inputs and outputs whose locations the text loses.
   std::set<std::string> cells;          // The others, as far as they are written or their values are used.
   std::set<std::string> assumptions;
-  std::set<std::string> doubts;  // Why a difference may be none.
+  std::set<std::string> doubts;                    // Why a difference may be none.
+  std::map<std::string, size_t> texture_requests;  // How often each is made that is an unknown function.
   size_t constant_loads = 0;
   int most_lanes = kMaxLanes;
   bool has_no_wrap = false;

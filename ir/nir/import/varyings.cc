@@ -243,7 +243,6 @@ bool translate_varying(Context& c) {
       return name == "load_interpolated_input" ? load_interpolated(c, access) : load_cell(c, access);
     });
   } else if (name == "store_output" || name == "store_per_vertex_output" || name == "store_per_primitive_output") {
-    if (c.text("gs_streams").find_first_of("123") != std::string_view::npos) c.refuse("an output to another stream");
     const Value value = c.value(0);
     for (size_t i = 0; i < value.size(); ++i) {
       const Type type = Context::type_of(value[i].type().bits, c.kind());
