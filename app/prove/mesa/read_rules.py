@@ -113,7 +113,7 @@ class Mesa:
     """What the meaning of a rule depends on in the checkout."""
 
     opcodes: dict[str, Any]
-    has_float_classes: bool  # Its ranges may all hold of a NaN. In 24.3 two of them test a constant.
+    has_float_classes: bool  # Its ranges are all of floats, and may hold of a NaN. In 24.3 two of them test a constant.
     tests_once: bool  # Its matcher ignores a condition on a variable that it has met before, as that of 24.3 does.
     conditions: frozenset[str]  # Those that Lockstep knows.
 
@@ -219,9 +219,12 @@ class Translation:
         is_tested = self.is_search and not (self.mesa.tests_once and name in self.seen)
         self.seen.add(name)
         for condition in listed(written["conditions"]) if is_tested else []:
+            kind = read_as.rstrip("0123456789")
             if condition == "is_not_const_zero":
                 condition = "is_not_zero" if written["constant"] else "is_not_const"
-            self.require(condition, name, swizzle, read_as.rstrip("0123456789"))
+            elif self.mesa.has_float_classes and f"{condition}_float" in self.mesa.conditions:
+                kind = "float"
+            self.require(condition, name, swizzle, kind)
         return f"{written['constant']}{name}{'@' + bits if bits else ''}{swizzle}"
 
     def require(self, condition: str, name: str, swizzle: str, read_as: str) -> None:
@@ -304,14 +307,12 @@ def width_of(nir_type: str) -> str:
 
 
 def show(value: Any) -> str:
-    """As in Mesa's file, but with what Python has computed, and without addresses."""
+    """As in Mesa's file, but with what Python has computed."""
     if isinstance(value, tuple):
         return "(" + ", ".join(map(show, value)) + ")"
     if isinstance(value, str):
         return repr(" ".join(value.split()))
-    if type(value).__name__ == "TransformCondExpr":
-        return "when(" + ", ".join(show(text) for text in vars(value).values() if isinstance(text, str)) + ")"
-    return str(value)
+    return " ".join(str(value).split())
 
 
 def describe(rule: Any, pass_name: str, mesa: Mesa) -> dict[str, Any]:

@@ -134,6 +134,14 @@ test_a_condition_counts_only_where_the_matcher_tests_it() {
   prove 1
 }
 
+test_ranges_follow_the_checkouts_helpers() {
+  rules <<<"(('flt', -1.0, 'a(is_zero_to_one)'), True),"
+  prove 0
+  echo 'RELATION_AND_NUM(zero_to_one, classes)' >$nir/nir_search_helpers.h
+  prove 1 --json
+  verdicts special
+}
+
 test_a_lowering_may_round_otherwise() {
   rules <<'END'
     (('ffma@32', a, b, c), ('fadd', ('fmul', a, b), c), 'options->lower_ffma32'),
