@@ -47,8 +47,10 @@ int severity(const Record& record) {
 class Examination {
  public:
   // With `illustration`, that gets what a report shows of a refutation.
-  Examination(const Settings& settings, const Cache& cache, const std::string& path, report::Case* illustration)
-      : settings_(settings), cache_(cache), path_(path), illustration_(illustration) {}
+  Examination(const Settings& settings, const Cache& cache, const ShaderFile& file, report::Case* illustration)
+      : settings_(settings), cache_(cache), path_(file.path), illustration_(illustration) {
+    if (settings.compiler) compiler_ = settings.compiler->for_shader(file.name);
+  }
 
   void run(const Auditor::Report& report) {
     report_ = [&](const Record& record) {
@@ -184,7 +186,7 @@ class Examination {
 
   // Refinement is transitive, so if each of a compiler's steps is proved, the whole is. Otherwise `whole` stands.
   Record prove_step_by_step(Record whole, const spirv::Words& output) {
-    std::vector<Compiler::Step> steps = settings_.compiler->steps(input_);
+    std::vector<Compiler::Step> steps = compiler_->steps(input_);
     if (steps.size() < 2 || steps.back().after != output) return whole;
     const double start = monotonic_seconds();
     const Record chain = worst_entry([&](const Entry& entry) {
@@ -233,7 +235,7 @@ class Examination {
 
   // The compiler always runs: only its output can tell whether it is still the same compiler.
   void run_compiler(const Auditor::Report& report) {
-    const Result<Compilation> compilation = settings_.compiler->compile(input_);
+    const Result<Compilation> compilation = compiler_->compile(input_);
     if (!compilation) return report({std::string(kCannotRun), compilation.error().message});
     const std::string key =
         cache_.key({content_, spirv::to_bytes(compilation->output), compilation->detail, compilation->last_lines});
@@ -251,8 +253,8 @@ class Examination {
     }
     if (record.is_finding()) {
       const auto is_wrong = [&](const Compilation& partial) { return judge(partial).verdict == record.verdict; };
-      const Compiler::Step step = settings_.compiler->find_guilty_step(input_, is_wrong)
-                                      .value_or(Compiler::Step{"", input_, compilation->output});
+      const Compiler::Step step =
+          compiler_->find_guilty_step(input_, is_wrong).value_or(Compiler::Step{"", input_, compilation->output});
       record.culprit = step.flag;
       leave_step(record, ".spv", spirv::to_bytes(step.before), spirv::to_bytes(step.after));
       report(record);
@@ -322,6 +324,7 @@ class Examination {
   const Cache& cache_;
   const std::string& path_;
   report::Case* illustration_;
+  std::optional<Compiler> compiler_;
   Auditor::Report report_;
   std::optional<Record> last_report_;
   double import_seconds_ = 0;  // Since the last check.
@@ -342,12 +345,12 @@ Auditor::Auditor(Settings settings) : settings_(std::move(settings)) {
   }
 }
 
-void Auditor::audit(const std::string& path, const Report& report) const {
-  Examination(settings_, cache_, path, nullptr).run(report);
+void Auditor::audit(const ShaderFile& file, const Report& report) const {
+  Examination(settings_, cache_, file, nullptr).run(report);
 }
 
-void Auditor::illustrate(const std::string& path, report::Case& entry) const {
-  Examination(settings_, Cache(), path, &entry).run([](const Record&) {});
+void Auditor::illustrate(const ShaderFile& file, report::Case& entry) const {
+  Examination(settings_, Cache(), file, &entry).run([](const Record&) {});
 }
 
 }  // namespace lockstep::audit

@@ -7,6 +7,7 @@
 
 #include "app/audit/cache.h"
 #include "app/audit/record.h"
+#include "app/audit/shaders.h"
 #include "app/report/report.h"
 #include "fuzz/compiler/compiler.h"
 #include "ir/io/io.h"
@@ -37,9 +38,9 @@ class Auditor {
 
   // Reports once, or a finding twice: first without its culprit, so that it is not lost if the search for that dies.
   // A check that runs far past its time limit ends the process, so this belongs in a process of its own.
-  void audit(const std::string& path, const Report& report) const;
+  void audit(const ShaderFile& file, const Report& report) const;
   // Works a refutation out again, to give `entry` the two shaders and the counterexample.
-  void illustrate(const std::string& path, report::Case& entry) const;
+  void illustrate(const ShaderFile& file, report::Case& entry) const;
 
   // The same for a step of the log with that name.
   void audit(const nir::Step& step, const std::string& log, const Report& report) const;

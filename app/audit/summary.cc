@@ -151,7 +151,7 @@ void Summary::apply(KnownFindings known, bool is_whole) {
     each.is_known = each.record.is_finding() && known.match(each.record.verdict, each.record.culprit, each.file.name);
   }
   for (const KnownFindings::Entry& entry : known.stale()) {
-    const auto is_named = [&](const Audited& each) { return matches_pattern(entry.subject, each.file.name); };
+    const auto is_named = [&](const Audited& each) { return entry.names(each.file.name); };
     const bool is_all_here = is_whole || !entry.subject.contains('*');
     if (std::ranges::any_of(shaders, is_named) ? is_all_here : is_whole && is_shader_path(entry.subject))
       stale.push_back(entry);

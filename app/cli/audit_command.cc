@@ -29,7 +29,7 @@ class AuditCommand : public Command {
           command_ = text;
           return {};
         },
-        "Its command, with {in} and {out}; no shell runs it (default: Lockstep's own passes)");
+        "Its command, with {in}, {out} and perhaps {name}; no shell runs it (default: Lockstep's own passes)");
     declare_compiler_timeout(options, compiler_timeout_);
     options.flag("--round-trip", settings_.round_trip, "Audit Lockstep's own SPIR-V export instead");
     options.texts("--match", "PATTERN", patterns_, "Only shaders whose path fits, as in '*.frag.spv'");
@@ -110,7 +110,7 @@ class AuditCommand : public Command {
 
   Result<> audit_all(const audit::Auditor& auditor) {
     const auto work = [&](size_t index, const audit::Tasks::Send& send) {
-      auditor.audit(summary_.shaders[index].file.path, [&](const audit::Record& record) { send(encode(record)); });
+      auditor.audit(summary_.shaders[index].file, [&](const audit::Record& record) { send(encode(record)); });
     };
     const auto finished = [&](size_t index, const std::string& sent, int signal) -> Result<> {
       const audit::Record& record = summary_.shaders[index].record = audit::decode_sent(sent, signal);
@@ -164,8 +164,7 @@ class AuditCommand : public Command {
           .seconds = record.check_seconds + record.compiler_seconds};
       if (const auto step = refuted_steps_.find(each.file.path); step != refuted_steps_.end())
         auditor.illustrate(step->second, log_name(), entry);
-      if (record.verdict == "refuted" && !reports_.html.empty() && log_.empty())
-        auditor.illustrate(each.file.path, entry);
+      if (record.verdict == "refuted" && !reports_.html.empty() && log_.empty()) auditor.illustrate(each.file, entry);
       if (!record.culprit.empty())
         entry.details = cat(log_.empty() ? "first guilty: " : "at or before: ", record.culprit, '\n');
       if (!entry.counterexample) entry.details += record.details;

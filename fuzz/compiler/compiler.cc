@@ -19,9 +19,30 @@ using Outcome = Compilation::Outcome;
 constexpr size_t kLongestLine = 300;
 constexpr size_t kKeptLines = 20;
 
-// For a shell, the two files' names are in these variables.
-constexpr std::string_view kInVariable = "LOCKSTEP_IN";
-constexpr std::string_view kOutVariable = "LOCKSTEP_OUT";
+// What a command may hold, and the variable from which a shell takes it.
+struct Placeholder {
+  std::string_view text;
+  std::string_view variable;
+};
+constexpr std::array<Placeholder, 3> kPlaceholders = {
+    {{"{in}", "LOCKSTEP_IN"}, {"{out}", "LOCKSTEP_OUT"}, {"{name}", "LOCKSTEP_NAME"}}};
+using Values = std::array<std::string, kPlaceholders.size()>;
+
+// In one sweep, since a value may itself look like a placeholder.
+std::string fill_in(std::string_view argument, const Values& values) {
+  std::string filled;
+  while (!argument.empty()) {
+    const auto found = std::ranges::find_if(kPlaceholders, [&](auto& each) { return argument.starts_with(each.text); });
+    const bool is_plain = found == kPlaceholders.end();
+    filled += is_plain ? argument.substr(0, 1) : values[found - kPlaceholders.begin()];
+    argument.remove_prefix(is_plain ? 1 : found->text.size());
+  }
+  return filled;
+}
+
+bool has_placeholder(std::string_view argument) {
+  return std::ranges::any_of(kPlaceholders, [&](const Placeholder& each) { return argument.contains(each.text); });
+}
 
 std::string first_line(std::string_view text) {
   text = trim(text);
@@ -84,7 +105,7 @@ bool is_setting(std::string_view argument) {
                                           "--relax-logical", "--relax-struct", "--scalar-block",   "--workgroup-scalar",
                                           "--max-id-bound",  "--before-hlsl",  "--validate-after", "--print-all",
                                           "--time-report"};
-  return argument == "-o" || argument.contains("{in}") || argument.contains("{out}") ||
+  return argument == "-o" || has_placeholder(argument) ||
          std::ranges::any_of(kStarts, [&](std::string_view start) { return argument.starts_with(start); });
 }
 
@@ -116,10 +137,18 @@ Result<Compiler> Compiler::parse(std::string_view command, Syntax syntax, double
 
 Compiler Compiler::in_shell(std::string_view command, double timeout_seconds) {
   Compiler compiler;
-  compiler.arguments_ = {"/bin/sh", "-c",
-                         refer_to_variable(refer_to_variable(command, "{in}", kInVariable), "{out}", kOutVariable)};
+  std::string script(command);
+  for (const auto& [text, variable] : kPlaceholders) script = refer_to_variable(script, text, variable);
+  compiler.arguments_ = {"/bin/sh", "-c", script};
   compiler.shell_command_ = command;
   compiler.timeout_seconds_ = timeout_seconds;
+  return compiler;
+}
+
+Compiler Compiler::for_shader(std::string_view name) const {
+  Compiler compiler = *this;
+  // No program may take it for an option.
+  compiler.shader_name_ = cat(name.starts_with('-') ? "./" : "", name);
   return compiler;
 }
 
@@ -130,12 +159,13 @@ Result<Compilation> Compiler::compile(std::span<const uint32_t> input) const {
   const std::string out = cat(directory->path(), "/out.spv");
   if (Result<> written = write_file_atomically(in, spirv::to_bytes(input)); !written)
     return std::unexpected(written.error());
+  Values values = {in, out, shader_name_};
   std::vector<std::string> arguments = arguments_;
   for (std::string& argument : arguments) {
-    if (shell_command_.empty()) argument = replace_all(replace_all(argument, "{in}", in), "{out}", out);
+    if (shell_command_.empty()) argument = fill_in(argument, values);
   }
-  const Result<Exit> run =
-      run_program(arguments, timeout_seconds_, std::array{cat(kInVariable, '=', in), cat(kOutVariable, '=', out)});
+  for (size_t i = 0; i < values.size(); ++i) values[i] = cat(kPlaceholders[i].variable, '=', values[i]);
+  const Result<Exit> run = run_program(arguments, timeout_seconds_, values);
   if (!run) return std::unexpected(run.error());
   if (run->end == Exit::End::kInterrupted) return fail("interrupted");
   Compilation result = run->succeeded() ? read_output(out, input) : failure_of(*run, timeout_seconds_);
@@ -186,7 +216,7 @@ void Compiler::walk_steps(std::span<const uint32_t> input,
   if (!shell_command_.empty()) {
     if (shell_command_.find_first_of("|;&<>$`") != std::string::npos) return;
     const Result<Compiler> plain = parse(shell_command_, Syntax::kWords, timeout_seconds_);
-    if (plain) plain->walk_steps(input, visit);
+    if (plain) plain->for_shader(shader_name_).walk_steps(input, visit);
     return;
   }
   const std::string& program = arguments_[0];
@@ -197,7 +227,8 @@ void Compiler::walk_steps(std::span<const uint32_t> input,
   size_t steps = 0;
   for (size_t i = 1; i < arguments_.size(); ++i) {
     const std::string& argument = arguments_[i];
-    const bool names_file = !is_spirv_opt && i + 1 < arguments_.size() && arguments_[i + 1] == "{out}";
+    const bool names_file = !is_spirv_opt && i + 1 < arguments_.size() &&
+                            (arguments_[i + 1] == "{out}" || arguments_[i + 1].contains("{name}"));
     if (is_setting(argument) || names_file || !argument.starts_with('-')) {
       words.emplace_back(argument, is_setting(argument) || names_file ? 0 : words.back().second);
     } else {

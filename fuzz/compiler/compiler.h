@@ -37,13 +37,16 @@ class Compiler {
  public:
   static constexpr double kDefaultSeconds = 60;
 
-  // `audit` splits its command into words and expands nothing. `fuzz` and `reduce` give theirs to /bin/sh.
+  // `audit` splits its command into words, which no shell sees. `fuzz` and `reduce` give theirs to /bin/sh.
   enum class Syntax : uint8_t { kWords, kShell };
 
   // {in} and {out} stand for the two modules' files. Fails if either is missing, or there is no such program.
   static Result<Compiler> parse(std::string_view command, Syntax syntax, double timeout_seconds);
   // A shell command that parse() has accepted, as in a worker of a campaign.
   static Compiler in_shell(std::string_view command, double timeout_seconds);
+
+  // The same command for the shader with that name, which {name} stands for. Until then it is "shader.spv".
+  Compiler for_shader(std::string_view name) const;
 
   // `input` must be valid. Fails only if the command cannot be started at all, or we are interrupted.
   Result<Compilation> compile(std::span<const uint32_t> input) const;
@@ -69,6 +72,7 @@ class Compiler {
 
   std::vector<std::string> arguments_;
   std::string shell_command_;  // As it was given, if a shell runs it.
+  std::string shader_name_ = "shader.spv";
   double timeout_seconds_ = 0;
 };
 

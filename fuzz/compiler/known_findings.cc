@@ -14,7 +14,14 @@ std::string_view take_word(std::string_view& line) {
   return word;
 }
 
+// Where the blanks before the first `#` that follows one begin, or else the end.
+size_t start_of_comment(std::string_view line, size_t from = 0) {
+  const size_t mark = std::min(line.find(" #", from), line.find("\t#", from));
+  return mark == std::string_view::npos ? line.size() : line.find_last_not_of(" \t", mark) + 1;
+}
+
 Result<> check_header(std::string_view line, const std::string& place) {
+  line = line.substr(0, start_of_comment(line));
   if (take_word(line) != "lockstep" || take_word(line) != "known-findings" || line.empty()) {
     return fail(cat(place, ": a file of known findings starts with 'lockstep known-findings 1'"));
   }
@@ -38,6 +45,14 @@ bool matches_pattern(std::string_view pattern, std::string_view text) {
   return text.ends_with(pattern.substr(last + 1));
 }
 
+bool KnownFindings::Entry::names(std::string_view finding) const {
+  const std::string line = subject + rest;
+  for (size_t end = subject.size();; end = start_of_comment(line, line.find('#', end))) {
+    if (matches_pattern(std::string_view(line).substr(0, end), finding)) return true;
+    if (end == line.size()) return false;
+  }
+}
+
 Result<KnownFindings> KnownFindings::load(const std::string& path) {
   return read_text_file(path).and_then([&](const std::string& text) { return parse(text, path); });
 }
@@ -57,7 +72,9 @@ Result<KnownFindings> KnownFindings::parse(std::string_view text, std::string_vi
     const std::string_view kind = take_word(line);
     const std::string_view culprit = take_word(line);
     if (line.empty()) return fail(cat(place, ": expected KIND CULPRIT SUBJECT, as in 'refuted * sky.frag.spv'"));
-    known.entries_.push_back({std::string(kind), std::string(culprit), std::string(line), number});
+    const size_t end = start_of_comment(line);
+    known.entries_.push_back({std::string(kind), std::string(culprit), std::string(line.substr(0, end)),
+                              std::string(line.substr(end)), number});
   }
   return known;
 }
@@ -65,15 +82,14 @@ Result<KnownFindings> KnownFindings::parse(std::string_view text, std::string_vi
 std::string KnownFindings::line_for(std::string_view kind, std::string_view culprit, std::string_view subject) {
   Entry entry{std::string(kind), culprit.empty() ? "*" : std::string(culprit), std::string(subject)};
   for (std::string* word : {&entry.kind, &entry.culprit}) std::ranges::replace(*word, ' ', '*');
-  std::ranges::replace(entry.subject, '\n', '*');
+  std::ranges::replace_if(entry.subject, [](unsigned char letter) { return letter < ' ' || letter == 0x7f; }, '*');
   return entry.text();
 }
 
 bool KnownFindings::match(std::string_view kind, std::string_view culprit, std::string_view subject) {
   bool any = false;
   for (Entry& entry : entries_) {
-    if (matches_pattern(entry.kind, kind) && matches_pattern(entry.culprit, culprit) &&
-        matches_pattern(entry.subject, subject)) {
+    if (matches_pattern(entry.kind, kind) && matches_pattern(entry.culprit, culprit) && entry.names(subject)) {
       any = entry.matched = true;
     }
   }

@@ -2,11 +2,11 @@
 //
 //   lockstep known-findings 1
 //   # KIND   CULPRIT                   SUBJECT
-//   refuted  --simplify-instructions   terrain/*.frag.spv
+//   refuted  --simplify-instructions   terrain/*.frag.spv   # Fixed in their next release.
 //   crash    *                         *
 //
 // The subject is the rest of the line: a shader's path in an audit, a finding's name in a campaign. `*` matches any
-// text.
+// text. A `#` after a blank may start a comment or be part of the subject, and the entry holds both ways.
 #pragma once
 
 #include <cstdint>
@@ -23,10 +23,12 @@ class KnownFindings {
   struct Entry {
     std::string kind;
     std::string culprit;
-    std::string subject;
+    std::string subject;  // Up to the first place where a comment may start.
+    std::string rest;     // From there on.
     uint32_t line = 0;
     bool matched = false;
 
+    bool names(std::string_view finding) const;
     std::string text() const { return kind + ' ' + culprit + ' ' + subject; }
   };
 

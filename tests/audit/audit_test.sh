@@ -76,6 +76,29 @@ test_a_wrong_result_is_found_and_can_be_known() {
   has stderr 'known:1: .*version 1'
 }
 
+test_a_known_finding_may_have_a_comment() {
+  shader in/a.frag 'v.x - v.y'
+  shader 'in/b #2.frag' 'v.y - v.x'
+  compiler "$adds_for_subtracts"
+  printf 'lockstep known-findings 1  # ours\nrefuted * a.frag\t# see #7\nrefuted * b #2.frag\n' >known
+  expect 0 audit in --compiler "$own" --known known --strict
+  has stdout '2 known findings'
+  printf 'lockstep known-findings 1\nrefuted * gone.frag # a.frag\nrefuted * b #2.frag # too\n' >known
+  expect 1 audit in --compiler "$own" --known known
+  has stdout '^refuted: in/a.frag'
+  has stdout '^refuted \(known\): in/b #2'
+  has stdout "^stale: known:2: .* gone.frag'"
+}
+
+test_the_compiler_is_told_the_name() {
+  shader 'in/deep/{out} $(touch owned).frag' 'v.x'
+  shader in/-rf.frag 'v.x'
+  compiler 'echo "$3" >>names; cp "$1" "$2"'
+  expect 0 audit in --compiler "$own {name}" -j1
+  must test "$(<names)" == './-rf.frag'$'\n''deep/{out} $(touch owned).frag'
+  must test ! -e owned
+}
+
 test_the_guilty_flag_is_named() {
   shader in/spec.frag 'v.x * k'
   expect 1 audit in --compiler 'spirv-opt --strip-debug --freeze-spec-const -O {in} -o {out}'

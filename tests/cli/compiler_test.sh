@@ -51,7 +51,7 @@ test_the_output_is_validated() {
 test_a_file_name_is_never_shell_text() {
   export TMPDIR="$PWD/a b'\"\$(touch owned)"
   mkdir "$TMPDIR"
-  for command in 'cp {in} {out}' 'cat "{in}" | cat >"{out}"' "cp '{in}' '{out}'"; do
+  for command in 'cp {in} {out}' 'cat "{in}" | cat >"{out}"' "cp '{in}' '{out}'" 'test {name} = shader.spv && cp {in} {out}'; do
     expect 0 fuzz --replay tint.frag --compiler "$command"
   done
   expect 0 reduce clamp.ssa --test 'grep -q fsat "{in}"'
