@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "fuzz/driver/buffers.h"
 #include "ir/builder.h"
 #include "ir/spirv/vocabulary.h"
 #include "support/strings.h"
@@ -72,7 +73,8 @@ class HarnessMaker {
     switch (variable.storage) {
       case Storage::kLocal:
       case Storage::kShared:
-        return {};
+        if (size_of(variable.type, 0) <= kMaxBufferBytes) return {};
+        return unsupported(cat("the variable '", variable.name, "' of over ", kMaxBufferBytes, " bytes on a device"));
       case Storage::kInput:
       case Storage::kOutput:
       case Storage::kSpec:

@@ -63,6 +63,54 @@ test_a_finding_may_be_known_or_kept() {
   expect 0 opt kept/*/before.nir -p opt_fsat --verify -o own.ssa
   expect 0 check kept/*/before.nir own.ssa
   expect 0 audit kept --strict
+  expect 0 reduce kept/*/before.nir kept/*/after.nir
+  has stdout 'fsat'
+}
+
+# through KIND HEADER: a print that hands each lane's number through that kind of memory to a buffer.
+through() {
+  cat >"$1.nir" <<END
+shader: MESA_SHADER_COMPUTE
+workgroup_size: 8, 1, 1
+${2:-}
+decl_function main (0 params)
+impl main {
+32 %0 = load_const (0x00000000)
+32 %1 = load_const (0x00000004)
+32 %2 = @load_subgroup_invocation
+32 %3 = imul %2, %1
+@store_$1 (%2, %3) (base=0, wrmask=x, align_mul=4, align_offset=0)
+32 %4 = @load_$1 (%3) (base=0, align_mul=4, align_offset=0)
+32x2 %5 = @vulkan_resource_index (%0) (desc_set=0, binding=0, desc_type=SSBO)
+32x2 %6 = deref_cast (Out *)%5 (ssbo Out)  (ptr_stride=0, align_mul=0, align_offset=0)
+32x2 %7 = deref_struct &%6->data (ssbo uint[])
+32x2 %8 = deref_array &(*%7)[%2] (ssbo uint)
+@store_deref (%8, %4) (wrmask=x, access=none)
+}
+END
+}
+
+test_a_print_is_exported_or_refused_by_name() {
+  through scratch 'scratch: 32'
+  expect 0 opt scratch.nir -o scratch.spv
+  expect 0 audit scratch.nir --round-trip --strict
+  expect 0 run scratch.nir --device
+  has stdout 'Out.data\[7\] = 7'
+  through shared
+  expect 3 opt shared.nir -o shared.spv
+  has stderr "addressed by byte offsets \('shared'\)"
+  sed 's/@load_subgroup_invocation/@load_scalar_arg_amd (base=1)/' scratch.nir >vendor.nir
+  expect 3 run vendor.nir --device
+  has stderr 'unsupported: .*load_scalar_arg_amd'
+}
+
+test_memory_without_a_size_never_reaches_a_driver() {
+  for memory in shared scratch; do
+    through $memory
+    expect 0 run $memory.nir
+    expect 3 run $memory.nir --device
+    has stderr "unsupported: the variable '$memory' of over"
+  done
 }
 
 test_a_log_without_steps_is_bad_input() {

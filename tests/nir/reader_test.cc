@@ -72,12 +72,15 @@ TEST(NirText, WhatIsNotKnownIsRefusedByName) {
 }
 
 TEST(NirText, AFaultNamesItsLine) {
-  for (const auto& [line, message] : {std::pair("32 %1 = iadd %0, %9", "x.nir:7: %9 is not defined"),
-                                      {"32 %1 = mov %0.y", "%0 has no component y"},
-                                      {"24 %1 = undefined", "x.nir:7: no value has that width"},
-                                      {"16 %1 = iadd %0, %0", "x.nir:7: iadd"},
-                                      {"break", "a break outside a loop"},
-                                      {"if %0 {", "cut short"}}) {
+  for (const auto& [line, message] :
+       {std::pair("32 %1 = iadd %0, %9", "x.nir:7: %9 is not defined"),
+        {"32 %1 = mov %0.y", "%0 has no component y"},
+        {"24 %1 = undefined", "x.nir:7: no value has that width"},
+        {"16 %1 = iadd %0, %0", "x.nir:7: iadd"},
+        {"decl_var ubo INTERP_MODE_NONE none uint a (~0, 0, 0)\n32 %1 = deref_var &a (ubo uint)",
+         "'a' of a function has the mode ubo"},
+        {"break", "a break outside a loop"},
+        {"if %0 {", "cut short"}}) {
     const Result<Shader> shader = read(with_body(line));
     ASSERT_FALSE(shader) << line;
     EXPECT_TRUE(!shader.error().unsupported && shader.error().message.contains(message)) << shader.error().message;

@@ -111,13 +111,14 @@ std::shared_ptr<const Root> root_of(Context& c, const Declaration& declaration) 
   Root root{declaration.mode, GlslType::parse(declaration.type), plain_name(declaration.name)};
   root.declaration = &declaration;
   root.key = key_of(root.mode, root.type, root.name);
+  const bool is_local =
+      std::ranges::contains(c.frame->function->variables, &declaration, [](const auto& each) { return &each; });
   if (is_temporary(root.mode)) {
-    const std::vector<Declaration>& own = c.frame->function->variables;
     root.mode = "temp";
-    root.instance =
-        std::ranges::contains(own, &declaration, [](const auto& each) { return &each; }) ? c.frame->instance : 0;
+    root.instance = is_local ? c.frame->instance : 0;
     return std::make_shared<Root>(std::move(root));
   }
+  if (is_local) c.reject(cat("the variable '", declaration.name, "' of a function has the mode ", root.mode));
   // Variables that look alike are told apart by their order.
   const auto is_alike = [&](const Declaration& each) {
     return each.type == declaration.type && each.mode == declaration.mode && each.binding == declaration.binding &&

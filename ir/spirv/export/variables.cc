@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ir/access.h"
 #include "ir/sizes.h"
 
 namespace lockstep::spirv {
@@ -114,9 +115,12 @@ Variables::Variables(const Shader& shader, Writer& writer)
   }
   for (const auto& variable : shader.variables()) {
     const Function* user = users[variable->id];
+    const bool is_by_offset = element_of(*variable).length == kEveryOffset;
     const bool is_optional =
-        variable->storage == Storage::kLocal || has_attribute(variable->attributes, kImplicitAttribute);
+        variable->storage == Storage::kLocal || is_by_offset || has_attribute(variable->attributes, kImplicitAttribute);
     if (variable->storage == Storage::kSpec || (is_optional && user == nullptr)) continue;
+    // Its elements overlap, and a driver would try to allocate all of them.
+    if (is_by_offset) refuse(cat("memory that is addressed by byte offsets ('", variable->name, "')"));
     if (variable->storage == Storage::kMemory) {
       declare_memory(*variable);
       continue;
