@@ -99,7 +99,7 @@ test_a_print_is_exported_or_refused_by_name() {
   through shared
   expect 3 opt shared.nir -o shared.spv
   has stderr "addressed by byte offsets \('shared'\)"
-  sed 's/@load_subgroup_invocation/@load_scalar_arg_amd (base=1)/' scratch.nir >vendor.nir
+  sed 's/@load_scratch.*/@load_scalar_arg_amd (base=1)/' scratch.nir >vendor.nir
   expect 3 run vendor.nir --device
   has stderr 'unsupported: .*load_scalar_arg_amd'
 }
