@@ -111,8 +111,8 @@ std::shared_ptr<const Root> root_of(Context& c, const Declaration& declaration) 
   Root root{declaration.mode, GlslType::parse(declaration.type), plain_name(declaration.name)};
   root.declaration = &declaration;
   root.key = key_of(root.mode, root.type, root.name);
-  const bool is_local =
-      std::ranges::contains(c.frame->function->variables, &declaration, [](const auto& each) { return &each; });
+  const bool is_local = c.frame != nullptr && std::ranges::contains(c.frame->function->variables, &declaration,
+                                                                    [](const auto& each) { return &each; });
   if (is_temporary(root.mode)) {
     root.mode = "temp";
     root.instance = is_local ? c.frame->instance : 0;
