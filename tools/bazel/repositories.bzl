@@ -13,6 +13,7 @@ def _run(ctx, arguments):
 def _prefix(ctx):
     """Returns the toolchain's directory, installing it if a plain `bazel` got here first."""
     ctx.watch(Label("//tools/toolchain:conda.lock.txt"))
+    ctx.watch(Label("//tools/toolchain:extras.txt"))
     script = 'source "$0" && use_toolchain && cd "$LOCKSTEP_PREFIX" && pwd'
     return _run(ctx, ["bash", "-c", script, ctx.path(Label("//tools/toolchain:env.sh"))])
 
@@ -35,6 +36,7 @@ def _toolchain_repository(ctx):
     ctx.symlink(prefix + "/debian/usr/lib/afl", "afl")
     ctx.symlink(prefix + "/share/vulkan/icd.d", "icd")
     ctx.symlink(prefix + "/include/spirv/unified1", "spirv")
+    ctx.symlink(prefix + "/extras/usr/include/stb", "extras/stb")
     ctx.file("paths.bzl", "PREFIX = %r\n" % prefix)
     ctx.file("module.modulemap", _module_map(ctx, prefix))
     ctx.template("BUILD", Label(":toolchain.BUILD"), {

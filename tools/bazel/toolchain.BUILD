@@ -29,6 +29,12 @@ package(default_visibility = ["//visibility:public"])
     "z3": ["z3"],
 }.items()]
 
+cc_library(
+    name = "stb",
+    hdrs = ["extras/stb/stb_image.h"],
+    includes = ["extras"],
+)
+
 [alias(
     name = name,
     actual = path,

@@ -51,6 +51,7 @@ done < <(libraries | sort -u)
 for package in cli11 nlohmann_json spirv-headers libvulkan-headers compiler-rt; do
   package_notice "$package"
 done
+notice stb "$prefix/extras/usr/share/doc/libstb-dev/copyright"
 notice afl++ "$prefix/debian/usr/share/doc/afl++/copyright" /usr/share/common-licenses/Apache-2.0
 
 tar -C "$scratch" --sort=name --mtime=@0 --owner=0 --group=0 --numeric-owner -c "$top" | gzip -n -1 >"$out"

@@ -14,8 +14,17 @@ is_installed() {
 
 # Installs whatever is missing and puts the toolchain first on PATH.
 use_toolchain() {
-  if ! is_installed conda.lock.txt || ! is_installed debian.txt || ! is_installed python.lock.txt; then
+  if ! is_installed conda.lock.txt || ! is_installed debian.txt || ! is_installed python.lock.txt ||
+    ! is_installed extras.txt; then
     "$lockstep_root/tools/toolchain/install" >&2 || exit 2
   fi
   export PATH=$LOCKSTEP_PREFIX/bin:$PATH
+}
+
+# The same, and what only the linters and the tests of other people's builds need, which is in $ci_tools.
+use_ci_tools() {
+  use_toolchain
+  is_installed ci.lock.txt || "$lockstep_root/tools/toolchain/install" --ci >&2 || exit 2
+  # shellcheck disable=SC2034
+  ci_tools=$LOCKSTEP_PREFIX/ci
 }
