@@ -205,6 +205,28 @@ Result<> check_assumptions(const Shader& shader, const Assumptions& assumptions)
   return {};
 }
 
+Assumptions with_finite_ranges(const Shader& shader, Assumptions assumptions) {
+  if (!assumptions.finite_inputs) return assumptions;
+  for (const auto& variable : shader.variables()) {
+    if (!can_be_assumed(*variable)) continue;
+    const auto add = [&](this const auto& self, const DataType& type, const std::string& path) -> void {
+      for (const DataType& part : type.parts)
+        self(part, type.shape == Shape::kStruct ? cat(path, '.', part.name) : path);
+      if (type.shape != Shape::kValue || !type.value.is_float()) return;
+      const int bits = type.value.bits;
+      const double largest = to_double(from_double(INFINITY, bits) - 1, bits);
+      // Of two fields with one name, a path means the first.
+      const std::optional<Selection> named = select_part(path, *variable);
+      const DataType* meant = named ? named->type : nullptr;
+      while (meant != nullptr && (meant->shape == Shape::kArray || meant->shape == Shape::kMatrix))
+        meant = meant->parts.data();
+      if (meant == &type) assumptions.ranges.push_back({path, -largest, largest});
+    };
+    add(variable->type, variable->name);
+  }
+  return assumptions;
+}
+
 std::string to_string(const Assumptions::Range& range) {
   return cat('[', text_of(range.low, range.whole_low), ", ", text_of(range.high, range.whole_high), ']');
 }

@@ -41,6 +41,8 @@ bool applies_to(const Assumptions::Range& range, const Shader& shader);
 bool applies_to(const Assumptions::Pin& pin, const Shader& shader);
 // Fails if one names nothing, does not fit its type, or contradicts another.
 Result<> check_assumptions(const Shader& shader, const Assumptions& assumptions);
+// With `finite_inputs`, adds the range of its type for each float of the shader that a range can name.
+Assumptions with_finite_ranges(const Shader& shader, Assumptions assumptions);
 
 // "[0, 1]" and "7", exactly.
 std::string to_string(const Assumptions::Range& range);

@@ -58,6 +58,10 @@ struct Assumptions {
   std::vector<Pin> pins;
   // Beyond the end of a buffer's run-time array, a load gives 0 and a store does nothing.
   bool robust_buffers = false;
+  // No float that BEFORE is given is an Inf or a NaN. The checker turns this into ranges: see with_finite_ranges().
+  bool finite_inputs = false;
+  // A float that is left in an output or a buffer may be the other zero.
+  bool ignores_zero_sign = false;
 };
 
 }  // namespace lockstep

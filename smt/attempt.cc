@@ -171,7 +171,8 @@ class Trial {
     const Goal* failed = nullptr;
     Goals goals;
     for (const bool pair_stores : {true, false}) {
-      goals = collect_goals(context_.terms, *before_encoding_, *after_encoding_, pairing, pair_stores);
+      goals = collect_goals(context_.terms, *before_encoding_, *after_encoding_, pairing, pair_stores,
+                            options_.assumptions.ignores_zero_sign);
       if (!goals.mismatch.empty()) {
         result_.obstacle = goals.mismatch;
         result_.fails_at_loop = true;

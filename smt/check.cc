@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "ir/access.h"
+#include "ir/assumptions.h"
 #include "ir/attributes.h"
 #include "ir/overlap.h"
 #include "smt/attempt.h"
@@ -443,6 +444,10 @@ int exit_code(Verdict verdict) {
   return verdict == Verdict::kRefuted ? 1 : 3;
 }
 
+Result<> require_comparable(const Shader& before, const Shader& after, const Contract& contract) {
+  return compare_interfaces(before, after, contract).transform([](const InterfaceChanges&) {});
+}
+
 Result<CheckResult> check_as_sized(const Shader& before, const Shader& after, const CheckOptions& options) {
   Budget budget(options.timeout_seconds - options.seconds_spent,
                 std::max(1, options.memory_megabytes - options.megabytes_spent), kShallowDepth);
@@ -451,12 +456,18 @@ Result<CheckResult> check_as_sized(const Shader& before, const Shader& after, co
   Result<Assumed> assumed = review_assumptions(before, after, options.assumptions);
   if (!assumed) return std::unexpected(assumed.error());
   changes->add(false, assumed->obstacle);
+  CheckOptions ranged = options;
+  ranged.assumptions = with_finite_ranges(before, options.assumptions);
+  if (const Result<> fit =
+          options.assumptions.finite_inputs ? check_assumptions(before, ranged.assumptions) : Result<>();
+      !fit)
+    return fail("with finite inputs, " + fit.error().message);
 
   Result<CheckResult> result = CheckResult{.reason = "ran out of memory for the stack"};
   bool too_deep = false;
   const auto work = [&] {
     try {
-      result = Checker(before, after, options, budget, assumed->free_constants, *changes).run();
+      result = Checker(before, after, ranged, budget, assumed->free_constants, *changes).run();
     } catch (const Exhausted& exhausted) {
       budget.share(0, nullptr);
       too_deep = exhausted.cause == Exhausted::Cause::kDepth;

@@ -77,7 +77,9 @@ std::string out_of_memory(const CheckOptions& options);
 // Fails only on bad input: interfaces that do not match, or an assumption that names nothing, does not fit or
 // contradicts another.
 Result<CheckResult> check(const Shader& before, const Shader& after, const CheckOptions& options = {});
-// The same without CheckOptions::read_again.
+// Fails as that does for interfaces that do not match.
+Result<> require_comparable(const Shader& before, const Shader& after, const Contract& contract);
+// check() without CheckOptions::read_again.
 Result<CheckResult> check_as_sized(const Shader& before, const Shader& after, const CheckOptions& options);
 
 }  // namespace lockstep::smt

@@ -13,7 +13,7 @@ volatile std::sig_atomic_t interrupted = 0;
 
 void catch_interrupts() {
   struct sigaction action{};
-  action.sa_handler = [](int) { interrupted = 1; };
+  action.sa_handler = [](int number) { interrupted = number; };
   action.sa_flags = SA_RESETHAND | SA_RESTART;
   for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
     struct sigaction old{};
@@ -23,5 +23,6 @@ void catch_interrupts() {
 }
 
 bool was_interrupted() { return interrupted != 0; }
+int interrupting_signal() { return interrupted; }
 
 }  // namespace lockstep

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "support/strings.h"
+#include "support/unicode.h"
 
 namespace lockstep {
 namespace {
@@ -65,6 +66,11 @@ Result<std::vector<std::string>> split_command(std::string_view command) {
 std::string quote_word(std::string_view word) {
   const bool is_plain = !word.empty() && word.find_first_of(" \t\r\n'\"\\|<>;&$`*?[](){}#~!") == std::string::npos;
   return is_plain ? std::string(word) : cat('\'', replace_all(std::string(word), "'", "'\\''"), '\'');
+}
+
+std::string quote_to_show(std::string_view word) {
+  if (printable(word) == word) return quote_word(word);
+  return cat("$'", printable(replace_all(replace_all(std::string(word), "\\", "\\\\"), "'", "\\'")), '\'');
 }
 
 std::string quote_command(std::span<const std::string> arguments) {

@@ -14,7 +14,9 @@ namespace lockstep {
 Result<std::vector<std::string>> split_command(std::string_view command);
 // A word that a shell, or split_command(), reads back as it is.
 std::string quote_word(std::string_view word);
-// The arguments as a line of such words.
+// The same for a command that is shown: what printable() would change is spelt out within $'...'.
+std::string quote_to_show(std::string_view word);
+// The arguments as a line of quote_word()s.
 std::string quote_command(std::span<const std::string> arguments);
 
 // `command` with each `placeholder` turned into the environment variable `name`, quoted to suit the place where it

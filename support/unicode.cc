@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cstdint>
 
+#include "support/strings.h"
+
 namespace lockstep {
 namespace {
 
@@ -51,5 +53,27 @@ std::string decode_text(std::string_view bytes) {
 std::u32string to_code_points(std::string_view text) { return utf8::utf8to32(utf8::replace_invalid(text)); }
 
 std::string to_utf8(std::u32string_view code_points) { return utf8::utf32to8(code_points); }
+
+std::string printable(std::string_view text, std::string_view kept) {
+  // Unicode's controls, its line and paragraph separators, and the embeddings, overrides and isolates of direction.
+  const auto acts = [](char32_t letter) {
+    return letter < ' ' || (letter >= 0x7f && letter <= 0x9f) || (letter >= 0x2028 && letter <= 0x202e) ||
+           (letter >= 0x2066 && letter <= 0x2069);
+  };
+  std::string shown;
+  while (!text.empty()) {
+    const auto* const valid_end = utf8::find_invalid(text.begin(), text.end());
+    const auto* at = text.begin();
+    do {
+      const auto* const start = at;
+      const bool is_safe = at == valid_end ? (++at, false) : !acts(utf8::unchecked::next(at)) || kept.contains(*start);
+      if (is_safe) shown.append(start, at);
+      for (const auto* byte = start; !is_safe && byte != at; ++byte)
+        append(shown, "\\x", hex(static_cast<unsigned char>(*byte), 2).substr(2));
+    } while (at < valid_end);
+    text = {at, text.end()};
+  }
+  return shown;
+}
 
 }  // namespace lockstep

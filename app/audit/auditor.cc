@@ -25,22 +25,12 @@ std::string fingerprint(const Settings& settings) {
   std::string text =
       cat(settings.compiler ? quote_command(settings.compiler->arguments()) : "", '\n', int{settings.round_trip}, ' ',
           check.contract.name(), ' ', to_string(check.target), ' ', check.subgroup_size, ' ', check.timeout_seconds,
-          ' ', check.memory_megabytes, ' ', int{check.assumptions.robust_buffers}, ' ', int{check.require_defined});
+          ' ', check.memory_megabytes, ' ', int{check.assumptions.robust_buffers}, ' ', int{check.require_defined}, ' ',
+          int{check.assumptions.finite_inputs}, ' ', int{check.assumptions.ignores_zero_sign});
   for (const auto& range : check.assumptions.ranges) text += cat('\n', range.path, ' ', to_string(range));
   for (const auto& pin : check.assumptions.pins) text += cat('\n', pin.constant, ' ', to_string(pin));
   return cat(text, '\n', settings.loading.entry, '\n',
              settings.loading.stage ? static_cast<int>(*settings.loading.stage) : -1);
-}
-
-Record not_checked(const Error& error, std::string verdict) {
-  return {error.unsupported ? "unsupported" : std::move(verdict), error.message};
-}
-
-// A shader gets the verdict of its worst entry point.
-int severity(const Record& record) {
-  if (record.is_proved()) return record.vacuous ? 1 : 0;
-  if (record.verdict == "error") return 4;
-  return record.is_finding() ? 3 : 2;
 }
 
 // One shader on its way to a verdict.
@@ -142,7 +132,7 @@ class Examination {
     smt::CheckOptions options = settings_.check;
     options.assumptions.pins = pins_;
     options.assumptions = assumptions_for(shader, options.assumptions);
-    if (!options.dump_directory.empty()) options.dump_directory += '/' + own_name();
+    if (!options.dump_directory.empty()) options.dump_directory += '/' + folder_for(path_);
     return options;
   }
 
@@ -151,7 +141,8 @@ class Examination {
       illustration_->counterexample = result.counterexample;
       report::attach_shaders(*illustration_, before, after);
     }
-    return audit::to_record(result, {before.source_name, after.source_name});
+    return audit::to_record(
+        result, {before.source_name, after.source_name, {path_, path_}, settings_.loading.source.include_directories});
   }
 
   Record check(const Shader& before, const Shader& after, smt::CheckOptions options) {
@@ -226,11 +217,9 @@ class Examination {
     return known && known->is_finding() && !settings_.keep_directory.empty() ? std::nullopt : known;
   }
 
-  std::string own_name() const { return cat(sha256(path_).substr(0, 8), '_', path_.substr(path_.rfind('/') + 1)); }
-
   void leave_step(Record& record, std::string_view extension, std::string_view before, std::string_view after) const {
     if (settings_.keep_directory.empty() || illustration_ != nullptr) return;
-    leave_finding(record, cat(settings_.keep_directory, '/', own_name()), path_, extension, before, after);
+    leave_finding(record, cat(settings_.keep_directory, '/', folder_for(path_)), path_, extension, before, after);
   }
 
   // The compiler always runs: only its output can tell whether it is still the same compiler.
@@ -346,10 +335,12 @@ Auditor::Auditor(Settings settings) : settings_(std::move(settings)) {
 }
 
 void Auditor::audit(const ShaderFile& file, const Report& report) const {
+  if (!file.partner.empty()) return compare(file, report, nullptr);
   Examination(settings_, cache_, file, nullptr).run(report);
 }
 
 void Auditor::illustrate(const ShaderFile& file, report::Case& entry) const {
+  if (!file.partner.empty()) return compare(file, [](const Record&) {}, &entry);
   Examination(settings_, Cache(), file, &entry).run([](const Record&) {});
 }
 

@@ -1,4 +1,4 @@
-// Audits one shader: compiles it, checks the result, and for a finding looks for what is to blame.
+// Audits one shader: compiles it or takes its partner, checks the result, and for a finding looks for what is to blame.
 #pragma once
 
 #include <functional>
@@ -47,6 +47,9 @@ class Auditor {
   void illustrate(const nir::Step& step, const std::string& log, report::Case& entry) const;
 
  private:
+  // For a file that has a partner.
+  void compare(const ShaderFile& file, const Report& report, report::Case* illustration) const;
+
   Settings settings_;
   Cache cache_;
 };

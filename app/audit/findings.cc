@@ -1,5 +1,6 @@
 #include "app/audit/findings.h"
 
+#include "app/audit/cache.h"
 #include "app/report/where.h"
 #include "ir/assumptions.h"
 #include "ir/io/loose_uniforms.h"
@@ -21,6 +22,20 @@ Record to_record(const smt::CheckResult& result, const report::Sources& sources)
     record.parting = split(std::string_view(parting->value).substr(parting->value.find(" = ") + 3), ' ')[0];
   record.details = report::to_text(*result.counterexample, sources);
   return record;
+}
+
+Record not_checked(const Error& error, std::string verdict) {
+  return {error.unsupported ? "unsupported" : std::move(verdict), error.message};
+}
+
+int severity(const Record& record) {
+  if (record.is_proved()) return record.vacuous ? 1 : 0;
+  if (record.verdict == "error") return 4;
+  return record.is_finding() ? 3 : 2;
+}
+
+std::string folder_for(const std::string& path) {
+  return cat(sha256(path).substr(0, 8), '_', path.substr(path.rfind('/') + 1));
 }
 
 Assumptions assumptions_for(const Shader& shader, Assumptions all) {

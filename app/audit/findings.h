@@ -11,6 +11,12 @@
 namespace lockstep::audit {
 
 Record to_record(const smt::CheckResult& result, const report::Sources& sources);
+// With that verdict, unless the error is of something unsupported.
+Record not_checked(const Error& error, std::string verdict);
+// A shader gets the verdict of its worst entry point.
+int severity(const Record& record);
+// The name of a folder that is this shader's alone.
+std::string folder_for(const std::string& path);
 
 // Those of the audit's assumptions that name something of this shader.
 Assumptions assumptions_for(const Shader& shader, Assumptions all);

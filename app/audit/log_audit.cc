@@ -51,9 +51,9 @@ Result<> LogAudit::run(const Auditor& auditor, Summary& summary) {
     if (const auto [known, added] = entries.try_emplace(index, std::move(entry)); !added) ++known->second.times;
     return {};
   };
-  if (const Result<> done = run_tasks({prepare, jobs, work, finished}).and_then([&] { return lines.status(); }); !done)
-    return done;
+  const Result<> done = run_tasks({prepare, jobs, work, finished}).and_then([&] { return lines.status(); });
   for (auto& [index, entry] : entries) summary.shaders.push_back(std::move(entry));
+  if (!done) return done;
 
   if (log.prints() == 0)
     return fail(cat(

@@ -12,7 +12,7 @@ namespace {
 
 // The log may be huge or a pipe, so its lines are quoted from the step.
 report::Sources sources_of(const nir::Step& step, const std::string& log) {
-  return {log, log, [&step](uint32_t number) {
+  return {log, log, {}, {}, [&step](uint32_t number) {
             return std::string(number < step.after->first_line ? step.before->line(number) : step.after->line(number));
           }};
 }

@@ -16,17 +16,18 @@
 
 #include "support/child.h"
 #include "support/directories.h"
+#include "support/interrupts.h"
 
 namespace lockstep::audit {
 namespace {
 
-// Holds back SIGINT and SIGTERM while it lives. One that has come takes effect when it ends.
+// Holds back SIGINT, SIGTERM and SIGHUP while it lives. One that has come takes effect when it ends.
 class HeldSignals {
  public:
   HeldSignals() {
     sigset_t held;
     sigemptyset(&held);
-    for (const int signal : {SIGINT, SIGTERM}) {
+    for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
       struct sigaction action{};
       if (sigaction(signal, nullptr, &action) == 0 && action.sa_handler != SIG_IGN) sigaddset(&held, signal);
     }
@@ -118,6 +119,7 @@ class Pool {
 
 Result<> run_tasks(const Tasks& tasks) {
   const HeldSignals signals;
+  if (was_interrupted()) return fail("interrupted");
   const Result<TemporaryDirectory> scratch = TemporaryDirectory::create();
   if (!scratch) return std::unexpected(scratch.error());
   return Pool(tasks, signals, scratch->path()).run();

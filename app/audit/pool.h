@@ -22,7 +22,7 @@ struct Tasks {
   std::function<Result<>(size_t index, const std::string& sent, int signal)> finished;
 };
 
-// On SIGINT or SIGTERM it cleans up, and then the program dies of that signal.
+// On SIGINT, SIGTERM or SIGHUP it cleans up and fails, and then the signal takes effect: see catch_interrupts().
 Result<> run_tasks(const Tasks& tasks);
 
 // The cores that this process may use.

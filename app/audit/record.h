@@ -9,8 +9,8 @@ namespace lockstep::audit {
 
 struct Record {
   // One of the checker's; how the compiler failed: "crash", "hang", "failed" or "invalid"; "unreadable"; "skipped",
-  // for a step that changes the interface; or "error", where Lockstep itself failed or was asked to assume what cannot
-  // be.
+  // for a step that changes the interface; "unpaired"; "interrupted"; or "error", where Lockstep itself failed or was
+  // asked to assume what cannot be.
   std::string verdict;
   std::string reason;
   std::string culprit;  // The guilty flag or pass, if one is known.

@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstring>
+#include <map>
+#include <ranges>
 #include <set>
 
 #include "fuzz/compiler/known_findings.h"
@@ -80,6 +82,22 @@ Result<std::vector<ShaderFile>> find_shaders(std::span<const std::string> paths,
                   patterns.empty()
                       ? ": no shaders there (.spv, .spvasm, .ssa, or source named for its stage, such as .frag)"
                       : ": no shader there fits --match"));
+}
+
+Result<std::vector<ShaderFile>> find_pairs(const std::string& before, const std::string& after,
+                                           std::span<const std::string> patterns) {
+  std::map<std::string, ShaderFile> by_name;
+  for (const std::string* directory : {&before, &after}) {
+    const Result<std::vector<ShaderFile>> files = find_shaders({directory, 1}, patterns);
+    if (!files) return files;
+    for (const ShaderFile& file : *files) {
+      if (const auto [known, is_first] = by_name.try_emplace(file.name, file); !is_first)
+        known->second.partner = file.path;
+    }
+  }
+  std::vector<ShaderFile> all(std::from_range, std::views::values(by_name));
+  if (std::ranges::any_of(all, [](const ShaderFile& file) { return !file.partner.empty(); })) return all;
+  return fail(cat(before, " and ", after, " have no shader at the same path, such as ", all[0].name));
 }
 
 }  // namespace lockstep::audit

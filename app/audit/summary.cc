@@ -7,14 +7,16 @@
 #include "app/report/terminal.h"
 #include "ir/io/io.h"
 #include "support/strings.h"
+#include "support/unicode.h"
 
 namespace lockstep::audit {
 namespace {
 
 using report::Json;
 
-constexpr std::string_view kVerdicts[] = {"proved", "refuted", "bounded", "unknown",    "unsupported", "crash",
-                                          "hang",   "failed",  "invalid", "unreadable", "error",       "skipped"};
+constexpr std::string_view kVerdicts[] = {"proved", "refuted", "bounded",  "unknown",    "unsupported",
+                                          "crash",  "hang",    "failed",   "invalid",    "unreadable",
+                                          "error",  "skipped", "unpaired", "interrupted"};
 
 // The shaders that got one verdict for one reason.
 struct Group {
@@ -48,11 +50,19 @@ std::string general_reason(std::string_view reason) {
       reason.substr(0, std::min({reason.find('\n'), reason.find(" (entry point "), reason.find(" at ")})));
 }
 
+// Whether each shader with this verdict is named, though it is no finding.
+bool is_listed(const Record& record) {
+  return record.verdict == "unreadable" || record.verdict == "error" || record.verdict == "unpaired";
+}
+
+// A reason may quote the module, so none of its lines starts at the margin.
+std::string indented(const std::string& reason) { return replace_all(std::string(trim(reason)), "\n", "\n  "); }
+
 // The commonest first.
 std::vector<Group> group_reasons(const Summary& summary) {
   std::map<std::pair<std::string_view, std::string>, Group> groups;
   for (const Audited& each : summary.shaders) {
-    if (!each.is_inconclusive() || each.record.verdict == "unreadable" || each.record.verdict == "error") continue;
+    if (!each.is_inconclusive() || is_listed(each.record) || each.record.verdict == "interrupted") continue;
     const std::string reason = general_reason(each.record.reason);
     ++groups.try_emplace({each.record.verdict, reason}, each.record.verdict, reason, 0, each.file.name)
           .first->second.count;
@@ -71,12 +81,15 @@ std::string known_line(const Audited& shader) {
 
 std::string describe(const Audited& shader, bool is_step) {
   const Record& record = shader.record;
-  if (record.verdict == "unreadable") return cat(report::paint(record.verdict), ": ", record.reason, '\n');
-  std::string text = cat(report::paint(record.verdict), shader.is_known ? " (known): " : ": ", shader.file.path, ": ",
-                         record.reason, record.kind.empty() ? "" : cat(" [kind: ", record.kind, ']'), '\n');
+  if (record.verdict == "unreadable")
+    return cat(report::paint(record.verdict), ": ",
+               indented(replace_all(record.reason, shader.file.path, printable(shader.file.path))), '\n');
+  std::string text =
+      cat(report::paint(record.verdict), shader.is_known ? " (known): " : ": ", printable(shader.file.path), ": ",
+          indented(record.reason), record.kind.empty() ? "" : cat(" [kind: ", record.kind, ']'), '\n');
   if (shader.is_known || !record.is_finding()) return text;
   if (!record.culprit.empty()) text += cat(is_step ? "  at or before: " : "  first guilty: ", record.culprit, '\n');
-  if (!record.kept.empty()) text += cat("  kept: ", record.kept, '\n');
+  if (!record.kept.empty()) text += cat("  kept: ", printable(record.kept), '\n');
   return cat(text, record.details, "  as a known finding: ", known_line(shader), "\n\n");
 }
 
@@ -121,7 +134,7 @@ std::string describe_causes(const Summary& summary) {
     append(text, "  ", shaders.size(), summary.is_of_steps ? " steps" : " shaders", " have this cause (", cause,
            "); --json lists all:\n");
     for (const Audited* each : std::span(shaders).subspan(1, std::min(shaders.size() - 1, kNamed)))
-      append(text, "    ", each->file.path, '\n');
+      append(text, "    ", printable(each->file.path), '\n');
     text += '\n';
   }
   return text;
@@ -138,7 +151,7 @@ std::string describe_reasons(const Summary& summary) {
       if (shown++ == 0) text += cat("commonest reasons for ", verdict, ":\n");
       const std::string count = cat(group.count);
       text += cat(std::string(6 - std::min<size_t>(count.size(), 5), ' '), count, "  ", group.reason, " (as in ",
-                  group.example, ")\n");
+                  printable(group.example), ")\n");
     }
   }
   return text;
@@ -161,8 +174,7 @@ void Summary::apply(KnownFindings known, bool is_whole) {
 std::string to_text(const Summary& summary) {
   std::string text = describe_causes(summary);
   for (const Audited& each : summary.shaders) {
-    if (each.is_known || each.record.verdict == "unreadable" || each.record.verdict == "error")
-      text += describe(each, summary.is_of_steps);
+    if (each.is_known || is_listed(each.record)) text += describe(each, summary.is_of_steps);
   }
   for (const KnownFindings::Entry& entry : summary.stale) {
     text += cat("stale: ", summary.known_path, ':', entry.line, ": nothing was found for '", entry.text(), "'\n");
@@ -174,6 +186,7 @@ std::string to_text(const Summary& summary) {
   }
   const size_t known = count_of(summary, [](const Audited& each) { return each.is_known; });
   const auto [vacuous, unchanged] = idle_proofs(summary);
+  for (const std::string& warning : summary.warnings) text += cat("warning: ", warning, '\n');
   text += cat(describe_reasons(summary), summary.is_of_steps ? describe_passes(summary) : "",
               "audited: ", summary.subject, '\n');
   if (vacuous + unchanged != 0)
@@ -205,6 +218,7 @@ void add_to_json(Json& json, const Summary& summary) {
     }
     shaders.push(Json::object({{"path", file.path},
                                {"name", file.name},
+                               {"partner", file.partner.empty() ? Json() : Json(file.partner)},
                                {"verdict", record.verdict},
                                {"reason", record.reason},
                                {"culprit", record.culprit.empty() ? Json() : Json(record.culprit)},
@@ -231,7 +245,10 @@ void add_to_json(Json& json, const Summary& summary) {
   }
   json.set("causes", causes).set("audited", summary.subject).set("vacuous", vacuous).set("unchanged", unchanged);
   if (summary.is_of_steps) json.set("passes", passes_to_json(summary));
-  json.set("reasons", reasons).set("stale", stale).set("shaders", std::move(shaders));
+  json.set("warnings", Json::array(summary.warnings))
+      .set("reasons", reasons)
+      .set("stale", stale)
+      .set("shaders", std::move(shaders));
 }
 
 std::string progress_line(size_t done, size_t total, size_t findings) {

@@ -28,6 +28,7 @@ struct Summary {
   std::vector<KnownFindings::Entry> stale;
   std::string known_path;
   std::string subject;  // What was run on each shader.
+  std::vector<std::string> warnings;
   double seconds = 0;
   bool is_of_steps = false;  // Each entry is a step of a log, with its pass as the culprit.
 

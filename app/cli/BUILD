@@ -31,6 +31,7 @@ lockstep_library(
         "//app/report:json",
         "//app/report:terminal",
         "//support",
+        "//support:files",
     ],
 )
 
@@ -60,13 +61,19 @@ lockstep_library(
 lockstep_library(
     name = "commands",
     srcs = [
+        "audit_run.cc",
+        "audit_run.h",
         "campaign_report.cc",
         "campaign_report.h",
         "device_report.cc",
         "device_report.h",
+        "error_flags.cc",
+        "error_flags.h",
         "fuzz_flags.cc",
         "fuzz_flags.h",
         "main.cc",
+        "outputs.cc",
+        "outputs.h",
     ] + glob(["*_command.cc"]),
     hdrs = ["commands.h"],
     deps = [
@@ -75,6 +82,7 @@ lockstep_library(
         ":options",
         "//app/audit",
         "//app/device",
+        "//app/image",
         "//app/nir:step",
         "//app/prove",
         "//app/prove:entry",

@@ -121,7 +121,7 @@ Result<int> CampaignReport::conclude(const CampaignState& state, const ReportFil
     print_(cat(state.unconfirmed, " failures did not happen again: see ", directory, "/unconfirmed\n"));
   if (state.restarts != 0) print_(cat("workers were restarted ", state.restarts, " times\n"));
   if (state.waiting != 0)
-    print_(cat(state.waiting, " failures are not yet looked at: resume with --out ", quote_word(directory), '\n'));
+    print_(cat(state.waiting, " failures are not yet looked at: resume with --out ", quote_to_show(directory), '\n'));
   Json subjects = Json::object();
   Json findings = Json::array();
   report::Report report{.title = "lockstep fuzz", .series = series_};

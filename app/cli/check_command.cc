@@ -1,98 +1,119 @@
-// `lockstep check`: one pair of shaders, one verdict.
+// `lockstep check`: a verdict on one pair of shaders, or on each pair of two directories.
 
 #include <algorithm>
 #include <array>
 #include <cstdio>
 #include <optional>
 
+#include "app/audit/pair.h"
+#include "app/cli/audit_run.h"
 #include "app/cli/check_flags.h"
 #include "app/cli/command.h"
 #include "app/cli/device_report.h"
-#include "app/cli/report_files.h"
-#include "app/nir/step.h"
+#include "app/cli/error_flags.h"
 #include "app/prove/limits.h"
 #include "app/report/verdict.h"
 #include "ir/interp/machine/inputs_file.h"
-#include "ir/io/forms.h"
 #include "ir/io/loose_uniforms.h"
 #include "support/files.h"
+#include "support/shell.h"
 #include "support/strings.h"
-#include "support/unicode.h"
 
 namespace lockstep::cli {
 namespace {
 
+constexpr std::string_view kForFiles[] = {"--save-inputs", "--device",  "--error-report",
+                                          "--samples",     "--texture", "--srgb-texture"};
+constexpr std::string_view kForDirectories[] = {"--match", "--known", "--strict",  "-j,--jobs",
+                                                "--shard", "--cache", "--no-cache"};
+// What `lockstep run` must be told too.
+constexpr std::string_view kForReplay[] = {"--target", "--assume", "--pin", "--robust-buffers", "--entry",
+                                           "--stage",  "-D",       "-I",    "--target-env"};
+
 class CheckCommand : public Command {
  public:
   void declare(Options& options) override {
-    options.positional("BEFORE", before_path_, "The original shader");
-    options.positional("AFTER", after_path_, "The rewritten shader");
+    options.positional("BEFORE", before_path_, "The original shader, or a directory of them");
+    options.positional("AFTER", after_path_, "The rewritten shader, or a directory with the same paths");
     declare_check(options, check_);
     declare_require_defined(options, check_);
-    declare_loading(options, loading_);
-    options.text("--save-inputs", "FILE", inputs_path_, "Save a counterexample's inputs for `lockstep run --inputs`");
+    declare_loading(options, many_.settings.loading);
+    options.text("--save-inputs", "OUT", inputs_path_, "Save a counterexample's inputs for `lockstep run --inputs`");
     options.flag("--device", on_device_, "Confirm a counterexample to a compute pair on a Vulkan driver");
-    reports_.declare(options);
+    errors_.declare(options);
+    many_.reports.declare(options);
+    many_.declare(options);
   }
 
   Result<int> run() override {
-    std::optional<prove::HardLimits> limits(std::in_place, check_,
-                                            [this](const std::string& why) { return give_up(why); });
-    Result<Shader> before = load_specialised(before_path_, after_path_, loading_, check_.assumptions.pins);
-    const Result<Shader> after = load_shader(after_path_, loading_);
-    if (!before || !after) limits.reset();
-    // A file that is wrong matters more than a feature that we lack.
-    if (!before && !before.error().unsupported) return std::unexpected(before.error());
-    if (!after && !after.error().unsupported) return std::unexpected(after.error());
-    if (!before || !after) return report_unsupported(before ? after.error() : before.error());
-    match_copies(before_path_, *before, *after, loading_);
-    qualify_loose_uniforms(*before, check_.assumptions);
-
-    if (!before_path_.ends_with(".ssa") && !after_path_.ends_with(".ssa"))
-      check_.read_again = [this](const Specialisation& values) { return read_again(values); };
-    const Result<smt::CheckResult> result = judge(*before, *after, limits->left(check_));
-    limits.reset();
-    if (!result && result.error().unsupported) return report_unsupported(result.error());
-    if (!result) return fail(cat(title(), ": ", result.error().message));
-    print(report::describe(*result, {before->source_name, after->source_name}));
-    report::add_verdict(json, *result);
-    json.set("contract", check_.contract.name());
-    if (on_device_ && result->has_run()) {
-      const DeviceReport device = report_confirmation(*before, *after, *result->counterexample, check_);
-      print(device.text);
-      json.set("device", device.json);
+    const bool has_directories = is_directory(before_path_) || is_directory(after_path_);
+    for (const Argument& argument : given) {
+      if (has_directories ? std::ranges::contains(kForFiles, argument.option)
+                          : std::ranges::contains(kForDirectories, argument.option))
+        return fail(cat(split(argument.option, ',').back(), " is for two ", has_directories ? "files" : "directories"));
     }
-
-    report::Case entry = report::to_case(title(), *result);
-    if (!reports_.html.empty()) report::attach_shaders(entry, *before, *after);
-    return save_inputs(*result, *before, *after).and_then([&] { return finish(std::move(entry), result->verdict); });
+    return has_directories ? check_directories() : errors_.require_consistent().and_then([&] { return check_files(); });
   }
 
  private:
   std::string title() const { return cat(before_path_, " against ", after_path_); }
 
-  Result<smt::CheckResult> judge(const Shader& before, const Shader& after, const smt::CheckOptions& options) const {
-    const std::array forms = {form_of(before_path_), form_of(after_path_)};
-    const auto prints = std::ranges::count(forms, Form::kNir);
-    if (prints == 2) {
-      const auto text = [&](const std::string& path) { return decode_text(loading_.bytes.at(path)); };
-      return nir::check_prints(text(before_path_), before_path_, text(after_path_), after_path_, options);
+  Result<int> check_directories() {
+    for (const std::string& path : {before_path_, after_path_}) {
+      if (is_regular_file(path))
+        return fail(cat(title(), ": one is a file, and the other a directory; give two of a kind"));
     }
-    Result<smt::CheckResult> result = smt::check(before, after, options);
-    if (prints == 0 || std::ranges::contains(forms, Form::kText) || !result ||
-        result->verdict != smt::Verdict::kRefuted)
-      return result;
-    return unsupported("a print of NIR against a module: its text has lost the layouts and sets to match them by");
+    return many_.choose_pairs(before_path_, after_path_).and_then([&] {
+      return many_.run(*this, cat("lockstep check ", before_path_, ' ', after_path_), title());
+    });
   }
 
-  Result<std::pair<Shader, Shader>> read_again(const Specialisation& values) const {
-    LoadOptions loading = loading_;
-    for (const auto& [id, value] : values) loading.specialisation[id] = value;
-    return load_shader(before_path_, loading).and_then([&](Shader before) {
-      return load_shader(after_path_, loading).transform([&](Shader after) {
-        return std::pair(std::move(before), std::move(after));
-      });
-    });
+  Result<int> check_files() {
+    std::optional<prove::HardLimits> limits;
+    const auto start_limits = [&] { limits.emplace(check_, [this](const std::string& why) { return give_up(why); }); };
+    start_limits();
+    const audit::Pair pair(before_path_, after_path_, many_.settings.loading, check_.assumptions.pins);
+    if (const Result<> readable = pair.readable(); !readable) {
+      limits.reset();
+      return readable.error().unsupported ? report_unsupported(readable.error()) : std::unexpected(readable.error());
+    }
+    const Shader& before = *pair.before();
+    const Shader& after = *pair.after();
+    qualify_loose_uniforms(before, check_.assumptions);
+    // First, so that it is there however the check ends. Only --samples limits it.
+    if (errors_.wanted()) {
+      limits.reset();
+      if (const Result<> measured = measure(before, after); !measured) return std::unexpected(measured.error());
+      start_limits();
+    }
+
+    const Result<smt::CheckResult> result = pair.check(limits->left(check_));
+    limits.reset();
+    if (!result && result.error().unsupported) return report_unsupported(result.error());
+    if (!result) return fail(cat(title(), ": ", result.error().message));
+    print(report::describe(*result, pair.sources()));
+    report::add_verdict(json, *result);
+    json.set("contract", check_.contract.name());
+    if (on_device_ && result->has_run()) {
+      const DeviceReport device = report_confirmation(before, after, *result->counterexample, check_);
+      print(device.text);
+      json.set("device", device.json);
+    }
+
+    report::Case entry = report::to_case(title(), *result);
+    if (!many_.reports.html.empty()) report::attach_shaders(entry, before, after);
+    return save_inputs(*result, before, after).and_then([&] { return finish(std::move(entry), result->verdict); });
+  }
+
+  Result<> measure(const Shader& before, const Shader& after) {
+    if (const Result<> alike = smt::require_comparable(before, after, check_.contract); !alike)
+      return alike.error().unsupported ? std::unexpected(alike.error())
+                                       : fail(cat(title(), ": ", alike.error().message));
+    return errors_.measure(before, after, check_, !check_.contract.as_written)
+        .transform([&](const ErrorReport& errors) {
+          measured_ = to_string(errors);
+          json.set("error_report", report::to_json(errors));
+        });
   }
 
   Result<int> report_unsupported(const Error& error) {
@@ -116,27 +137,44 @@ class CheckCommand : public Command {
     return code.value_or(kExitBadInput);
   }
 
+  std::string replay_command() const {
+    const auto as_file = [](const std::string& path) {
+      return quote_to_show(path.starts_with('-') ? "./" + path : path);
+    };
+    std::string line = cat("lockstep run ", as_file(after_path_), " --inputs ", as_file(inputs_path_));
+    for (const Argument& argument : given) {
+      if (!std::ranges::contains(kForReplay, argument.option)) continue;
+      append(line, ' ', argument.option, argument.kind.empty() ? "" : ' ' + quote_to_show(argument.value));
+    }
+    return line;
+  }
+
   Result<> save_inputs(const smt::CheckResult& result, const Shader& before, const Shader& after) {
     if (!result.has_run()) return {};
     const std::string text = print_inputs(result.counterexample->inputs, before, &after);
     json.set("inputs_file", text);
     if (inputs_path_.empty()) return {};
     return write_file_atomically(inputs_path_, text).transform([&] {
-      print(cat("\nto replay: lockstep run ", after_path_, " --inputs ", inputs_path_, "\n"));
+      print(cat("\nto replay: ", replay_command(), '\n'));
     });
   }
 
   Result<int> finish(report::Case entry, smt::Verdict verdict) const {
-    return reports_.write({"lockstep check", {std::move(entry)}}).transform([&] { return smt::exit_code(verdict); });
+    if (!measured_.empty()) print("\n" + measured_);
+    entry.details += measured_;
+    return many_.reports.write({"lockstep check", {std::move(entry)}}).transform([&] {
+      return smt::exit_code(verdict);
+    });
   }
 
   std::string before_path_;
   std::string after_path_;
   std::string inputs_path_;
   bool on_device_ = false;
-  smt::CheckOptions check_;
-  LoadOptions loading_;
-  ReportFiles reports_;
+  ErrorFlags errors_;
+  AuditRun many_;
+  smt::CheckOptions& check_ = many_.settings.check;
+  std::string measured_;
 };
 
 }  // namespace

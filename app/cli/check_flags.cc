@@ -134,6 +134,9 @@ void declare_check(Options& options, smt::CheckOptions& check) {
   declare_target(options, check.target);
   declare_limits(options, check);
   declare_assumptions(options, check.assumptions);
+  options.flag("--assume-finite", check.assumptions.finite_inputs, "No input or texel is an Inf or a NaN");
+  options.flag("--ignore-zero-sign", check.assumptions.ignores_zero_sign,
+               "A result of 0 may become -0, and the reverse");
 }
 
 void declare_require_defined(Options& options, smt::CheckOptions& check) {

@@ -24,7 +24,7 @@ void declare_compiler_timeout(Options& options, double& seconds);
 void declare_subgroup_size(Options& options, int& lanes, std::string help);
 // --subgroup-size, --timeout, --memory and --dump-smt.
 void declare_limits(Options& options, smt::CheckOptions& check);
-// --float, --target, the assumptions and the limits.
+// --float, --target, the assumptions, --assume-finite, --ignore-zero-sign and the limits.
 void declare_check(Options& options, smt::CheckOptions& check);
 // --require-defined.
 void declare_require_defined(Options& options, smt::CheckOptions& check);

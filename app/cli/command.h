@@ -4,6 +4,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "app/cli/options.h"
 #include "app/report/json.h"
@@ -36,10 +37,20 @@ class Command {
   bool wants_json = false;
   // With --json this is all that goes to stdout, once run() returns. It starts with `schema` and `command`.
   Json json = Json::object();
+  std::vector<Argument> given;
+  // If run() sets it, the program dies of this signal once all is printed.
+  int ending_signal = 0;
 
- protected:
-  // Writes to stdout, unless --json was given.
+  // Writes to stdout, unless --json was given. No control character gets through but newlines and tabs.
   void print(std::string_view text) const;
+  // The same for stderr.
+  void note(std::string_view text) const;
+  // From now on, a newline within this name is shown as an escape too, whichever message quotes it.
+  void guard(std::string_view name);
+  std::string guarded(std::string_view text) const;
+
+ private:
+  std::vector<std::string> names_;
 };
 
 // Writes progress to stderr.

@@ -11,9 +11,11 @@
 
 #include "app/cli/command.h"
 #include "app/cli/commands.h"
+#include "app/cli/outputs.h"
 #include "app/cli/parser.h"
 #include "app/cli/version.h"
 #include "support/strings.h"
+#include "support/unicode.h"
 
 namespace lockstep::cli {
 
@@ -43,16 +45,24 @@ Result<int> run_guarded(Command& command) {
   }
 }
 
+// A message of several lines may quote a module's strings. None of those lines may read like a verdict.
+std::string without_verdicts(std::string message) {
+  for (const std::string_view verdict : {"proved", "refuted", "bounded", "unknown", "unsupported"})
+    message = replace_all(std::move(message), cat('\n', verdict), cat("\\x0a", verdict));
+  return message;
+}
+
 int report_error(const CommandEntry& entry, Command& command, const Error& error) {
   if (!error.unsupported) {
-    note(cat("lockstep ", entry.name, ": ", error.message, error.message.ends_with('\n') ? "" : "\n"));
+    command.note(cat("lockstep ", entry.name, ": ", without_verdicts(command.guarded(error.message)),
+                     error.message.ends_with('\n') ? "" : "\n"));
     command.json.set("error", error.message);
     return kExitBadInput;
   }
   // For a command that gives verdicts this is the result; other commands may have their stdout piped into a file.
   const bool is_result = !command.wants_json && (entry.name == "check" || entry.name == "prove");
-  const std::string text = cat(paint("unsupported", !is_result), ": ", error.message, "\n");
-  std::fputs(text.c_str(), is_result ? stdout : stderr);
+  const std::string text = cat(paint("unsupported", !is_result), ": ", printable(error.message), "\n");
+  is_result ? command.print(text) : command.note(text);
   command.json.set("verdict", "unsupported").set("reason", error.message);
   return kExitInconclusive;
 }
@@ -70,14 +80,22 @@ int run_command(const CommandEntry& entry, std::span<const std::string> argument
 
   command->json.set("schema", kJsonSchema).set("command", entry.name);
   Result<int> result;
-  if (const Result<> parsed = parse_arguments(options, arguments)) {
-    result = run_guarded(*command);
+  for (const std::string& argument : arguments) command->guard(argument);
+  if (Result<std::vector<Argument>> parsed = parse_arguments(options, arguments)) {
+    command->given = std::move(*parsed);
+    for (const Argument& argument : command->given) command->guard(argument.value);
+    result = check_outputs(command->given).and_then([&] { return run_guarded(*command); });
   } else {
     command->wants_json = has("--json");
     result = fail(cat(parsed.error().message, "\nSee `lockstep ", entry.name, " --help`."));
   }
   const int code = result ? *result : report_error(entry, *command, result.error());
   if (command->wants_json) show(command->json.dump() + "\n");
+  if (command->ending_signal != 0) {
+    std::fflush(stdout);
+    std::signal(command->ending_signal, SIG_DFL);
+    std::raise(command->ending_signal);
+  }
   return code;
 }
 
@@ -95,7 +113,7 @@ int dispatch(std::vector<std::string> arguments) {
     if (entry.name == name) return run_command(entry, std::span(arguments).subspan(1));
     known.push_back(entry.name);
   }
-  note(cat("lockstep: unknown command '", name, "'", suggestion(name, known), "\nSee `lockstep --help`.\n"));
+  note(cat("lockstep: unknown command '", printable(name), "'", suggestion(name, known), "\nSee `lockstep --help`.\n"));
   return kExitBadInput;
 }
 

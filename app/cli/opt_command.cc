@@ -6,6 +6,7 @@
 
 #include "app/cli/check_flags.h"
 #include "app/cli/command.h"
+#include "app/cli/error_flags.h"
 #include "app/cli/report_files.h"
 #include "app/prove/verifier.h"
 #include "app/report/dot.h"
@@ -34,9 +35,8 @@ class OptCommand : public Command {
     options.flag("--stats", stats_, "Show the shader's size before and after, and the passes' notes");
     options.flag("--print-after", print_after_, "Show the shader on stderr after each step");
     options.flag("--dot", dot_, "Print the result's control flow for Graphviz, with divergent values shaded");
-    options.flag("--error-report", error_report_, "Sample each output's error over the ranges given by --assume");
-    options.integer("--samples", sampling_.samples, 1, 100'000'000, "Samples for --error-report");
-    options.text("--save-inputs", "FILE", inputs_path_, "Save a counterexample's inputs for `lockstep run --inputs`");
+    errors_.declare(options);
+    options.text("--save-inputs", "OUT", inputs_path_, "Save a counterexample's inputs for `lockstep run --inputs`");
     declare_check(options, check_);
     declare_loading(options, loading_);
     reports_.declare(options);
@@ -46,6 +46,8 @@ class OptCommand : public Command {
     if (!verify_ && (reports_.wanted() || !inputs_path_.empty())) {
       return fail("--junit, --html and --save-inputs need --verify");
     }
+    if (const Result<> usable = errors_.require_consistent().and_then([&] { return require_known_output(); }); !usable)
+      return std::unexpected(usable.error());
     const Result<passes::Pipeline> pipeline = choose_pipeline();
     if (!pipeline) return std::unexpected(pipeline.error());
     loading_.is_for_export = true;
@@ -64,7 +66,7 @@ class OptCommand : public Command {
       return kExitFinding;
     }
     if (stats_) add_statistics(*original, shader);
-    const Result<> measured = error_report_ ? add_error_report(*original, shader) : Result<>();
+    const Result<> measured = errors_.wanted() ? add_error_report(*original, shader) : Result<>();
     const Result<int> code = measured.and_then([&] { return verify_ ? conclude(*original, shader) : kExitOk; });
     if (!code) return code;
     if (*code != kExitFinding) return emit(shader).transform([&] { return *code; });
@@ -73,6 +75,10 @@ class OptCommand : public Command {
   }
 
  private:
+  Result<> require_known_output() const {
+    return output_.empty() || output_ == "-" || output_.ends_with(".dot") ? Result<>() : require_savable(output_);
+  }
+
   Result<passes::Pipeline> choose_pipeline() {
     const auto once = [](std::vector<passes::Step> steps) { return passes::Pipeline{std::move(steps)}; };
     Result<passes::Pipeline> pipeline =
@@ -138,9 +144,7 @@ class OptCommand : public Command {
   }
 
   Result<> add_error_report(const Shader& original, const Shader& result) {
-    sampling_.run.target = check_.target;
-    sampling_.run.assumptions = check_.assumptions;
-    return measure_error(original, result, sampling_).transform([&](const ErrorReport& errors) {
+    return errors_.measure(original, result, check_, false).transform([&](const ErrorReport& errors) {
       summary_ += to_string(errors);
       json.set("error_report", report::to_json(errors));
     });
@@ -162,7 +166,8 @@ class OptCommand : public Command {
     smt::CheckResult shown = *whole;
     for (const std::string& assumption : std::exchange(shown.assumptions, {}))
       summary_ += cat("assuming ", assumption, "\n");
-    summary_ += report::describe(shown, {original.source_name, ""});
+    summary_ +=
+        report::describe(shown, {original.source_name, "", {input_, input_}, loading_.source.include_directories});
     report::add_verdict(json, *whole);
     json.set("pass", verifier_->worst() != nullptr ? Json(verifier_->worst()->pass) : Json()).set("steps", steps);
 
@@ -202,8 +207,7 @@ class OptCommand : public Command {
   bool verify_ = false;
   bool stats_ = false;
   bool print_after_ = false;
-  bool error_report_ = false;
-  ErrorReportOptions sampling_;
+  ErrorFlags errors_;
   smt::CheckOptions check_;
   LoadOptions loading_;
   ReportFiles reports_;

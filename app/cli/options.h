@@ -1,4 +1,4 @@
-// The options of one command, as data. Only main.cc sees the library that parses the command line.
+// The options of one command, as data. parser.h reads a command line into them.
 #pragma once
 
 #include <cstdint>
@@ -24,7 +24,9 @@ class Options {
 
   struct Option {
     std::string names;  // "-o,--output", or "IN" for a positional.
-    std::string value;  // What the help calls the value; empty for a flag.
+    // What the help calls the value; empty for a flag. Paths are told by it: OUT is written, DIR may be made, and FILE,
+    // PATH, NAME=FILE and positionals are read.
+    std::string value;
     std::string help;
     Parser parse;
     bool required = false;
@@ -48,6 +50,15 @@ class Options {
 
  private:
   std::vector<Option> options_;
+};
+
+// One value on a command line. A flag's is empty.
+struct Argument {
+  std::string option;  // As Option::names has it.
+  std::string kind;    // As Option::value has it.
+  std::string value;
+
+  bool is_positional() const { return !option.starts_with('-'); }
 };
 
 // Decimal, or hexadecimal after "0x".

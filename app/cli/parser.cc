@@ -46,8 +46,8 @@ Result<> check_names(const Options& options, std::span<const std::string> argume
 
 }  // namespace
 
-Result<> parse_arguments(const Options& options, std::span<const std::string> arguments) {
-  if (Result<> named = check_names(options, arguments); !named) return named;
+Result<std::vector<Argument>> parse_arguments(const Options& options, std::span<const std::string> arguments) {
+  if (Result<> named = check_names(options, arguments); !named) return std::unexpected(named.error());
   CLI::App app;
   std::vector<const CLI::Option*> added;
   for (const Options::Option& option : options.all()) added.push_back(add(app, option));
@@ -56,13 +56,16 @@ Result<> parse_arguments(const Options& options, std::span<const std::string> ar
   } catch (const CLI::ParseError& error) {
     return fail(error.what());
   }
+  std::vector<Argument> given;
   for (size_t i = 0; i < added.size(); ++i) {
+    const Options::Option& option = options.all()[i];
     for (const std::string& value : added[i]->results()) {
-      const Result<> parsed = options.all()[i].parse(value);
+      const Result<> parsed = option.parse(value);
       if (!parsed) return fail(cat(added[i]->get_name(), ": ", parsed.error().message));
+      given.push_back({option.names, option.value, option.value.empty() ? "" : value});
     }
   }
-  return {};
+  return given;
 }
 
 std::string describe(const Options& options, const std::string& program, const std::string& summary) {

@@ -6,8 +6,8 @@
 namespace lockstep::cli {
 
 void ReportFiles::declare(Options& options) {
-  options.text("--junit", "FILE", junit, "Write the verdicts as JUnit XML");
-  options.text("--html", "FILE", html, "Write the verdicts as one offline page");
+  options.text("--junit", "OUT", junit, "Write the verdicts as JUnit XML");
+  options.text("--html", "OUT", html, "Write the verdicts as one offline page");
 }
 
 Result<> ReportFiles::write(const report::Report& report) const {

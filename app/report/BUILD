@@ -13,7 +13,10 @@ lockstep_library(
     name = "terminal",
     srcs = ["terminal.cc"],
     hdrs = ["terminal.h"],
-    deps = ["//support"],
+    deps = [
+        "//support",
+        "//support:files",
+    ],
 )
 
 lockstep_library(
@@ -32,6 +35,7 @@ lockstep_library(
         ":terminal",
         "//smt",
         "//support",
+        "//support:files",
     ],
 )
 
@@ -43,6 +47,7 @@ lockstep_library(
         "html.cc",
         "markup.cc",
         "report.cc",
+        "sources.cc",
         "table.cc",
     ],
     hdrs = [
@@ -50,6 +55,7 @@ lockstep_library(
         "dot.h",
         "markup.h",
         "report.h",
+        "sources.h",
         "table.h",
     ],
     textual_hdrs = [
@@ -63,6 +69,9 @@ lockstep_library(
         "//ir/analysis:divergence",
         "//ir/interp/compare",
         "//ir/interp/machine",
+        "//ir/io",
+        "//ir/spirv:binary",
+        "//ir/spirv:embedded",
         "//ir/text",
         "//smt",
         "//support",

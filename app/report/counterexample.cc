@@ -5,8 +5,8 @@
 
 #include "ir/interp/machine/run.h"
 #include "ir/text/text.h"
-#include "support/files.h"
 #include "support/strings.h"
+#include "support/unicode.h"
 
 namespace lockstep::report {
 namespace {
@@ -53,13 +53,15 @@ std::string describe_pairs(std::span<const Observation> observations, bool with_
 
 std::string describe_parting(const Counterexample::Parting& parting, const Sources& sources) {
   Table places;
-  const auto add_place = [&](const char* side, const std::string& path, Location location) {
+  const auto add_place = [&](bool is_after, Location location) {
+    const std::string& path = is_after ? sources.after : sources.before;
     if (location.line == 0 || path.empty()) return;
-    places.push_back({side, cat(path, ":", location.line), sources.line_of(path, location.line)});
+    places.push_back(
+        {is_after ? "after" : "before", cat(path, ":", location.line), sources.line_of(is_after, location.line)});
   };
-  add_place("before", sources.before, parting.before);
-  add_place("after", sources.after, parting.after);
-  return cat("\nthe runs first part at `", trim(parting.value), "`:\n", report::to_text(places),
+  add_place(false, parting.before);
+  add_place(true, parting.after);
+  return cat("\nthe runs first part at `", printable(trim(parting.value)), "`:\n", report::to_text(places),
              describe_pairs(parting.lanes, false));
 }
 
@@ -87,16 +89,6 @@ Json pairs_to_json(std::span<const Observation> observations, bool is_input = fa
 }
 
 }  // namespace
-
-std::string Sources::line_of(const std::string& path, uint32_t line) const {
-  if (quote) return quote(line);
-  // A pipe cannot be read again, and a binary has no lines.
-  if (path.ends_with(".spv") || path.starts_with("/dev/")) return "";
-  const Result<std::string> text = read_text_file(path);
-  if (!text) return "";
-  const std::vector<std::string_view> lines = split(*text, '\n');
-  return line <= lines.size() ? std::string(trim(lines[line - 1])) : "";
-}
 
 std::string describe_side(const Observation& observation, const Scalar& side) {
   if (!side.type.is_void()) return to_string(side);

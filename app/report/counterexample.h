@@ -1,11 +1,11 @@
 // Shows what the interpreter found, above all a counterexample, to a person or to a program.
 #pragma once
 
-#include <functional>
 #include <span>
 #include <string>
 
 #include "app/report/json.h"
+#include "app/report/sources.h"
 #include "app/report/table.h"
 #include "ir/interp/compare/compare.h"
 #include "ir/interp/compare/error_report.h"
@@ -15,16 +15,6 @@ namespace lockstep::report {
 
 // One side of an observation: its value, or why it has none.
 std::string describe_side(const Observation& observation, const Scalar& side);
-
-// The files that the locations in a counterexample refer to. Their lines are quoted if they can be read.
-struct Sources {
-  std::string before;
-  std::string after;
-  std::function<std::string(uint32_t line)> quote = {};  // If given, the files are not read.
-
-  // That line of one of the two, or nothing.
-  std::string line_of(const std::string& path, uint32_t line) const;
-};
 
 std::string to_text(const Counterexample& counterexample, const Sources& sources = {});
 

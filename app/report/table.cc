@@ -7,7 +7,7 @@
 namespace lockstep::report {
 namespace {
 
-size_t width_of(std::string_view text) { return to_code_points(text).size(); }
+size_t width_of(std::string_view text) { return to_code_points(printable(text)).size(); }
 
 }  // namespace
 
@@ -21,7 +21,8 @@ std::string to_text(const Table& table, std::string_view indent) {
   std::string text;
   for (const auto& row : table) {
     text += indent;
-    for (size_t i = 0; i < row.size(); ++i) text += row[i] + std::string(widths[i] + kGap - width_of(row[i]), ' ');
+    for (size_t i = 0; i < row.size(); ++i)
+      text += printable(row[i]) + std::string(widths[i] + kGap - width_of(row[i]), ' ');
     while (text.ends_with(' ')) text.pop_back();
     text += '\n';
   }

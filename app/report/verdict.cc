@@ -6,13 +6,14 @@
 #include "app/report/terminal.h"
 #include "app/report/where.h"
 #include "support/strings.h"
+#include "support/unicode.h"
 
 namespace lockstep::report {
 
 std::string describe(const smt::CheckResult& result, const Sources& sources, bool for_stderr) {
   const std::string kind = result.counterexample ? cat(" [kind: ", to_string(result.counterexample->kind), "]") : "";
-  std::string text = cat(paint(to_string(result.verdict), for_stderr), ": ", result.reason, kind, "\n");
-  for (const std::string& assumption : result.assumptions) text += cat("  assuming ", assumption, "\n");
+  std::string text = cat(paint(to_string(result.verdict), for_stderr), ": ", printable(result.reason), kind, "\n");
+  for (const std::string& assumption : result.assumptions) text += cat("  assuming ", printable(assumption), "\n");
   if (result.where) text += to_text(*result.where, sources);
   for (const std::string& warning : result.warnings) text += cat("  warning: ", warning, "\n");
   if (const std::string run = result.counterexample ? to_text(*result.counterexample, sources) : ""; !run.empty())

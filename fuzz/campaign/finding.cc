@@ -188,9 +188,9 @@ Result<std::string> case_of_finding(const std::string& directory) {
 
 std::string replay_command(const Settings& settings, const std::string& file) {
   const bool has_own_limit = settings.mode == Mode::kCompiler && settings.compiler_seconds != Compiler::kDefaultSeconds;
-  return cat("lockstep fuzz --replay ", quote_word(file),
+  return cat("lockstep fuzz --replay ", quote_to_show(file),
              takes_bytes(settings.mode) ? cat(" --mode ", to_string(settings.mode)) : "",
-             settings.mode == Mode::kCompiler ? " --compiler " + quote_word(settings.compiler) : "",
+             settings.mode == Mode::kCompiler ? " --compiler " + quote_to_show(settings.compiler) : "",
              has_own_limit ? cat(" --compiler-timeout ", settings.compiler_seconds) : "");
 }
 

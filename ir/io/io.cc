@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <filesystem>
 
 #include "ir/attributes.h"
 #include "ir/io/forms.h"
@@ -28,6 +29,14 @@ Result<Form> guess_form(std::string_view bytes, const std::string& path, const L
   return fail(cat(
       path,
       ": unknown kind of file; use .ssa, .spv, .spvasm, .nir, .glsl, .hlsl, or a stage such as .vert, .frag or .comp"));
+}
+
+// A device or a FIFO gets text, unless its name asks for more.
+Form form_to_save(const std::string& path) {
+  std::error_code ignored;
+  const bool is_stream =
+      path.starts_with("/dev/") || path.starts_with("/proc/") || std::filesystem::is_fifo(path, ignored);
+  return is_stream && form_of(path) == Form::kUnknown ? Form::kText : form_of(path);
 }
 
 struct File {
@@ -164,12 +173,16 @@ void match_copies(const std::string& path, Shader& before, const Shader& after, 
   options = std::move(in_loops);
 }
 
+Result<> require_savable(const std::string& path) {
+  const Form form = form_to_save(path);
+  if (form == Form::kText || form == Form::kBinary || form == Form::kAssembly) return {};
+  return fail(cat(path, ": cannot write this kind of file; use .ssa, .spv or .spvasm"));
+}
+
 Result<> save_shader(const Shader& shader, const std::string& path) {
-  const Form form = path.starts_with("/dev/") && form_of(path) == Form::kUnknown ? Form::kText : form_of(path);
+  if (Result<> known = require_savable(path); !known) return known;
+  const Form form = form_to_save(path);
   if (form == Form::kText) return write_file_atomically(path, print_shader(shader));
-  if (form != Form::kBinary && form != Form::kAssembly) {
-    return fail(cat(path, ": cannot write this kind of file; use .ssa, .spv or .spvasm"));
-  }
   const Result<spirv::Words> words = spirv::export_module(shader);
   if (!words) return std::unexpected(words.error());
   if (form == Form::kBinary) return write_file_atomically(path, spirv::to_bytes(*words));

@@ -45,6 +45,8 @@ void match_copies(const std::string& path, Shader& before, const Shader& after, 
 // Any of those forms as a SPIR-V module, which is not yet validated.
 Result<spirv::Words> load_spirv(const std::string& path, const LoadOptions& options = {});
 
+// Fails unless save_shader() knows the extension.
+Result<> require_savable(const std::string& path);
 // Writes .ssa, .spv or .spvasm. The file is replaced whole or not at all.
 Result<> save_shader(const Shader& shader, const std::string& path);
 

@@ -73,3 +73,10 @@ lockstep_library(
         "//support",
     ],
 )
+
+lockstep_library(
+    name = "embedded",
+    srcs = ["embedded.cc"],
+    hdrs = ["embedded.h"],
+    deps = ["@lockstep_toolchain//:spirv_headers"],
+)

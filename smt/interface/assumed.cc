@@ -83,6 +83,8 @@ Result<Assumed> review_assumptions(const Shader& before, const Shader& after, co
                                   ", as a size depends on it"));
     }
   }
+  if (assumptions.finite_inputs) assumed.words.emplace_back("finite inputs: no float that is given is an Inf or a NaN");
+  if (assumptions.ignores_zero_sign) assumed.words.emplace_back("the sign of a zero in a result does not matter");
   if (assumptions.robust_buffers)
     assumed.words.emplace_back("robust buffer access: past the end, a load gives 0 and a store does nothing");
   return assumed;

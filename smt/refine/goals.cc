@@ -34,8 +34,12 @@ std::vector<Effects> by_number(Effects effects) {
 
 class Collector {
  public:
-  Collector(Terms& terms, const Encoding& before, const Encoding& after, bool pair_stores)
-      : terms_(terms), before_(before), after_(after), pair_stores_(pair_stores) {}
+  Collector(Terms& terms, const Encoding& before, const Encoding& after, bool pair_stores, bool ignores_zero_sign)
+      : terms_(terms),
+        before_(before),
+        after_(after),
+        pair_stores_(pair_stores),
+        ignores_zero_sign_(ignores_zero_sign) {}
 
   Goals run(const Pairing& pairing) {
     for (const LoopSummary& loop : after_.loops) compare_loop(loop, pairing);
@@ -86,6 +90,7 @@ class Collector {
     Memory::Time before;
     Memory::Time after;
     size_t facts;
+    bool is_end = false;  // Nothing reads memory any more.
   };
 
   void add(Goal goal) {
@@ -218,7 +223,7 @@ class Collector {
   }
 
   void compare_ends() {
-    const Moment end{kTrue, kTrue, before_.memory.now(), after_.memory.now(), before_.facts.size()};
+    const Moment end{kTrue, kTrue, before_.memory.now(), after_.memory.now(), before_.facts.size(), true};
 
     const auto survives = [&](const Encoding& side) {
       return terms_.negate(terms_.any(side.discarded, side.memory.read(helper_space(), {}, kTrue, side.memory.now())));
@@ -251,14 +256,27 @@ class Collector {
     // Only the effects have changed it, and those are the same.
     if (space.is_shared() && !before_.memory.has_writes(space) && !after_.memory.has_writes(after_space)) return;
     const Instr* store = nullptr;
-    const auto goal = [&](Term guard, Term given, Term before, Term after, bool is_optional = false) {
+    const auto goal = [&](Term guard, Term given, Term before, Term after, bool is_optional = false,
+                          bool allows_other_zero = false) {
       if (before == after) return;
       const std::string name =
           store != nullptr
               ? cat(store->variable->name, store->location.line != 0 ? " as stored" : "", at_line(store->location))
               : space.name;
-      add({terms_.both(at.guard, guard), terms_.both(at.given, given), before, after, at.facts,
-           "the contents of " + name, std::nullopt, false, is_optional});
+      add({.guard = terms_.both(at.guard, guard),
+           .given = terms_.both(at.given, given),
+           .before = before,
+           .after = after,
+           .facts = at.facts,
+           .subject = "the contents of " + name,
+           .is_optional = is_optional,
+           .allows_other_zero = allows_other_zero});
+    };
+    // A cell that an integer or a part of a double may have written gets an exact goal from that entry.
+    const auto is_lenient = [&](const Memory::Entry& entry) {
+      if (!ignores_zero_sign_ || !at.is_end || entry.store == nullptr || entry.store->op != Op::kStore) return false;
+      const Type type = entry.store->srcs().back().def->type;
+      return type.is_float() && type.bits == terms_.width(entry.value);
     };
     Entries before_log = before_.memory.visible(space, at.guard, at.before);
     Entries after_log = after_.memory.visible(after_space, at.given, at.after);
@@ -285,22 +303,23 @@ class Collector {
           if (b.value == kNoTerm) continue;
           goal(b.guard, a.guard, b.is_written, a.is_written, true);
           compare_places(b, a, [&](Term x, Term y) { goal(b.guard, a.guard, x, y, true); });
-          if (compare_contents) goal(b.guard, a.guard, b.value, a.value, true);
+          if (compare_contents) goal(b.guard, a.guard, b.value, a.value, true, is_lenient(b) && is_lenient(a));
         }
         return;
       }
     }
     before_log.insert(before_log.end(), after_log.begin(), after_log.end());
-    std::set<Term> seen;
+    std::set<std::pair<Term, bool>> seen;
     for (const Memory::Entry* entry : before_log) {
-      if (entry->value == kNoTerm || !seen.insert(address_of(terms_, entry->place)).second) continue;
+      if (entry->value == kNoTerm || !seen.emplace(address_of(terms_, entry->place), is_lenient(*entry)).second)
+        continue;
       const Place& place = entry->place;
       store = entry->store;
       const Term wrote = before_.memory.written(space, place, at.guard, at.before);
       if (space.is_shared()) goal(kTrue, after_.memory.written(after_space, place, at.given, at.after), wrote, kTrue);
       if (!compare_contents) continue;
       goal(kTrue, kTrue, before_.memory.read(space, place, at.guard, at.before),
-           after_.memory.read(after_space, place, at.given, at.after));
+           after_.memory.read(after_space, place, at.given, at.after), false, is_lenient(*entry));
     }
   }
 
@@ -318,6 +337,7 @@ class Collector {
   const Encoding& before_;
   const Encoding& after_;
   bool pair_stores_;
+  bool ignores_zero_sign_;
   const LoopSummary* last_loop_ = nullptr;
   Goals goals_;
 };
@@ -340,8 +360,8 @@ std::vector<Goal> definedness_goals(Terms& terms, const Encoding& encoding) {
 }
 
 Goals collect_goals(Terms& terms, const Encoding& before, const Encoding& after, const Pairing& pairing,
-                    bool pair_stores) {
-  return Collector(terms, before, after, pair_stores).run(pairing);
+                    bool pair_stores, bool ignores_zero_sign) {
+  return Collector(terms, before, after, pair_stores, ignores_zero_sign).run(pairing);
 }
 
 }  // namespace lockstep::smt

@@ -27,6 +27,8 @@ struct Goal {
   bool is_optional = false;      // Enough, but not needed: see `pair_stores`.
   bool only_firm_facts = false;  // It must hold whatever BEFORE chooses, so no fact may rest on a choice.
   bool is_of_loop = false;       // It is part of the induction over a loop.
+  bool allows_other_zero =
+      false;  // It is about a float that the run leaves behind, and the user ignores a zero's sign.
 };
 
 struct Goals {
@@ -36,7 +38,7 @@ struct Goals {
 
 // With `pair_stores`, stores are compared one to one where there are as many, instead of by what they leave.
 Goals collect_goals(Terms& terms, const Encoding& before, const Encoding& after, const Pairing& pairing,
-                    bool pair_stores);
+                    bool pair_stores, bool ignores_zero_sign = false);
 
 // That one shader, encoded as BEFORE is, meets none of its conditions for undefined behaviour.
 std::vector<Goal> definedness_goals(Terms& terms, const Encoding& encoding);

@@ -267,7 +267,8 @@ Goal Prover::merged(const Goal& goal, Rewriter& merger) {
           .before = merger(goal.before),
           .after = goal.after,
           .facts = goal.facts,
-          .only_firm_facts = goal.only_firm_facts};
+          .only_firm_facts = goal.only_firm_facts,
+          .allows_other_zero = goal.allows_other_zero};
 }
 
 Prover::Assertions Prover::with_facts(Term violation, const Goal& goal, Rewriter& merger, Rewriter& settler) {

@@ -15,6 +15,8 @@ Term violation_of(Terms& terms, const Goal& goal, Rewriter& settler, Rewriter& t
     const auto is_nan = [&](Term x) { return terms.negate(terms.apply(Prim::kFEq, 1, x, x)); };
     excused = terms.any(excused, terms.both(computed, terms.both(is_nan(before), is_nan(goal.after))));
   }
+  // Only the two zeros are equal as floats and differ in their bits.
+  if (goal.allows_other_zero) excused = terms.any(excused, terms.apply(Prim::kFEq, 1, before, goal.after));
   // The solver takes two undefined values of the same origin to be equal, which only BEFORE may count on.
   const Term newly_undefined = terms.both(taint(goal.after), terms.negate(settler(taint(goal.before))));
   return terms.both(terms.both(settler(goal.guard), goal.given), terms.any(terms.negate(excused), newly_undefined));

@@ -42,6 +42,18 @@ sh_test(
     deps = [":harness"],
 )
 
+[sh_test(
+    name = name + "_test",
+    srcs = [name + "_test.sh"],
+    data = ["//app/cli:lockstep"] + glob(["assumed/*"]),
+    env = TEST_ENV,
+    deps = [":harness"],
+) for name in [
+    "directories",
+    "floats",
+    "paths",
+]]
+
 sh_test(
     name = "compiler_test",
     srcs = ["compiler_test.sh"],

@@ -38,6 +38,16 @@ test_an_empty_value() {
   has stderr 'empty'
 }
 
+test_hard_arithmetic_ends_within_the_limits() {
+  local side step
+  for side in 'x % y' '(x - x / y * y)'; do
+    printf '#version 450\nlayout(binding = 0) buffer B { uint x, y; } b;\nvoid main() {\nuint x = b.x, y = b.y | 1u;\n'
+    for ((step = 0; step < 120; ++step)); do echo "x = $side + x * x; y = (y + x) | 1u;"; done
+    echo 'b.x = x; }'
+  done | csplit --quiet --elide-empty-files --suffix-format=%d.comp - '/^#version/' '{*}'
+  expect 0 check xx0.comp xx1.comp --timeout 120 --memory 256
+}
+
 test_constants_of_one_id_and_signed_sizes() {
   expect 0 opt shared_spec_id.comp --verify
   expect 0 audit signed_size.comp --round-trip --strict

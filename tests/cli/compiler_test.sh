@@ -58,15 +58,6 @@ test_a_file_name_is_never_shell_text() {
   must test ! -e owned
 }
 
-# within SECONDS COMMAND...: waits for the command to succeed.
-within() {
-  local tries
-  for ((tries = 0; tries < $1 * 20; ++tries)); do
-    "${@:2}" && return
-    sleep 0.05
-  done
-  return 1
-}
 is_gone() { [[ $(cut -d' ' -f3 "/proc/$1/stat" 2>/dev/null) == @(|Z) ]]; }
 
 test_a_signal_leaves_no_process() {

@@ -22,6 +22,22 @@ has() { grep -qE -- "$2" "$1" || complain "$1 has no line like: $2"; }
 lacks() { if [[ ! -f $1 ]] || grep -qE -- "$2" "$1"; then complain "$1 is missing or has a line like: $2"; fi; }
 must() { "$@" || complain "not true: $*"; }
 
+# fragment FILE DECLARATIONS BODY: a fragment shader whose `main` is on line 3.
+fragment() {
+  mkdir -p "$(dirname -- "$1")"
+  printf '#version 450\n%s\nvoid main() { %s }\n' "$2" "$3" >"$1"
+}
+
+# within SECONDS COMMAND...: waits for the command to succeed.
+within() {
+  local tries
+  for ((tries = 0; tries < $1 * 20; ++tries)); do
+    "${@:2}" && return
+    sleep 0.05
+  done
+  return 1
+}
+
 # run_tests FILE...: each test starts with a copy of the files.
 run_tests() {
   local status=0

@@ -158,6 +158,9 @@ void Comparer::add_mismatch(const std::optional<Machine::Written>& before,
   if (after || interface_.space(either.place.space).keeps_contents())
     actual = after ? after->value.bits : world_.read(either.place, either.type);
   if (actual == expected) return;
+  if (options_.assumptions.ignores_zero_sign && either.type.is_float() && actual &&
+      (*actual ^ expected) == sign_bit(either.type.bits) && to_double(expected, either.type.bits) == 0)
+    return;
   mismatches_.push_back({either.place, either.type, either.lane, expected, actual, before.has_value(),
                          after.has_value(), after_undefined});
 }

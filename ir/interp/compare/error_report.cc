@@ -7,9 +7,11 @@
 #include <map>
 #include <set>
 
+#include "ir/access.h"
 #include "ir/assumptions.h"
 #include "ir/interp/machine/fill.h"
 #include "ir/interp/machine/machine.h"
+#include "ir/sampler.h"
 #include "ir/text/text.h"
 #include "support/strings.h"
 
@@ -44,6 +46,16 @@ int lanes_needed(const Shader& shader) {
   return 1;
 }
 
+std::vector<const Instr*> texel_reads(const Shader& shader) {
+  std::vector<const Instr*> reads;
+  for (const auto& function : shader.functions()) {
+    for (const Instr* instr : function->instructions()) {
+      if (instr->op == Op::kTexture && !info(instr->message).is_query()) reads.push_back(instr);
+    }
+  }
+  return reads;
+}
+
 class Sampler {
  public:
   Sampler(const Shader& before, const Shader& after, const ErrorReportOptions& options)
@@ -53,8 +65,10 @@ class Sampler {
         before_(before, world_, options.run.target),
         after_(after, world_, options.run.target) {
     inputs_.subgroup_size = kMinLanes;
-    inputs_.active = to_mask(first_lanes(lanes_needed(before)));
+    inputs_.active = to_mask(first_lanes(std::max(lanes_needed(before), lanes_needed(after))));
     inputs_.fill = Fill::kTypical;
+    world_.show(options.pictures);
+    note_unranged_textures(before);
   }
 
   ErrorReport run() {
@@ -69,7 +83,13 @@ class Sampler {
     inputs_.seed = inputs_.texel_seed = mix(options_.seed, report_.samples);
     world_.reset(inputs_, true);
     for (Machine* machine : {&before_, &after_}) {
-      if (machine->run({.fuel = options_.run.fuel}).stop.ending == Ending::kFinished) continue;
+      const NarrowingMap& narrowing = machine == &before_ ? options_.run.narrowing : options_.after_narrowing;
+      RunSettings settings{.fuel = options_.run.fuel};
+      if (!narrowing.empty()) {
+        settings.taken = kTakesNarrowing;
+        settings.narrowing = &narrowing;
+      }
+      if (machine->run(settings).stop.ending == Ending::kFinished) continue;
       ++report_.skipped;
       return;
     }
@@ -101,6 +121,17 @@ class Sampler {
       const Space& space = interface_.space(place.space);
       const std::string& path = leaf_at(place, value.type).general_path;
       if (space.storage != Storage::kSpec) unranged_.insert(path.substr(0, path.find_first_of(".[")));
+    }
+  }
+
+  void note_unranged_textures(const Shader& shader) {
+    for (const Instr* tex : texel_reads(shader)) {
+      const auto names_it = [&](const Assumptions::Range& range) {
+        return select_part(range.path, *tex->variable).has_value();
+      };
+      if (world_.picture_of(*tex->variable) == nullptr &&
+          std::ranges::none_of(options_.run.assumptions.ranges, names_it))
+        unranged_.insert(tex->variable->name);
     }
   }
 
@@ -177,6 +208,29 @@ std::string describe_output(const OutputError& output) {
 
 }  // namespace
 }  // namespace interp
+
+Result<> show_picture(const Shader& before, const std::string& name, Picture picture, ErrorReportOptions& options) {
+  std::vector<std::string_view> names;
+  const Variable* texture = nullptr;
+  for (const auto& variable : before.variables()) {
+    if (variable->storage == Storage::kTexture) names.push_back(variable->name);
+    if (variable->name == name) texture = variable.get();
+  }
+  if (texture == nullptr) return fail(cat("'", name, "' names no texture of the shader", suggestion(name, names)));
+  const auto compares = [&](const Instr* tex) {
+    return tex->variable == texture && find_slot(tex->message, Slot::kRef);
+  };
+  const bool is_flat = texture->dimension == Dimension::k2D || texture->dimension == Dimension::kRect;
+  if (texture->storage != Storage::kTexture || !is_flat || !element_of(*texture).value.is_float() ||
+      std::ranges::any_of(interp::texel_reads(before), compares)) {
+    return fail(cat("'", name, "' is not a sampled 2D texture of colours; give it a range with --assume instead"));
+  }
+  const auto has_range = [&](const Assumptions::Range& range) { return select_part(range.path, *texture).has_value(); };
+  if (options.pictures.contains(texture->space()) || std::ranges::any_of(options.run.assumptions.ranges, has_range))
+    return fail(cat("'", name, "' already has an image or a range"));
+  options.pictures[texture->space()] = std::move(picture);
+  return {};
+}
 
 Result<ErrorReport> measure_error(const Shader& before, const Shader& after, const ErrorReportOptions& options) {
   return interp::check_ranges(before, options.run.assumptions)

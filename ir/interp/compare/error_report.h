@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "ir/interp/machine/picture.h"
 #include "ir/interp/machine/run.h"
 #include "ir/shader.h"
 #include "support/result.h"
@@ -16,6 +17,9 @@ struct ErrorReportOptions {
   RunOptions run = {.fuel = 200'000};
   int samples = 10'000;
   uint64_t seed = 0;
+  // What each side holds in 16 bits: `run.narrowing` for BEFORE, and this for AFTER. By default, nothing.
+  NarrowingMap after_narrowing = {};
+  Pictures pictures = {};  // See show_picture().
 };
 
 struct ErrorSample {
@@ -41,6 +45,9 @@ struct ErrorReport {
   std::vector<std::string> unranged;  // Inputs that were read and have no range.
   std::vector<OutputError> outputs;
 };
+
+// Puts a picture behind the texture with that name. Fails unless that is a 2D texture of floats, and no shadow map.
+Result<> show_picture(const Shader& before, const std::string& name, Picture picture, ErrorReportOptions& options);
 
 // Fails if a range names no input of `before`, or is empty.
 Result<ErrorReport> measure_error(const Shader& before, const Shader& after, const ErrorReportOptions& options);

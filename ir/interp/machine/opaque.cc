@@ -110,7 +110,8 @@ class Sampling {
         world_(world),
         inputs_(world.inputs()),
         is_vulkan_(world.interface().is_any_vulkan()),
-        request_(request) {
+        request_(request),
+        picture_(world.picture_of(*tex.variable)) {
     const auto binding = [&](const Variable* variable) {
       const Interface& interface = world.interface();
       return variable != nullptr ? interface.space(interface.space_of(shader, *variable)).hash : 0;
@@ -122,7 +123,8 @@ class Sampling {
   }
 
   Words run() {
-    if (is_vulkan_ && (tex_.message == Message::kSize || tex_.message == Message::kLevels)) return shape();
+    if ((is_vulkan_ || picture_ != nullptr) && (tex_.message == Message::kSize || tex_.message == Message::kLevels))
+      return shape();
     Words result;
     std::array<LaneValue, kMaxLanes> keys;
     for (int c = 0; c < tex_.type.components; ++c) {
@@ -190,6 +192,8 @@ class Sampling {
     const Type type = tex_.type.scalar();
     const MessageInfo& message = info(tex_.message);
     const bool compares = find_slot(tex_.message, Slot::kRef).has_value();
+    if (picture_ != nullptr && !message.is_query() && type.is_float())
+      return from_double(look_up(component, lane), type.bits);
     std::optional<Assumptions::Range> range;
     if (!message.is_query() && !type.is_bool() && !compares) {
       const auto descriptor = static_cast<uint32_t>(domain_.bits(request_[Slot::kTextureIndex])[lane]);
@@ -210,6 +214,20 @@ class Sampling {
     return drawn == type ? kept : from_double(to_double(kept, 32), type.bits);
   }
 
+  // Every level and layer is the picture itself.
+  double look_up(int component, int lane) {
+    const MessageInfo& message = info(tex_.message);
+    const auto number = [&](Slot slot) {
+      return to_number({request_.is_float[static_cast<size_t>(slot)] ? kF32 : kI32, domain_.bits(request_[slot])[lane]},
+                       false);
+    };
+    const bool is_in_texels = message.integer_payload || tex_.variable->dimension == Dimension::kRect;
+    const double u = (number(Slot::kU) * (is_in_texels ? 1 : picture_->width)) + number(Slot::kOffsetU);
+    const double v = (number(Slot::kV) * (is_in_texels ? 1 : picture_->height)) + number(Slot::kOffsetV);
+    if (message.integer_payload) return picture_->fetch(static_cast<int64_t>(u), static_cast<int64_t>(v), component);
+    return message.is_gather ? picture_->gather(u, v, component, tex_.channel) : picture_->filter(u, v, component);
+  }
+
   // From 0 to 1.
   double wave(int component, int lane) {
     auto phase = static_cast<double>(mix(seed(request_.family), component) % 1024);
@@ -228,12 +246,13 @@ class Sampling {
         domain_.bits(word)[lane] = value(mix(seed(Message::kSize), domain_.bits(word)[lane]));
       return word;
     };
-    const auto extent = [&](uint64_t hash, int c) {
+    const auto extent = [&](uint64_t hash, int c) -> uint64_t {
+      if (picture_ != nullptr && c < 2) return c == 0 ? picture_->width : picture_->height;
       return 1 + (mix(hash, tex_.variable->dimension == Dimension::kCube && c == 1 ? 0 : c) % 256);
     };
     const Word levels = of_descriptor([&](uint64_t hash) {
-      const bool has_levels =
-          may_have_levels(tex_.variable->dimension) && !tex_.variable->multisampled && hash % 8 != 0;
+      const bool has_levels = may_have_levels(tex_.variable->dimension) && !tex_.variable->multisampled &&
+                              (picture_ != nullptr || hash % 8 != 0);
       return has_levels ? std::bit_width(extent(hash, 0)) : 1;
     });
     if (tex_.message == Message::kLevels) return {levels};
@@ -254,6 +273,7 @@ class Sampling {
   bool is_smooth_;
   std::array<double, kMaxLanes> phases_;
   Request request_;
+  const Picture* picture_;
   uint64_t binding_;
 };
 

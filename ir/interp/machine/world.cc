@@ -157,6 +157,12 @@ std::optional<Assumptions::Range> World::range_of(const Variable& texture, uint3
   return found;
 }
 
+const Picture* World::picture_of(const Variable& texture) const {
+  if (pictures_ == nullptr) return nullptr;
+  const auto found = pictures_->find(texture.space());
+  return found != pictures_->end() ? &found->second : nullptr;
+}
+
 uint64_t World::plain_fill(const Place& place, Type type) const {
   const uint64_t key = mix(mix(inputs_->seed, interface_.space(place.space).hash), place.offset);
   if (sampling_) return value_within(0, type.is_int() ? 7 : 1, type, false, mix(key, place.lane));

@@ -9,6 +9,7 @@
 #include "ir/contract.h"
 #include "ir/interp/machine/inputs.h"
 #include "ir/interp/machine/interface.h"
+#include "ir/interp/machine/picture.h"
 #include "ir/interp/machine/table.h"
 
 namespace lockstep::interp {
@@ -27,6 +28,10 @@ class World {
   // `inputs` must outlive the runs. With `sampling`, every value that has a range is drawn from it afresh, and
   // those without one come from [0, 1], or from 0 to 7.
   void reset(const Inputs& inputs, bool sampling = false);
+  // They must outlive the runs.
+  void show(const Pictures& pictures) { pictures_ = &pictures; }
+  // Null if the texture has none.
+  const Picture* picture_of(const Variable& texture) const;
 
   const Interface& interface() const { return interface_; }
   const Assumptions& assumptions() const { return assumptions_; }
@@ -77,6 +82,7 @@ class World {
   const Assumptions& assumptions_;
   bool only_possible_;
   const Inputs* inputs_ = nullptr;
+  const Pictures* pictures_ = nullptr;
   bool sampling_ = false;
   std::optional<uint32_t> overlap_;
   Table<Block> blocks_;

@@ -166,7 +166,7 @@ bool Module::track_location(const Inst& inst, Location& location) {
     return inst.code == Code::OpLine || inst.code == Code::OpNoLine || inst.code == Code::OpNop;
   }
   const std::string set = def(inst[0]).text(0);
-  if (set == "NonSemantic.Shader.DebugInfo.100" && inst[1] == NonSemanticShaderDebugInfo100DebugLine) {
+  if (set.starts_with("NonSemantic.Shader.DebugInfo.") && inst[1] == NonSemanticShaderDebugInfo100DebugLine) {
     move_to(def(inst[2])[2], static_cast<uint32_t>(bits_of(def(inst[3]))),
             static_cast<uint32_t>(bits_of(def(inst[5]))));
   }
