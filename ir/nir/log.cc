@@ -34,6 +34,12 @@ std::string_view header_line(std::string_view text, std::string_view start) {
 // A front end's print is of a new shader, whatever came before.
 bool is_front_end(std::string_view pass) { return pass.ends_with("_to_nir"); }
 
+// Drivers split inputs and outputs into scalars just before they link two stages.
+bool prepares_link(std::string_view pass) {
+  return pass.contains("lower_io_to_scalar") || pass.contains("lower_io_vars_to_scalar") ||
+         pass.contains("lower_io_array") || pass.starts_with("nir_link_") || pass == "nir_opt_varyings";
+}
+
 }  // namespace
 
 std::string_view Text::line(uint32_t number) const {
@@ -80,7 +86,10 @@ std::optional<Step> LogReader::next() {
       continue;
     }
     if (line.ends_with(kFinished)) line.remove_suffix(kFinished.size());
-    if (is_identifier(line)) pass = line;
+    if (is_identifier(line)) {
+      pass = line;
+      saw_link_prepared_ |= prepares_link(pass);
+    }
     advance();
   }
   return std::nullopt;
@@ -105,7 +114,8 @@ std::optional<Step> LogReader::add_print(std::string pass, Text text) {
     if (!is_linked(*other) || other->stage == stage || (own->last == nullptr && other != shaders_.begin())) continue;
     follows_neighbour = own->has_neighbour = other->has_neighbour = true;
   }
-  own->in_a_row = own == shaders_.begin() ? own->in_a_row + 1 : 1;
+  if (pass == own->first_pass) own->is_ready_to_link = false;
+  own->is_ready_to_link |= std::exchange(saw_link_prepared_, false) && is_linked(*own);
   shaders_.splice(shaders_.begin(), shaders_, own);
 
   Step step{.pass = std::move(pass), .shader = own->name, .before = own->last};
@@ -115,8 +125,10 @@ std::optional<Step> LogReader::add_print(std::string pass, Text text) {
   if (step.before == nullptr || is_front_end(step.pass)) return std::nullopt;
   step.number = ++own->steps;
   step.may_start_anew = step.pass == own->first_pass;
-  step.has_neighbour = own->has_neighbour;
-  step.may_be_linked = follows_neighbour;
+  // Under print_fs and its like the other stage is never printed, so nothing tells at which step it is worked on.
+  const bool has_unseen_neighbour = own->is_ready_to_link && !own->has_neighbour;
+  step.has_neighbour = own->has_neighbour || has_unseen_neighbour;
+  step.may_be_linked = follows_neighbour || has_unseen_neighbour;
   return step;
 }
 

@@ -28,7 +28,7 @@ struct Step {
   std::shared_ptr<const Text> after;
   bool may_start_anew = false;  // AFTER may be the first print of another compilation of the same source.
   bool has_neighbour = false;   // Another stage of a graphics pipeline is being compiled with it,
-  bool may_be_linked = false;   // and was worked on at about this step.
+  bool may_be_linked = false;   // and was worked on at about this step, or is not in the log.
 };
 
 class LogReader {
@@ -48,8 +48,8 @@ class LogReader {
     std::string first_pass;
     std::shared_ptr<const Text> last;
     uint32_t steps = 0;
-    uint32_t in_a_row = 0;  // Its prints since another shader's.
     bool has_neighbour = false;
+    bool is_ready_to_link = false;
   };
 
   bool advance();
@@ -61,7 +61,8 @@ class LogReader {
   std::optional<std::string_view> line_;
   uint32_t number_ = 0;
   uint64_t prints_ = 0;
-  std::list<Seen> shaders_;  // The latest first.
+  bool saw_link_prepared_ = false;  // Since the last print.
+  std::list<Seen> shaders_;         // The latest first.
   size_t bytes_ = 0;
 };
 

@@ -112,6 +112,17 @@ TEST(NirLog, AStepAfterAnotherStageMayHaveBeenLinked) {
   EXPECT_TRUE(steps[3].may_start_anew);
 }
 
+TEST(NirLog, AStageThatIsPrintedAloneMayBeLinkedOnceItIsPrepared) {
+  for (const std::string_view stage : {"FRAGMENT", "COMPUTE"}) {
+    const std::string print = print_of(stage, 1);
+    std::string linked;
+    for (const Step& step : steps_of(cat("first\n", print, "a\n", print, "nir_lower_io_to_scalar_early\nb\n", print,
+                                         "c\n", print, "first\n", print, "a\n", print)))
+      append(linked, int{step.may_be_linked});
+    EXPECT_EQ(linked, stage == "FRAGMENT" ? "01100" : "00000");
+  }
+}
+
 // Takes a word from elsewhere in the print, drops a line, or cuts one short.
 std::string damaged(const std::string& text, Random& random) {
   const auto word_at = [&] {
