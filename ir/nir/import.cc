@@ -75,12 +75,16 @@ std::set<std::string> live_cells(const Shader& shader) {
   return cells;
 }
 
-Result<> finish(Shader& shader, bool splits_picks) {
+Result<> make_ssa(Shader& shader) {
   // What is wrong with the text itself has been reported by now.
   if (const Result<> valid = validate(shader); !valid) return unsupported(valid.error().message);
   promote_locals(shader, Promote::kAll);
   drop_idle_stores(shader);
   remove_unused(shader.entry());
+  return {};
+}
+
+Result<> finish(Shader& shader, bool splits_picks) {
   retype(shader);
   if (splits_picks) split_compared_picks(shader.entry());
   remove_unused(shader.entry());
@@ -134,6 +138,12 @@ Result<std::vector<Imported>> import_prints(std::span<const Print> prints, const
   } catch (const Error& error) {
     return std::unexpected(error);
   }
+  std::vector<Shader*> shaders;
+  for (Imported& each : all) {
+    if (const Result<> done = make_ssa(each.shader); !done) return std::unexpected(done.error());
+    shaders.push_back(&each.shader);
+  }
+  retype_unknowns(shaders);
   const auto picks = [](const Print& print) { return print.count("fmin") + print.count("fmax"); };
   const bool gains_picks = picks(prints.back()) > picks(prints.front());
   for (Imported& each : all) {

@@ -5,6 +5,7 @@
 #include "ir/interp/machine/opaque.h"
 #include "ir/interp/machine/subgroup.h"
 #include "ir/semantics/formula.h"
+#include "support/random.h"
 #include "support/strings.h"
 
 namespace lockstep::interp {
@@ -13,6 +14,25 @@ namespace {
 uint64_t in_16_bits(uint64_t bits, bool is_float, Narrowing narrowing) {
   if (is_float) return compute(Prim::kFConvert, 32, 16, compute(Prim::kFConvert, 16, 32, bits));
   return compute(narrowing == Narrowing::kUnsigned ? Prim::kZExt : Prim::kSExt, 32, 16, bits & low_bits(16));
+}
+
+// The formula of f2f16_rtz works on bits, which loses the bound. But the result lies within one step of a half, or a
+// flushed denormal, from whichever value the source has.
+Word with_bound_of_source(LaneDomain& domain, Word half, Word source) {
+  constexpr double kStep = 0x1p-10;
+  constexpr double kLeastNormal = 0x1p-14;
+  constexpr double kLargest = 65504;
+  half = domain.copy(half);
+  for (const int lane : Each(domain.active)) {
+    ErrorBound bound = domain.bounds(source)[lane];
+    const double size = std::abs(to_double(domain.bits(source)[lane], source.width)) + (kSlack * bound.error);
+    if (!domain.bounds(half)[lane].is_anything() || bound.is_anything() || !(size < kLargest)) continue;
+    bound.error += (kStep * size) + kLeastNormal;
+    bound.origin = mix(bound.origin, static_cast<uint64_t>(Op::kF2f16Rtz));
+    bound.raise(Level::kNarrowed, Choice::kNarrowing);
+    domain.bounds(half)[lane] = bound;
+  }
+  return half;
 }
 
 }  // namespace
@@ -191,6 +211,8 @@ bool Subgroup::has_unsure_lanes(const Instr& instr) const {
 
 // What SPIR-V leaves open about a whole instruction, and no primitive can see.
 void Subgroup::add_open_choices(const Instr& instr, std::span<const Words> sources, Words& result) {
+  for (int c = 0; instr.op == Op::kF2f16Rtz && instr.clamp == Clamp::kNone && c < instr.type.components; ++c)
+    result[c] = with_bound_of_source(domain_, result[c], sources[0][c]);
   const bool unsure_lanes = has_unsure_lanes(instr);
   // Under DenormFlushToZero "the denormalized operands may be flushed to zero", and so may not.
   const bool may_keep = settings_.allowed->unflushed_operands && instr.has(kFlush) && instr.is(OpClass::kAlu);

@@ -98,6 +98,19 @@ void translate_ray_query(Context& c) {
   }
 }
 
+// Where either print packs two halves, both export two. An error bound holds for a half, but is lost in a word's bits.
+void export_component(Context& c, uint32_t component, Operand value) {
+  const std::string target = cat("export.", c.number("base"), '.', value.type().bits);
+  const std::string in_halves = cat("halves of ", target, '.', component);
+  const bool is_packed = value.def->op == Op::kPack32;
+  if (is_packed) c.layouts.note(in_halves);
+  if (!c.layouts.knows(in_halves)) return store_cell(c, {{true, target}, 4 * component, {value.type()}}, value);
+  const Operand low = is_packed ? value.def->src(0) : c.resize(value, 16);
+  const Operand high = is_packed ? value.def->src(1) : c.op(Op::kUnpack32High, {c.as_int(value)});
+  store_cell(c, {{true, target + ".low"}, 4 * component, {kF16}}, low);
+  store_cell(c, {{true, target + ".high"}, 4 * component, {kF16}}, high);
+}
+
 // An export is all that comes of a shader on AMD's GPUs, so what it carries is an output too.
 void translate_export(Context& c) {
   constexpr uint32_t kCompressed = 1;  // Then each component is two halves, and has two bits of the mask.
@@ -106,8 +119,7 @@ void translate_export(Context& c) {
     const bool is_sent = (c.number("flags") & kCompressed) != 0
                              ? i < 2 && (c.is_written(2 * i) || c.is_written((2 * i) + 1))
                              : c.is_written(i);
-    const VaryingSpace target{true, cat("export.", c.number("base"), '.', value[i].type().bits)};
-    if (is_sent) store_cell(c, {target, static_cast<uint32_t>(4 * i), {value[i].type()}}, value[i]);
+    if (is_sent) export_component(c, static_cast<uint32_t>(i), value[i]);
   }
   c.uses.forms.insert(c.at->name);
   c.effect(cat("export_amd.", c.number("base"), '.', c.number("flags"), '.', c.text("wrmask")), kVoid, {},

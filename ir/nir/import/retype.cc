@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "ir/access.h"
 #include "ir/builder.h"
@@ -114,5 +115,32 @@ class Retyper {
 }  // namespace
 
 void retype(Shader& shader) { Retyper(shader).run(); }
+
+void retype_unknowns(std::span<Shader* const> shaders) {
+  std::vector<Instr*> unknowns;
+  for (Shader* shader : shaders) unknowns.append_range(shader->entry().instructions());
+  std::erase_if(unknowns, [](const Instr* each) {
+    return (each->op != Op::kCall && each->op != Op::kForeign) || !each->type.is_int();
+  });
+  std::set<std::string_view> floats;
+  std::set<std::string_view> integers;
+  for (const Instr* unknown : unknowns) {
+    for (const Use& use : unknown->uses()) {
+      if (is_any_bits(use) || (is_untyped(*use.user) && passes_on(*use.user, use.index))) continue;
+      (use.user->op == Op::kBitcast ? floats : integers).insert(unknown->callee->name);
+    }
+  }
+  for (Instr* unknown : unknowns) {
+    if (!floats.contains(unknown->callee->name) || integers.contains(unknown->callee->name)) continue;
+    const Type integer = unknown->type;
+    const std::vector<Use> uses(unknown->uses().begin(), unknown->uses().end());
+    unknown->callee->return_type.kind = unknown->type.kind = Kind::kFloat;
+    Instr* bits = Builder::after(unknown).op(Op::kBitcast, {unknown}, integer);
+    for (const Use& use : uses) {
+      use.user->set_src(use.index, bits);
+      if (use.user->op == Op::kBitcast) use.user->replace_uses(unknown);
+    }
+  }
+}
 
 }  // namespace lockstep::nir
