@@ -21,8 +21,10 @@ uint64_t hash_of(const Operand& operand) {
   return mix((uint64_t{operand.def->id()} << 16) | shape);
 }
 
+// tighten() changes these in an instruction that is a key of the table.
 InstrData without_permissions(InstrData data) {
   data.flags &= ~kPermissionFlags;
+  data.fast_math = 0;
   return data;
 }
 
