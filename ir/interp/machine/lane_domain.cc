@@ -223,7 +223,10 @@ void LaneDomain::fold_group(const Fold& fold, Word value, Lanes group, Word resu
     // An empty sum may be computed from the lane's own term, as 0 * x.
     running.bound.any_sign = true;
     running.bound.raise(Level::kTouched, Choice::kSpecials);
-    running.bound.follow(get(value, lowest(group)).bound);
+    const LaneValue own = get(value, lowest(group));
+    running.bound.follow(own.bound);
+    // An undefined term may be a NaN.
+    if (own.undefined) running.bound.raise(Level::kAnything, Choice::kSpecials);
   }
   const auto so_far = [&] {
     LaneValue total = running;
