@@ -72,6 +72,7 @@ void require_for_atomic(Writer& w, Type type, Op reduction) {
 }
 
 Id atomic(Emitter& e, const Instr& instr, Id pointer, Stored stored) {
+  if (instr.op == Op::kAtomicCompare && stored.type.is_float()) refuse("an atomic_cmpxchg on floats in SPIR-V");
   require_for_atomic(e.w, stored.type, instr.reduction);
   Words operands = {pointer, scope_or(e, instr.scope, spv::Scope::Device), e.w.u32(instr.pattern)};
   if (instr.op == Op::kAtomicCompare) operands.push_back(e.w.u32(0));

@@ -159,8 +159,10 @@ void FloatModes::decorate(Writer& writer, const Instr& instr, Id id) const {
     const std::string* own =
         find_attribute(shader_.attributes, cat(kFastMathAttribute, instr.flags & (kExact | kPreserve)));
     writer.require(Capability::FloatControls2, "SPV_KHR_float_controls2");
-    writer.decorate(id, Decoration::FPFastMathMode,
-                    {own != nullptr ? number_in(*own) : mask_of(permissions_of(instr))});
+    // SPIR-V has AllowTransform only together with these two.
+    Permissions permitted = permissions_of(instr);
+    if (!permits(permitted, kMayContract | kMayReassociate)) permitted &= ~kMayTransform;
+    writer.decorate(id, Decoration::FPFastMathMode, {own != nullptr ? number_in(*own) : mask_of(permitted)});
   } else if (instr.has(kExact)) {
     writer.decorate(id, Decoration::NoContraction);
   }

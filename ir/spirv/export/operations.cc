@@ -133,6 +133,7 @@ Id arithmetic(Emitter& e, const Instr& instr) {
     case kUnpackHalfY:
       return unpack_half(e, instr);
     default:
+      if (instr.is(OpClass::kDerivative) && instr.type.bits == 64) refuse("a derivative of f64 in SPIR-V");
       if (instr.is(OpClass::kDerivative) && instr.op != kDdx && instr.op != kDdy)
         e.w.require(Capability::DerivativeControl);
       return with_twin(e, instr);
