@@ -3,10 +3,21 @@ load("//tools/bazel:cc.bzl", "lockstep_library")
 package(default_visibility = ["//tools/bazel/layers:above_smt"])
 
 lockstep_library(
+    name = "boundaries",
+    srcs = ["boundaries.cc"],
+    hdrs = ["boundaries.h"],
+    deps = [
+        "//ir",
+        "//support",
+    ],
+)
+
+lockstep_library(
     name = "generator",
     srcs = glob(
         ["*.cc"],
         exclude = [
+            "boundaries.cc",
             "damage.cc",
             "module_mutation.cc",
             "propose.cc",
@@ -15,15 +26,18 @@ lockstep_library(
     hdrs = glob(
         ["*.h"],
         exclude = [
+            "boundaries.h",
             "damage.h",
             "module_mutation.h",
             "propose.h",
         ],
     ),
     deps = [
+        ":boundaries",
         "//ir",
         "//ir/analysis:cfg",
         "//ir/builtins",
+        "//ir/text",
         "//ir/validate",
         "//passes/rules",
         "//support",

@@ -44,10 +44,12 @@ std::optional<std::vector<Type>> source_types(Writer& w, const OpInfo& entry, Ty
     Type type = is_own_type(letter) && !own.is_void() ? own : w.scalar_type(letter);
     if (is_own_type(letter)) own = type;
     if (letter == 'A') type = {result.is_int() ? Kind::kFloat : Kind::kInt, result.bits, 1};
+    if (letter == 'A' && w.sometimes(w.mix.rare_forms)) type = result;
     const bool in_mix = type.scalar() == result.scalar() || std::ranges::count(w.mix.scalars, type.scalar()) != 0;
     if (type == kF32.with_bits(8) || (letter == 'A' && result.is_bool())) return std::nullopt;
     if (!in_mix && (w.mix.portable || w.chance(60))) return std::nullopt;
-    if (entry.has(kConversion) && type.scalar() == result.scalar()) return std::nullopt;
+    if (entry.has(kConversion) && type.scalar() == result.scalar() && !w.sometimes(w.mix.rare_forms))
+      return std::nullopt;
     types.push_back(type.with_components(result.components));
   }
   return types;
@@ -64,12 +66,12 @@ Instr* Writer::alu(Op op, Type type, const MakeValue& source) {
   if (!types) return nullptr;
   std::vector<Operand> sources;
   for (const Type wanted : *types) sources.push_back(source(wanted));
-  if (entry.has(kPartial) && (mix.portable || chance(92))) confine(*this, op, sources);
+  if (entry.has(kPartial) && (mix.portable || chance(92 - (mix.rare_forms / 2)))) confine(*this, op, sources);
   return decorate(b.emit({.op = op, .type = type}, sources));
 }
 
 Instr* Writer::alu(Type type, const MakeValue& source) {
-  const bool common = chance(60);
+  const bool common = chance(60 - mix.rare_forms);
   while (true) {
     if (Instr* instr = alu(common ? random.pick(kCommonOps) : random.pick(all_ops()).op, type, source)) return instr;
   }
@@ -120,9 +122,37 @@ Precision Writer::variable_precision(Type type) {
 
 void write_arithmetic(Writer& w) { w.add(w.alu(w.type(), w.any_value())); }
 
+// Each row of the opcode table is as likely as any other, with each type that its signature allows.
+void write_any_opcode(Writer& w) {
+  const OpInfo& entry = w.random.pick(all_ops());
+  const bool has_subgroup = !is_ray_tracing(w.shader.stage) && !w.b.function().is_builtin;
+  switch (entry.op_class) {
+    case OpClass::kAlu:
+      for (int attempt = 0; attempt < 4; ++attempt) {
+        if (Instr* made = w.alu(entry.op, w.type(entry.result_letter()), w.any_value())) return w.publish(made);
+      }
+      return;
+    case OpClass::kSubgroup:
+    case OpClass::kLane:
+      if (!has_subgroup) return;
+      if (entry.signature.size() <= 2) return write_lane_operation(w);
+      return w.publish(cross_lane(w, entry, w.value(w.type(entry.signature[2]))));
+    case OpClass::kDerivative:
+      return write_derivative(w);
+    case OpClass::kMemory:
+      return write_accesses(w);
+    case OpClass::kTexture:
+      return write_sample(w);
+    case OpClass::kCall:
+      return write_call(w);
+    default:
+      return write_vector(w);
+  }
+}
+
 void write_vector(Writer& w) {
   const Type scalar = w.scalar_type();
-  std::vector<Operand> parts(2 + w.random.below(3));
+  std::vector<Operand> parts(w.sometimes(w.mix.rare_forms / 4) ? 1 : 2 + w.random.below(3));
   for (Operand& part : parts) part = w.value(scalar);
   w.add(w.decorate(w.b.vec(parts)));
 }

@@ -56,7 +56,8 @@ Function& define_function(Writer& w, bool builtin) {
   inner.budget = 3;
   inner.statements(3);
   std::vector<Operand> result;
-  if (!function.return_type.is_void()) result.push_back(inner.expression(type, 1, inner.any_value()));
+  if (!function.return_type.is_void())
+    result.push_back(inner.expression(type, w.sometimes(w.mix.rare_forms) ? 0 : 1, inner.any_value()));
   inner.observe_unused(result);
   inner.b.emit({.op = Op::kReturn}, result);
   return function;

@@ -1,5 +1,6 @@
 // The same question asked twice, around something that may change its answer: a write by any route, or lanes leaving.
 #include "fuzz/generator/idioms.h"
+#include "fuzz/generator/traits.h"
 #include "support/strings.h"
 
 namespace lockstep::fuzz {
@@ -34,7 +35,7 @@ Cell declare_cell(Writer& w) {
     DataType field = DataType::array(variable.type, 0);
     field.name = "a";
     variable.type = DataType::structure({field});
-    variable.aliased = w.chance(35);
+    variable.aliased = w.chance(35) && may_alias(w.shader, 4);
     variable.is_volatile = w.chance(10);
   }
   Variable* read = w.declare(variable);

@@ -1,6 +1,9 @@
 // The shapes that passes rewrite. Each condition of a rewrite is now and then broken on purpose: a near miss.
 #include "fuzz/generator/idioms.h"
 
+#include <algorithm>
+
+#include "fuzz/generator/traits.h"
 #include "passes/rules/plant.h"
 
 namespace lockstep::fuzz {
@@ -46,7 +49,8 @@ void use_otherwise(Writer& w, Operand operand) {
 Operand saturable(Writer& w, Type type) {
   const Type condition = kBool.with_components(type.components);
   const auto in_range = [&](Type wanted) -> Operand {
-    if (w.chance(45)) return w.b.real(wanted, w.near_miss() ? w.one_of({-0.0, 1.5, -1.0}) : w.one_of({0.0, 0.5, 1.0}));
+    if (w.chance(45))
+      return w.nearly(w.b.real(wanted, w.near_miss() ? w.one_of({-0.0, 1.5, -1.0}) : w.one_of({0.0, 0.5, 1.0})));
     if (w.near_miss()) return w.value(wanted);
     return w.chance(60) ? w.decorate(w.b.fsat(w.value(wanted))) : w.b.op(kB2f, {w.value(condition)}, wanted);
   };
@@ -121,7 +125,8 @@ void backward_clamp(Writer& w) {
 
 Operand inverted(Writer& w, Operand source) {
   if (w.mix.portable || w.chance(65)) return w.b.inot(source);
-  std::vector<Operand> sources = {source, w.near_miss() ? w.constant(source.type()) : w.b.integer(source.type(), 0)};
+  std::vector<Operand> sources = {source,
+                                  w.near_miss() ? w.constant(source.type()) : w.nearly(w.b.integer(source.type(), 0))};
   if (w.chance(25)) std::swap(sources[0], sources[1]);
   for (Operand& operand : sources) operand.invert = w.chance(operand.def->is_const() ? 8 : 35);
   return w.b.op(kInor, sources);
@@ -142,6 +147,8 @@ void forward_not(Writer& w) {
 }
 
 Operand relaxed_leaf(Writer& w, Type type) {
+  // Whatever it makes is then the likeliest value.
+  if (w.chance(10)) w.one_of<Idiom>({write_any_opcode, write_accesses, write_effect, write_lane_operation})(w);
   if (w.chance(80)) return w.value(type);
   Instr* made = w.chance(30)   ? sample(w)
                 : w.chance(80) ? call(w, w.chance(70))
@@ -175,6 +182,24 @@ void perturb(Writer& w, InstrData& data, std::vector<Operand>& sources) {
   if (data.op == kReduce && w.chance(50)) data.cluster = 2;
   if (!sources.empty() && data.variable == nullptr && w.chance(50))
     sources[0] = w.swizzled(sources[0].def, sources[0].components);
+}
+
+// The expression at `root` on vectors. Its leaves are constants, and components of `wholes`.
+Operand on_vectors(Writer& w, const Operand& root, int components, std::span<const Operand> wholes) {
+  const Type type = root.type().with_components(components);
+  const auto whole = std::ranges::find_if(wholes, [&](const Operand& at) { return at.component(0) == root; });
+  if (whole != wholes.end()) return w.near_miss() ? w.swizzled(*whole, components) : *whole;
+  if (root.def->is_const()) return w.nearly(w.b.integer(type, root.constant_bits()[0]));
+  if (!root.def->is(OpClass::kAlu) || root.def->type.components != 1) return root.splat(0, components);
+  Operands sources;
+  for (const Operand& source : root.def->srcs()) sources.push_back(on_vectors(w, source, components, wholes));
+  InstrData data = *root.def;
+  data.type = type;
+  Operand wide = w.b.emit(data, sources);
+  wide.abs = root.abs;
+  wide.neg = root.neg;
+  wide.invert = root.invert;
+  return wide;
 }
 
 }  // namespace
@@ -270,12 +295,13 @@ void write_constant_chain(Writer& w) {
 void write_repeat(Writer& w) {
   if (!w.mix.portable && w.chance(25)) return write_hazard(w);
   if (w.may_nest() && w.chance(8)) return reload(w);
-  const Idiom first = w.mix.portable ? write_arithmetic
-                                     : w.one_of<Idiom>({write_arithmetic, write_arithmetic, write_lane_operation,
-                                                        write_memory, write_derivative, write_sample, write_call});
+  const Idiom first = w.mix.portable
+                          ? write_arithmetic
+                          : w.one_of<Idiom>({write_arithmetic, write_arithmetic, write_lane_operation, write_memory,
+                                             write_accesses, write_derivative, write_sample, write_call});
   const uint32_t first_new = w.b.function().id_bound();
   here_or_nested(w, 12, [&] { first(w); });
-  const Instr* original = w.latest();
+  Instr* original = w.latest();
   if (original == nullptr || original->is_phi() || original->region() == nullptr || original->id() < first_new) return;
   if (w.chance(40)) w.statements(1);
   here_or_nested(w, 40, [&] {
@@ -285,6 +311,7 @@ void write_repeat(Writer& w) {
       w.b.store(data.variable, sources, w.value(data.type));
     perturb(w, data, sources);
     Instr* copy = w.b.emit(data, sources);
+    if (!w.mix.portable && w.near_miss()) flip_any_trait(w.shader, w.chance(50) ? *copy : *original, w.random);
     w.publish(w.near_miss() ? w.decorate(copy) : copy);
   });
 }
@@ -311,7 +338,7 @@ void write_copies(Writer& w) {
 }
 
 void write_dead_code(Writer& w) {
-  if (!w.mix.portable && w.chance(15)) write_hazard(w);
+  if (!w.mix.portable && w.chance(30)) w.one_of<Idiom>({write_hazard, write_accesses, write_effect})(w);
   const Web web{.type = w.type(),
                 .owner = w.new_owner(),
                 .leaf = [&](Type type) { return w.expression(type, 1, w.any_value()); },
@@ -324,9 +351,16 @@ void write_dead_code(Writer& w) {
 }
 
 void write_rule(Writer& w) {
-  w.publish(rules::plant(w.b, w.random, [&](Type type, bool uniform) {
-    return uniform && !w.near_miss() ? w.uniform(type) : w.value(type);
-  }));
+  const int components = w.type().components;
+  std::vector<Operand> wholes;
+  Instr* root = rules::plant(w.b, w.random, [&](Type type, bool uniform) {
+    const Type wanted = type.components == 1 ? type.with_components(components) : type;
+    const Operand value = uniform && !w.near_miss() ? w.uniform(wanted) : w.value(wanted);
+    if (wanted == type) return value;
+    return wholes.emplace_back(value).component(0);
+  });
+  const bool widens = components > 1 && root->type.components == 1;
+  w.publish(widens ? on_vectors(w, root, components, wholes).def : root);
 }
 
 }  // namespace lockstep::fuzz

@@ -7,6 +7,7 @@ namespace lockstep::fuzz {
 
 // One for each part of the IR.
 void write_arithmetic(Writer& w);
+void write_any_opcode(Writer& w);
 void write_vector(Writer& w);
 void write_branch(Writer& w);
 void write_switch(Writer& w);
@@ -15,6 +16,7 @@ void write_block(Writer& w);
 void write_call(Writer& w);
 void write_output(Writer& w);
 void write_memory(Writer& w);
+void write_accesses(Writer& w);
 void write_effect(Writer& w);
 void write_lane_operation(Writer& w);
 void write_derivative(Writer& w);
@@ -47,6 +49,8 @@ void write_rule(Writer& w);
 
 // Parts that several idioms share.
 Instr* sample(Writer& w);
+// `entry` is of the class kSubgroup, and its signature allows the source.
+Instr* cross_lane(Writer& w, const OpInfo& entry, Operand source);
 Instr* call(Writer& w, bool builtin);
 // The instruction with this spelling (ir/foreign.h), which is declared on first use.
 Instr* emit_foreign(Writer& w, const std::string& spelling, InstrData data, const Operands& arguments,

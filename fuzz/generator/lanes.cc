@@ -39,17 +39,7 @@ Instr* cross_lane_on(Writer& w, Operand source) {
   const OpInfo& entry = random_op(w, [&](const OpInfo& at) {
     return at.op_class == OpClass::kSubgroup && at.signature.size() > 2 && letter_allows(at.signature[2], type);
   });
-  if (entry.op >= kReduce) return reduce(w, source);
-  InstrData data{.op = entry.op, .type = entry.result_letter() == 'b' ? kBool : type};
-  std::vector<Operand> sources = {entry.signature[2] == 'b' ? source.component(0) : source};
-  if (entry.source_letters().size() == 2) sources.push_back(lane_operand(w, entry.op));
-  if (entry.op == kRotate && w.chance(40)) data.cluster = 4;
-  if (entry.op == kQuadSwizzle || entry.op == kMaskedSwizzle) {
-    data.pattern =
-        entry.op == kQuadSwizzle ? w.random.below(256) : w.random.below(1 << 15) & (w.chance(70) ? 0x0c7f : 0x7fff);
-    if (w.chance(50)) data.flags = kFetchInactive;
-  }
-  return w.decorate(w.b.emit(data, sources));
+  return cross_lane(w, entry, source);
 }
 
 Instr* lane_query(Writer& w) {
@@ -82,6 +72,21 @@ Operand nearly_uniform(Writer& w, Type type) {
 
 }  // namespace
 
+Instr* cross_lane(Writer& w, const OpInfo& entry, Operand source) {
+  const Type type = source.type();
+  if (entry.op >= kReduce) return reduce(w, source);
+  InstrData data{.op = entry.op, .type = entry.result_letter() == 'b' ? kBool : type};
+  std::vector<Operand> sources = {entry.signature[2] == 'b' ? source.component(0) : source};
+  if (entry.source_letters().size() == 2) sources.push_back(lane_operand(w, entry.op));
+  if (entry.op == kRotate && w.chance(40)) data.cluster = 4;
+  if (entry.op == kQuadSwizzle || entry.op == kMaskedSwizzle) {
+    data.pattern =
+        entry.op == kQuadSwizzle ? w.random.below(256) : w.random.below(1 << 15) & (w.chance(70) ? 0x0c7f : 0x7fff);
+    if (w.chance(50)) data.flags = kFetchInactive;
+  }
+  return w.decorate(w.b.emit(data, sources));
+}
+
 void write_lane_operation(Writer& w) {
   w.add(w.chance(30) ? lane_query(w) : cross_lane_on(w, w.value(w.type())), w.chance(50) ? kLooksUniform : kPublic);
 }
@@ -89,7 +94,7 @@ void write_lane_operation(Writer& w) {
 void write_derivative(Writer& w) {
   if (w.shader.stage != Stage::kFragment && !has_workgroup(w.shader.stage)) return;
   const Op op = random_op(w, [](const OpInfo& at) { return at.op_class == OpClass::kDerivative; }).op;
-  w.add(w.decorate(w.b.op(op, {w.value(w.type('s'))})));
+  w.add(w.decorate(w.b.op(op, {w.value(w.type(w.mix.rare_forms != 0 ? 'f' : 's'))})));
 }
 
 void write_uniform_subgroup(Writer& w) {

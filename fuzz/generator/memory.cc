@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "fuzz/generator/idioms.h"
+#include "fuzz/generator/traits.h"
 #include "ir/sizes.h"
 #include "support/strings.h"
 
@@ -111,7 +112,7 @@ Variable* declare_scratch(Writer& w) {
   }
   if (w.chance(35)) {
     // Aliased buffers have elements of one size, so that where they overlap each lane still keeps to its own.
-    const bool aliased = !w.mix.portable && w.chance(30);
+    const bool aliased = !w.mix.portable && w.chance(30) && may_alias(w.shader, 4);
     Variable* buffer = declare_lane_buffer(w, "data", aliased ? w.one_of({kF32, kI32}) : w.type('A'));
     buffer->aliased = aliased;
     buffer->is_volatile = !w.mix.portable && w.chance(8);

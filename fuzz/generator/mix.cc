@@ -24,6 +24,7 @@ constexpr auto kFeatures = std::to_array<Feature>({
     {write_block, 10, 1, true},
     {write_output, 60, 2, true},
     {write_memory, 35, 4, true},
+    {write_accesses, 15, 2, false},
     {write_effect, 10, 1, false},
     {write_call, 20, 2, true},
     {write_lane_operation, 25, 3, false},
@@ -138,10 +139,23 @@ Mix choose_mix(Random& random, std::string_view pass, bool portable) {
   mix.undefs = sometimes(random, 10, 6);
   mix.modifiers = sometimes(random, mix.aim == write_modifier_chain ? 85 : 35, 45);
   mix.clamps = sometimes(random, 30, 25);
-  mix.relaxed_variables = relaxed ? 45 + random.below(55) : sometimes(random, 12, 80);
+  mix.relaxed_variables = relaxed ? 45 + random.below(55) : sometimes(random, 18, 80);
   mix.declared_precisions = sometimes(random, mix.relaxed_variables != 0 ? 50 : 3, 35);
   for (const Flag flag : {kExact, kPreserve, kFlush})
     mix.base_flags |= random.chance(flag == kFlush ? 4 : 15) ? flag : 0;
+  // A permission can only be gained where it was withheld.
+  if (random.chance(12)) mix.base_flags |= kExact | kPreserve;
+  mix.boundaries = sometimes(random, 50, 60);
+  mix.traits = sometimes(random, 40, 45);
+  // Every opcode with every type, and little else.
+  if (random.chance(8)) {
+    mix.scalars = {kBool, kI8, kI16, kI32, kI64, kF16, kF32, kF64};
+    mix.rare_forms = 50;
+    mix.traits = 30 + random.below(40);
+    mix.vectors = 40 + random.below(50);
+    mix.statements += 4;
+    mix.idioms.insert(mix.idioms.end(), 3 * mix.idioms.size(), write_any_opcode);
+  }
   return mix;
 }
 

@@ -39,6 +39,9 @@ struct Mix {
   uint32_t uniform_conditions = 0;
   uint32_t jumps = 0;
   uint32_t near_misses = 0;
+  uint32_t boundaries = 0;  // Of constants.
+  uint32_t traits = 0;      // Of instructions: those that get any of fuzz/generator/traits.h, whatever wrote them.
+  uint32_t rare_forms = 0;  // Of opcodes: those that get a type which is valid but unusual.
   uint16_t base_flags = 0;  // On every float instruction.
 };
 

@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "fuzz/generator/idioms.h"
+#include "fuzz/generator/traits.h"
 #include "ir/access.h"
 #include "ir/copier.h"
 #include "ir/sampler.h"
@@ -46,7 +47,9 @@ bool change_source(Writer& w, Instr& instr) {
   if (!index) return false;
   const Operand old = instr.src(*index);
   Operand source = w.chance(30) ? w.constant(old.type()) : w.find(old.type(), kPublic).value_or(old);
-  if (old.def->is_const() && w.chance(50)) {
+  if (old.def->is_const() && !w.mix.portable && w.chance(35)) {
+    source = w.nudged(old);
+  } else if (old.def->is_const() && w.chance(50)) {
     Bits bits = old.constant_bits();
     bits[w.random.below(old.components)] += w.one_of<uint64_t>({1, ~uint64_t{0}, sign_bit(old.type().bits)});
     source = w.b.function().constant(old.type(), bits);
@@ -96,6 +99,21 @@ bool change_option(Writer& w, Instr& instr) {
     instr.flags ^= w.one_of({kExact, kExact, kPreserve, kPreserve, kFlush, kOpenNan});
   }
   return old != instr;
+}
+
+// A qualifier belongs to the interface.
+template <bool kKeepsInterface>
+bool change_trait(Writer& w, Instr& instr) {
+  return (!kKeepsInterface || instr.variable == nullptr) && flip_any_trait(w.shader, instr, w.random);
+}
+
+// The same instruction twice, or nearly the same.
+bool repeat(Writer& w, Instr& instr) {
+  if (instr.type.is_void() || instr.is_phi() || instr.is(OpClass::kPipeline)) return false;
+  Instr* twin = w.b.emit(instr, instr.srcs());
+  w.observe(twin);
+  return w.chance(30) || w.one_of<Change>({change_trait<false>, change_option, change_modifier, swap_sources})(
+                             w, w.chance(50) ? *twin : instr);
 }
 
 bool bypass(Writer& w, Instr& instr) {
@@ -159,10 +177,11 @@ bool change_variable(Writer& w, Instr& instr) {
   return instr.variable != nullptr;
 }
 
-constexpr auto kTweaks = std::to_array<Change>({change_opcode, change_source, change_source, change_modifier,
-                                                swap_sources, change_option, bypass, move_up, wrap_source, erase});
-constexpr auto kEdits = std::to_array<Change>(
-    {insert_statements, insert_statements, insert_statements, observe_value, change_variable, erase, erase});
+constexpr auto kTweaks =
+    std::to_array<Change>({change_opcode, change_source, change_source, change_modifier, swap_sources, change_option,
+                           change_trait<true>, bypass, move_up, wrap_source, erase});
+constexpr auto kEdits = std::to_array<Change>({insert_statements, insert_statements, insert_statements, observe_value,
+                                               change_variable, change_trait<false>, repeat, erase, erase});
 constexpr auto kPortableEdits =
     std::to_array<Change>({insert_statements, insert_statements, change_source, bypass, wrap_source, erase});
 
@@ -203,6 +222,13 @@ void keep_a_run(Writer& w, Function& function, Copier& copier) {
   }
 }
 
+// A built-in is one place in the interface, however often it is declared.
+bool is_declared_otherwise(const Shader& shader, const Variable& variable) {
+  return !variable.builtin.empty() && std::ranges::any_of(shader.variables(), [&](const auto& own) {
+    return own->builtin == variable.builtin && own->type != variable.type;
+  });
+}
+
 bool graft(Writer& w, const Shader& donor, Instr& before) {
   const Shader source = donor.clone();
   Copier copier(source.entry(), w.b.function());
@@ -213,6 +239,7 @@ bool graft(Writer& w, const Shader& donor, Instr& before) {
     if (instr->callee != nullptr) return false;
     // A size's formula names the donor's constants.
     if (instr->variable != nullptr && (instr->variable->pinned || has_sized_array(*instr->variable))) return false;
+    if (instr->variable != nullptr && is_declared_otherwise(w.shader, *instr->variable)) return false;
     for (Variable** variable : {&instr->variable, &instr->sampler}) {
       if (!variables.contains(*variable)) variables[*variable] = w.declare(**variable);
       *variable = variables[*variable];

@@ -21,14 +21,13 @@ Variable* declare_texture(Writer& w, const MessageInfo& message) {
   texture.multisampled = message.message == kLdMs || message.message == kSamples;
   if (texture.multisampled || (message.is_gather && texture.dimension != kCube)) texture.dimension = k2D;
   texture.arrayed = texture.dimension != k3D && w.chance(60);
-  if (w.chance(8)) {
+  if (!compares && w.sometimes(w.mix.rare_forms)) texture.type = DataType::of(w.scalar_type('A').with_components(4));
+  if (w.chance(8 + w.mix.rare_forms)) {
     texture.type = DataType::array(texture.type, 2);
     texture.type.stride = kDescriptorStride;
   }
   return w.declare(std::move(texture));
 }
-
-// How many of u, v, r and ai are used, the layer included.
 
 // A product with a quotient, as projecting onto a cube's face makes, or nearly one.
 Operand projected(Writer& w, Type type) {
@@ -52,7 +51,7 @@ Operand projected(Writer& w, Type type) {
 Operand slot_value(Writer& w, const Variable& texture, Slot slot, Type type) {
   const int axis = static_cast<int>(slot) - static_cast<int>(Slot::kU);
   if (is_coordinate(slot) && axis >= coordinate_count(texture)) return w.b.integer(type, 0);
-  if (slot == Slot::kMlod && w.chance(25)) return w.b.real(type, w.near_miss() ? -0.0 : 0.0);
+  if (slot == Slot::kMlod && w.chance(25)) return w.nearly(w.b.real(type, w.near_miss() ? -0.0 : 0.0));
   if (std::ranges::contains(kGradientSlots, slot) && w.chance(60)) return w.b.integer(type, 0);
   if (is_coordinate(slot) && type.is_float() && w.chance(type == kF16 ? 45 : 4)) {
     return w.swizzled(projected(w, type.with_components(w.chance(w.mix.vectors) ? 3 : 1)), 1);
@@ -62,9 +61,13 @@ Operand slot_value(Writer& w, const Variable& texture, Slot slot, Type type) {
 
 Type result_type(Writer& w, const MessageInfo& message, const Variable& texture) {
   if (message.message == kQueryLod) return kF32.with_components(2);
-  if (message.message >= kSize) return kI32;
+  if (message.message == kSize)
+    return kI32.with_components(1 + static_cast<int>(w.random.below(coordinate_count(texture))));
+  if (message.message > kSize) return kI32;
   const Type texel = (texture.is_descriptor_array() ? texture.type.parts[0] : texture.type).value;
   const Type type = find_slot(message.message, Slot::kRef) && !message.is_gather ? texel.scalar() : texel;
+  if (w.sometimes(w.mix.rare_forms / 2))
+    return type.with_components(1 + static_cast<int>(w.random.below(type.components)));
   return type.is_float() && w.chance(5) ? type.with_bits(16) : type;
 }
 
@@ -77,6 +80,10 @@ Instr* sample(Writer& w) {
   Variable* texture = declare_texture(w, message);
   InstrData data{
       .op = Op::kTexture, .type = result_type(w, message, *texture), .message = message.message, .variable = texture};
+  if (!message.is_query() && w.chance(2 + (w.mix.rare_forms / 4))) {
+    data.flags = kResidency;
+    data.type = kBool;
+  }
   if (message.is_gather && !find_slot(message.message, Slot::kRef)) data.channel = w.random.below(4);
   if (!message.integer_payload && message.message < kSize && w.chance(15)) {
     data.sampler = w.declare({.name = "smp", .storage = Storage::kSampler});

@@ -3,6 +3,7 @@
 #include <array>
 #include <limits>
 
+#include "fuzz/generator/boundaries.h"
 #include "fuzz/generator/writer.h"
 #include "ir/analysis/cfg.h"
 
@@ -60,10 +61,22 @@ Instr* Writer::constant(Type type) {
   Bits bits{};
   const bool splat = chance(50);
   for (int c = 0; c < type.components; ++c) {
-    bits[c] = c > 0 && splat    ? bits[0]
-              : type.is_float() ? random_float(random, type.bits)
-                                : random_integer(random, type.bits);
+    bits[c] = c > 0 && splat              ? bits[0]
+              : sometimes(mix.boundaries) ? random_boundary(type, random)
+              : type.is_float()           ? random_float(random, type.bits)
+                                          : random_integer(random, type.bits);
   }
+  Instr* made = b.function().constant(type, bits);
+  return splat && type.components > 1 ? nearly(made) : made;
+}
+
+Instr* Writer::nearly(Instr* exact) { return !mix.portable && near_miss() ? nudged(exact) : exact; }
+
+Instr* Writer::nudged(const Operand& constant) {
+  const Type type = constant.type();
+  Bits bits = constant.constant_bits();
+  uint64_t& odd = bits[random.below(type.components)];
+  odd = chance(50) ? random_boundary(type, random) : odd + one_of<uint64_t>({1, ~uint64_t{0}, sign_bit(type.bits)});
   return b.function().constant(type, bits);
 }
 
@@ -71,6 +84,13 @@ Operand Writer::swizzled(Operand operand, int components) {
   if (operand.components == components && chance(60)) return operand;
   Swizzle pick{};
   for (uint8_t& component : pick) component = random.below(operand.components);
+  // In order or all alike, but for one component.
+  if (components > 2 && !mix.portable && chance(40)) {
+    const uint32_t odd = random.below(components);
+    const bool in_order = operand.components >= components && chance(50);
+    const uint8_t common = random.below(operand.components);
+    for (uint32_t c = 0; c < pick.size(); ++c) pick[c] = c == odd ? pick[c] : in_order ? c : common;
+  }
   return operand.select(pick, components);
 }
 
@@ -93,7 +113,7 @@ Operand Writer::value(Type type) {
   if (const std::optional<Operand> found = chance(type.is_bool() ? 45 : 75) ? find(type, kPublic) : std::nullopt)
     return *found;
   const bool is_uniform = chance(15);
-  const Type loaded = chance(mix.vectors / 2) ? type.with_components(kMaxComponents) : type;
+  const Type loaded = chance((mix.vectors / 2) + (mix.rare_forms / 2)) ? type.with_components(kMaxComponents) : type;
   return swizzled(add(load_input(loaded, is_uniform), is_uniform ? kLooksUniform : kPublic), type.components);
 }
 

@@ -45,6 +45,8 @@ class Writer {
   int budget;  // Statements left.
 
   bool chance(uint32_t percent) { return random.chance(percent); }
+  // Draws nothing in a mix that never has it.
+  bool sometimes(uint32_t percent) { return percent != 0 && chance(percent); }
   bool near_miss() { return chance(mix.near_misses); }
   template <typename T>
   T one_of(std::initializer_list<T> choices) {
@@ -62,6 +64,10 @@ class Writer {
   Type scalar_type(char letter = 't');
   Type type(char letter = 't');
   Instr* constant(Type type);
+  // `exact`; or as a near miss, that constant with another value in one component.
+  Instr* nearly(Instr* exact);
+  // That constant, with one component at a boundary or next to what it was.
+  Instr* nudged(const Operand& constant);
   Operand value(Type type);
   Operand uniform(Type type);
   Operand condition();

@@ -152,6 +152,17 @@ store @given[0], 1
   EXPECT_NE(crossed.variables()[0]->location, crossed.variables()[1]->location);
 }
 
+TEST(Mutator, GivesNoBuiltInASecondType) {
+  const auto handing = [](std::string_view type) {
+    return parse_shader(cat("lockstep 1\nshader any_hit\npayload @p: ", type,
+                            " builtin=IncomingRayPayloadKHR\nfn main() {\nstore @p, 0\n}\n"))
+        .value();
+  };
+  Random random(1);
+  EXPECT_EQ(cross_over(handing("i32"), handing("i32"), random).variables().size(), 2U);
+  EXPECT_EQ(cross_over(handing("i32"), handing("i64x2"), random).variables().size(), 1U);
+}
+
 TEST(Mutator, TellsAMatrixFromANumber) {
   const auto is_confused = [](std::string_view body) {
     return takes_matrix_for_number(
