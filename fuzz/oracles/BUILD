@@ -10,25 +10,37 @@ lockstep_library(
 )
 
 lockstep_library(
+    name = "watching",
+    hdrs = ["watching.h"],
+)
+
+lockstep_library(
     name = "oracles",
     srcs = glob(
         ["*.cc"],
         exclude = ["coverage.cc"],
     ) + ["judge.h"],
     hdrs = [
+        "effects.h",
         "failure.h",
         "oracles.h",
         "parsers.h",
+        "permissions.h",
         "tally.h",
     ],
     deps = [
         ":coverage",
+        ":watching",
         "//fuzz:cases",
         "//fuzz/compiler",
         "//fuzz/compiler:known_findings",
         "//fuzz/driver",
+        "//fuzz/generator:boundaries",
         "//fuzz/generator:module_mutation",
+        "//ir",
+        "//ir/interp/compare",
         "//ir/interp/machine",
+        "//ir/semantics",
         "//ir/spirv:import",
         "//ir/text",
         "//ir/validate",
