@@ -104,7 +104,7 @@ int run_engine(Engine engine, const Programs& programs, const Settings& settings
   if (engine == Engine::kRandom) return run_random(settings, own, seed);
   std::vector<std::string> command = libfuzzer_command(programs, settings);
   command.insert(command.end(), {cat("-seed=", seed), "-len_control=0", "-mutate_depth=2", "-entropic=0", "-shrink=1",
-                                 "-verbosity=0", cat(settings.directory, kCorpus)});
+                                 "-verbosity=0", "-print_funcs=0", cat(settings.directory, kCorpus)});
   return execute(command, to_environment(settings));
 }
 

@@ -7,6 +7,7 @@
 
 #include "fuzz/oracles/judge.h"
 #include "fuzz/oracles/parsers.h"
+#include "fuzz/oracles/watching.h"
 #include "ir/text/text.h"
 #include "ir/validate/validate.h"
 #include "passes/registry.h"
@@ -18,7 +19,7 @@ namespace {
 class Watchdog {
  public:
   explicit Watchdog(double seconds) {
-    std::signal(SIGVTALRM, [](int) {
+    [[maybe_unused]] static const auto kEarlierHandler = std::signal(SIGVTALRM, [](int) {
       std::ignore = write(STDERR_FILENO, kHangMessage.data(), kHangMessage.size());
       std::abort();
     });
@@ -37,12 +38,19 @@ class Watchdog {
 bool run_pass(const Judge& judge, Shader& shader, const passes::Step& step, const Target& target,
               std::vector<std::string>* notes = nullptr) {
   const Watchdog watchdog((judge.settings.explains ? 2 : 0.05) * (1 + (shader.entry().id_bound() / 1000.0)));
+  const Watching watched(true);
   return passes::run_pass(shader, step, target, notes);
+}
+
+// For a pass to work on.
+Shader watched_clone(const Shader& shader) {
+  const Watching watched(true);
+  return shader.clone();
 }
 
 Verdict on_step(Judge& judge, const Shader& before, const std::string& before_text, const passes::Step& step,
                 const Target& target, std::string& after_text) {
-  Shader after = before.clone();
+  Shader after = watched_clone(before);
   std::vector<std::string> notes;
   const bool progress = [&] {
     const Coverage::Scope counted(judge.coverage);

@@ -17,7 +17,10 @@ lockstep_library(
 lockstep_library(
     name = "mutator",
     srcs = ["mutator_entry.cc"],
-    deps = ["//fuzz/generator:propose"],
+    deps = [
+        "//fuzz/generator:propose",
+        "//fuzz/oracles:watching",
+    ],
     alwayslink = True,
 )
 
@@ -28,6 +31,7 @@ lockstep_library(
     deps = [
         ":mutator",
         ":worker",
+        "//fuzz/oracles:watching",
     ],
     alwayslink = True,
 )

@@ -2,6 +2,7 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "fuzz/oracles/watching.h"
 #include "fuzz/targets/worker.h"
 
 namespace {
@@ -17,6 +18,7 @@ lockstep::fuzz::Worker start_worker() {
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   static lockstep::fuzz::Worker worker = start_worker();
+  const lockstep::fuzz::Watching unwatched(false);
   worker.test({reinterpret_cast<const char*>(data), size});
   return 0;
 }

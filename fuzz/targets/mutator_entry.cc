@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "fuzz/generator/propose.h"
+#include "fuzz/oracles/watching.h"
 
 namespace {
 
@@ -28,6 +29,7 @@ size_t deliver(std::string proposal, uint8_t* out, size_t max_size, Random& rand
 
 extern "C" size_t LLVMFuzzerCustomMutator(uint8_t* data, size_t size, size_t max_size, unsigned seed) {
   if (settings() == nullptr) return size;
+  const fuzz::Watching unwatched(false);
   Random random(seed);
   return deliver(fuzz::propose(*settings(), as_text(data, size), random), data, max_size, random);
 }
@@ -35,6 +37,7 @@ extern "C" size_t LLVMFuzzerCustomMutator(uint8_t* data, size_t size, size_t max
 extern "C" size_t LLVMFuzzerCustomCrossOver(const uint8_t* first, size_t first_size, const uint8_t* second,
                                             size_t second_size, uint8_t* out, size_t max_size, unsigned seed) {
   if (settings() == nullptr) return 0;
+  const fuzz::Watching unwatched(false);
   Random random(seed);
   const std::string_view parent = as_text(first, first_size);
   // libFuzzer asks for as many crossings as mutations, which is more than they are worth.

@@ -5,6 +5,7 @@ lockstep_test(
     name = "fuzz_test",
     srcs = [
         "generator_test.cc",
+        "losses_test.cc",
         "parsers_test.cc",
     ],
     deps = [
@@ -20,6 +21,18 @@ lockstep_test(
         "//passes",
         "//smt",
         "//support",
+    ],
+)
+
+lockstep_test(
+    name = "reach_test",
+    srcs = ["reach_test.cc"],
+    deps = [
+        "//fuzz/generator",
+        "//fuzz/generator:boundaries",
+        "//ir/text",
+        "//support",
+        "//tools/reach:table",
     ],
 )
 
@@ -65,4 +78,22 @@ sh_test(
     ],
     env = TEST_ENV,
     deps = ["//tests/cli:harness"],
+)
+
+lockstep_fuzz_target(
+    name = "unsafe",
+    testonly = True,
+    srcs = ["unsafe_passes.cc"],
+    plain_packages = REFEREES,
+    deps = [
+        "//fuzz/targets:entry",
+        "//passes",
+    ],
+)
+
+sh_test(
+    name = "unsafe_test",
+    srcs = ["unsafe_test.sh"],
+    data = [":unsafe_libfuzzer"],
+    env = TEST_ENV,
 )

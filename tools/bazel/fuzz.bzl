@@ -34,7 +34,7 @@ def lockstep_fuzz_target(name, srcs = [], deps = [], plain_packages = [], corpus
         program = name + "_" + engine
         lockstep_binary(
             name = program + "_link",
-            deps = [name + "_code"] + needs["deps"],
+            deps = [name + "_code"] + needs["deps"] + ([Label("//tools/bazel/engines:unwatched")] if plain_packages else []),
             linkopts = needs["linkopts"],
             **private
         )

@@ -20,3 +20,23 @@ lockstep_library(
     srcs = ["afl_mutator.cc"],
     alwayslink = True,
 )
+
+lockstep_library(
+    name = "unwatched",
+    srcs = ["unwatched.cc"],
+    features = ["-sanitize"],
+    linkopts = ["-Wl,--wrap=" + name for name in [
+        "__asan_memcpy",
+        "__asan_memmove",
+        "__asan_memset",
+        "bcmp",
+        "memchr",
+        "memcmp",
+        "memcpy",
+        "memmove",
+        "memset",
+        "strlen",
+    ]],
+    deps = ["//fuzz/oracles:watching"],
+    alwayslink = True,
+)
