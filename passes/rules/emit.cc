@@ -180,6 +180,8 @@ class Emitter {
       data.flags = flags;
       data.fast_math = node.controls.fast_math;
     }
+    // Under Vulkan's rules even these may lose an Inf, a NaN or the sign of a zero.
+    if (op == Op::kFneg || op == Op::kFabs) data.flags = flags & kPreserve;
     const std::optional<Op> joiner = mask_joiner(op);
     const bool joins = joiner && instance_.typing[node.sources[0]] == kMask;
     if (joins) data.type.components = kMask.components;
