@@ -147,8 +147,15 @@ void forward_not(Writer& w) {
 }
 
 Operand relaxed_leaf(Writer& w, Type type) {
-  // Whatever it makes is then the likeliest value.
-  if (w.chance(10)) w.one_of<Idiom>({write_any_opcode, write_accesses, write_effect, write_lane_operation})(w);
+  // Each class of opcode has its own rule for its precision, and some ignore a declared one.
+  if (w.chance(15)) {
+    w.one_of<Idiom>({write_any_opcode, write_accesses, write_effect, write_lane_operation})(w);
+    Instr* any = w.latest();
+    if (any != nullptr && any->type.scalar() == type.scalar() && !any->name.starts_with(kGuardName)) {
+      if (w.chance(50)) any->precision = Precision::kMedium;
+      return w.swizzled(any, type.components);
+    }
+  }
   if (w.chance(80)) return w.value(type);
   Instr* made = w.chance(30)   ? sample(w)
                 : w.chance(80) ? call(w, w.chance(70))
