@@ -1,3 +1,4 @@
+base_os_version: ubuntu-24-04
 language: c++
 sanitizers:
   - address

@@ -11,6 +11,8 @@ jobs:
       matrix:
         sanitizer: [address, undefined]
     steps:
+      # The actions read base_os_version from the workspace before they clone anything.
+      - uses: actions/checkout@v4
       - uses: google/clusterfuzzlite/actions/build_fuzzers@v1
         with:
           language: c++
