@@ -1,6 +1,7 @@
 load("//tools/bazel:cc.bzl", "lockstep_library")
 
 exports_files([
+    "CHANGELOG.md",
     "LICENSE",
     "MODULE.bazel",
     "README.md",
@@ -8,6 +9,24 @@ exports_files([
     "docs/ir.md",
     "docs/opcodes.md",
 ])
+
+filegroup(
+    name = "guides",
+    srcs = glob([
+        "docs/guides/*",
+        "examples/unknown/*",
+    ]),
+    visibility = ["//tests/cli:__pkg__"],
+)
+
+filegroup(
+    name = "fuzz_image",
+    srcs = glob([
+        ".clusterfuzzlite/*",
+        ".github/workflows/fuzz_*",
+    ]),
+    visibility = ["//tests/release:__pkg__"],
+)
 
 # What .ci/run also runs under ASan and UBSan.
 test_suite(
@@ -41,4 +60,11 @@ lockstep_library(
         "//ir/support",
         "//passes",
     ],
+)
+
+# For a workspace that wants Lockstep's compiler for all its targets: register_toolchains("@lockstep//:cc_toolchain").
+alias(
+    name = "cc_toolchain",
+    actual = "@lockstep_toolchain//:cc_toolchain",
+    visibility = ["//visibility:public"],
 )

@@ -6,6 +6,7 @@ docs/bazel.md is the tutorial. `under_test` is the label of a `lockstep_pass`, o
 load("//app/filetest:defs.bzl", "lockstep_file_test")
 load("//tools/bazel:cc.bzl", "TEST_ENV", "lockstep_binary", "lockstep_library")
 load("//tools/bazel:fuzz.bzl", "REFEREES", "lockstep_afl_mutator", "lockstep_fuzz_target")
+load("//tools/bazel:tool_tests.bzl", "audit_test", "tool_test")
 
 _TOOL = Label("//app/cli:lockstep")
 
@@ -47,23 +48,8 @@ def _name_of(under_test):
 def _tool_of(under_test):
     return _TOOL if _is_built_in(under_test) else "%s_tool" % native.package_relative_label(under_test)
 
-def _tool_test(name, action, tool, srcs, env = {}, data = [], **kwargs):
-    """Runs `action` of tools/bazel/tool_test.sh. `args` in `kwargs` reach the tool as more options."""
-    native.filegroup(name = name + "_files", srcs = srcs, testonly = True)
-    native.genrule(
-        name = name + "_list",
-        srcs = [name + "_files"] if srcs else [],
-        outs = [name + ".list"],
-        cmd = "printf '%%s\\n' %s >$@" % ("$(rootpaths %s_files)" % name if srcs else ""),
-        testonly = True,
-    )
-    native.sh_test(
-        name = name,
-        srcs = [Label("//tools/bazel:tool_test.sh")],
-        data = data + [tool, name + "_files", name + ".list"],
-        env = TEST_ENV | env | {"ACTION": action, "LIST": "$(rootpath %s.list)" % name, "TOOL": "$(rootpath %s)" % tool},
-        **kwargs
-    )
+def _tool_test(name, action, tool, srcs, own_env = {}, own_data = [], env = {}, data = [], **kwargs):
+    tool_test(name, action, tool, srcs, TEST_ENV | env | own_env, own_data + data, **kwargs)
 
 def lockstep_pass_test(name, under_test, srcs = [], corpus = [], **kwargs):
     """Runs and proves the file tests `srcs`, and proves what the pass does to each shader of `corpus`."""
@@ -99,13 +85,9 @@ def lockstep_rules_test(name, srcs, **kwargs):
     """Proves every rule of the rule files `srcs`."""
     _tool_test(name, "rules", _TOOL, srcs, **kwargs)
 
-def lockstep_audit_test(name, srcs, compiler = "", strict = False, known_findings = None, data = [], **kwargs):
+def lockstep_audit_test(name, srcs, compiler = "", strict = False, known_findings = None, data = [], env = {}, **kwargs):
     """Audits `compiler`, a command with {in} and {out}, on the shaders `srcs`. Honours `shard_count`.
 
     A program that you build goes in `data`, and in the command as $(rootpath LABEL).
     """
-    env = {"COMPILER": compiler, "STRICT": "1" if strict else ""}
-    if known_findings:
-        env["KNOWN"] = "$(rootpath %s)" % known_findings
-        data = data + [known_findings]
-    _tool_test(name, "audit", _TOOL, srcs, env, data, **kwargs)
+    audit_test(name, _TOOL, srcs, compiler, strict, known_findings, TEST_ENV | env, data, **kwargs)

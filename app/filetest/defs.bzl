@@ -1,11 +1,13 @@
 """File tests as Bazel tests. All of them share one runner, so a new suite links nothing."""
 
+load("//tools/bazel:script_test.bzl", "script_test")
+
 def lockstep_file_test(name, srcs, runner = Label("//app/filetest"), **kwargs):
     """Runs the .ssa file tests `srcs`. `runner` is a program whose main is file_test_main()."""
-    native.sh_test(
+    script_test(
         name = name,
-        srcs = [runner],
+        program = runner,
         args = ["$(rootpath %s)" % src for src in srcs],
-        data = srcs,
+        srcs = srcs,
         **kwargs
     )

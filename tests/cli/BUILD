@@ -87,3 +87,16 @@ sh_test(
     env = TEST_ENV,
     deps = [":harness"],
 )
+
+sh_test(
+    name = "guides_test",
+    srcs = ["guides_test.sh"],
+    data = [
+        "//:guides",
+        "//app/cli:lockstep",
+        "//corpus/nir",
+        "//examples/optimizer:files",
+    ],
+    env = TEST_ENV,
+    deps = [":harness"],
+)

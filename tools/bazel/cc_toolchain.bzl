@@ -1,8 +1,10 @@
 """The C++ toolchain: the prefix's clang and lld, with the features `sanitize`, `layering_check`, `pch` and `pch_gtest`."""
 
-load("@bazel_tools//tools/build_defs/cc:action_names.bzl", "ACTION_NAMES")
 load(
-    "@bazel_tools//tools/cpp:cc_toolchain_config_lib.bzl",
+    "@lockstep_toolchain//:cc_symbols.bzl",
+    "ACTION_NAMES",
+    "CcToolchainConfigInfo",
+    "cc_common",
     "feature",
     "flag_group",
     "flag_set",

@@ -2,6 +2,7 @@
 
 load(":cc.bzl", "TEST_ENV", "lockstep_binary", "lockstep_library")
 load(":sanitized.bzl", "partly_plain_library", "sanitized_binary")
+load(":script_test.bzl", "script_test")
 
 _ENGINES = {
     "afl": {"deps": [Label("//tools/bazel/engines:afl_main")], "linkopts": []},
@@ -46,9 +47,9 @@ def lockstep_fuzz_target(name, srcs = [], deps = [], plain_packages = [], corpus
 def lockstep_replay_test(name, target, corpus, env = {}, **kwargs):
     """Runs the fuzz target `target` on each file of `corpus`, under the sanitizers."""
     native.filegroup(name = name + "_corpus", srcs = corpus, testonly = True)
-    native.sh_test(
+    script_test(
         name = name,
-        srcs = [Label("//tools/bazel/engines:replay.sh")],
+        program = Label("//tools/bazel/engines:replay.sh"),
         args = ["$(rootpath %s_libfuzzer)" % target, "$(rootpaths :%s_corpus)" % name],
         data = [target + "_libfuzzer", name + "_corpus"],
         env = TEST_ENV | env,

@@ -29,6 +29,38 @@ def _module_map(ctx, prefix):
     headers = ['  textual header "%s/%s"\n' % (prefix, path) for path in _run(ctx, ["bash", "-c", script, prefix]).splitlines()]
     return 'module "crosstool" [system] {\n%s}\n' % "".join(headers)
 
+_RULES = ["cc_binary", "cc_library", "cc_test", "cc_toolchain"]
+_CONFIGURING = ["feature", "flag_group", "flag_set", "tool_path", "with_feature_set"]
+
+# Where each name of cc_symbols.bzl comes from. Bazel 7 has some built in, and Bazel 9 has none.
+_SYMBOLS_OF_BAZEL_7 = {
+    "": ["CcInfo", "CcToolchainConfigInfo", "cc_common"],
+    "@bazel_tools//tools/build_defs/cc:action_names.bzl": ["ACTION_NAMES"],
+    "@bazel_tools//tools/cpp:cc_toolchain_config_lib.bzl": _CONFIGURING,
+    "@lockstep_rules_cc//cc:defs.bzl": _RULES,
+}
+_SYMBOLS = {
+    "@rules_cc//cc/common:cc_common.bzl": ["cc_common"],
+    "@rules_cc//cc/common:cc_info.bzl": ["CcInfo"],
+    "@rules_cc//cc/toolchains:cc_toolchain.bzl": ["cc_toolchain"],
+    "@rules_cc//cc/toolchains:cc_toolchain_config_info.bzl": ["CcToolchainConfigInfo"],
+    "@rules_cc//cc:action_names.bzl": ["ACTION_NAMES"],
+    "@rules_cc//cc:cc_binary.bzl": ["cc_binary"],
+    "@rules_cc//cc:cc_library.bzl": ["cc_library"],
+    "@rules_cc//cc:cc_test.bzl": ["cc_test"],
+    "@rules_cc//cc:cc_toolchain_config_lib.bzl": _CONFIGURING,
+}
+
+def _write_cc_symbols(ctx):
+    loads, exports, built_in = "", "", ""
+    for file, names in (_SYMBOLS_OF_BAZEL_7 if native.bazel_version.startswith("7.") else _SYMBOLS).items():
+        for name in names:
+            loads += 'load("%s", _%s = "%s")\n' % (file or ":built_in.bzl", name, name if file else "own_" + name)
+            exports += "%s = _%s\n" % (name, name)
+            built_in += "" if file else "own_%s = %s\n" % (name, name)
+    ctx.file("built_in.bzl", built_in)
+    ctx.file("cc_symbols.bzl", loads + exports)
+
 def _toolchain_repository(ctx):
     prefix = _prefix(ctx)
     for directory in ["bin", "lib"]:
@@ -38,6 +70,7 @@ def _toolchain_repository(ctx):
     ctx.symlink(prefix + "/include/spirv/unified1", "spirv")
     ctx.symlink(prefix + "/extras/usr/include/stb", "extras/stb")
     ctx.file("paths.bzl", "PREFIX = %r\n" % prefix)
+    _write_cc_symbols(ctx)
     ctx.file("module.modulemap", _module_map(ctx, prefix))
     ctx.template("BUILD", Label(":toolchain.BUILD"), {
         "{cc_toolchain.bzl}": str(Label(":cc_toolchain.bzl")),

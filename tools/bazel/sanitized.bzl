@@ -1,5 +1,6 @@
 """Moves programs and libraries between the two configurations, whatever the command line asked for."""
 
+load("@lockstep_toolchain//:cc_symbols.bzl", "CcInfo", "cc_common")
 load("@lockstep_toolchain//:paths.bzl", "PREFIX")
 
 _FEATURES = "//command_line_option:features"
@@ -14,7 +15,8 @@ _plain_transition = transition(implementation = _plain, inputs = [_FEATURES], ou
 
 _sanitize_transition = transition(implementation = _sanitize, inputs = [_FEATURES], outputs = [_FEATURES])
 
-def _sanitized(ctx):
+def forward_program(ctx):
+    """Implements a rule that is its attribute `program`, in the configuration of that attribute's transition."""
     program = ctx.attr.program[0]
     output = ctx.actions.declare_file(ctx.label.name)
     ctx.actions.symlink(output = output, target_file = ctx.executable.program, is_executable = True)
@@ -25,9 +27,9 @@ def _sanitized(ctx):
 
 _ATTRS = {"program": attr.label(cfg = _sanitize_transition, executable = True, mandatory = True)}
 
-sanitized_binary = rule(implementation = _sanitized, attrs = _ATTRS, executable = True)
+sanitized_binary = rule(implementation = forward_program, attrs = _ATTRS, executable = True)
 
-sanitized_test = rule(implementation = _sanitized, attrs = _ATTRS, test = True)
+sanitized_test = rule(implementation = forward_program, attrs = _ATTRS, test = True)
 
 def _objects(inputs):
     return [file for each in inputs for library in each.libraries for file in library.pic_objects or library.objects or []]

@@ -4,11 +4,12 @@ load(":repositories.bzl", "debian_repository", "python_stand_in", "toolchain_rep
 
 _RULES_CC = "rules/cc"
 
-def lockstep_setup(name = "lockstep"):
-    """Declares everything that Lockstep needs, and registers its C++ toolchain.
+def lockstep_setup(name = "lockstep", register_toolchain = True):
+    """Declares everything that Lockstep needs.
 
     Args:
       name: unused; Bazel's convention for macros.
+      register_toolchain: whether the workspace's other C++ targets use Lockstep's compiler too. Its macros always do.
     """
     toolchain_repository(name = "lockstep_toolchain")
     debian_repository(name = "lockstep_rules_cc", directory = _RULES_CC)
@@ -20,7 +21,8 @@ def lockstep_setup(name = "lockstep"):
         debian_repository(name = "bazel_skylib", directory = "tools/skylib")
     if not native.existing_rule("rules_python"):
         python_stand_in(name = "rules_python")
-    native.register_toolchains("@lockstep_toolchain//:cc_toolchain")
+    if register_toolchain:
+        native.register_toolchains("@lockstep_toolchain//:cc_toolchain")
 
 def _toolchain_extension(_):
     toolchain_repository(name = "lockstep_toolchain")

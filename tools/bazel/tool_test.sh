@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The body of the test macros in defs.bzl, which set its variables. Its arguments are more options for the tool.
+# The body of the test macros in defs.bzl and tool_tests.bzl, which set its variables. Its arguments are more options for the tool.
 set -euo pipefail
 
 # This shard's part of the files.

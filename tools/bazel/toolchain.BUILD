@@ -1,5 +1,5 @@
 # @lockstep_toolchain. The prefix's clang always sees the prefix's headers, so a library here is only its link flags.
-load("@lockstep_rules_cc//cc:defs.bzl", "cc_library", "cc_toolchain")
+load(":cc_symbols.bzl", "cc_library", "cc_toolchain")
 load(":paths.bzl", "PREFIX")
 load("{cc_toolchain.bzl}", "cc_toolchain_config")
 

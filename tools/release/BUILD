@@ -3,7 +3,13 @@ load("@lockstep_toolchain//:paths.bzl", "PREFIX")
 genrule(
     name = "tarball",
     srcs = [
+        "LockstepConfig.cmake",
+        "LockstepConfigVersion.cmake",
+        "defs.bzl",
         "pack.sh",
+        "tarball.BUILD",
+        "//:CHANGELOG.md",
+        "//tools/bazel:tool_tests",
         "//:LICENSE",
         "//fuzz:engines",
         "//fuzz:whole",
@@ -17,3 +23,5 @@ genrule(
     ]),
     visibility = ["//visibility:public"],
 )
+
+exports_files(["notes"])

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# pack.sh OUT PREFIX LICENSE TOOL ENGINE...: packs the tool, the fuzz engines and the toolchain's libraries that they load.
+# pack.sh OUT PREFIX LICENSE TOOL ENGINE...: packs the tool, the fuzz engines and the toolchain's libraries that they load,
+# with a Bazel module and a CMake package. The other files are found from LICENSE, which is at the top of the source.
 set -euo pipefail
 out=$1 prefix=$2 licence=$3 tool=$4
 shift 4
@@ -11,6 +12,17 @@ mkdir -p "$root"/{bin/engines,lib,notices}
 install -m 755 "$tool" "$root/bin/lockstep"
 install -m 755 "$@" "$root/bin/engines"
 install -m 644 "$licence" "$root/LICENSE"
+source=$(dirname "$licence") version=${top#lockstep-}
+install -m 644 "$source/CHANGELOG.md" "$source/tools/release/defs.bzl" "$root"
+
+printf 'module(\n    name = "lockstep",\n    version = "%s",\n)\n' "$version" >"$root/MODULE.bazel"
+install -m 644 "$source/tools/release/tarball.BUILD" "$root/BUILD.bazel"
+install -m 644 -D -t "$root/tools/bazel" "$source"/tools/bazel/{script_test,tool_tests}.bzl
+install -m 755 "$source/tools/bazel/tool_test.sh" "$root/tools/bazel"
+echo 'exports_files(["tool_test.sh"])' >"$root/tools/bazel/BUILD.bazel"
+
+install -m 644 -D -t "$root/lib/cmake/Lockstep" "$source"/tools/release/LockstepConfig{,Version}.cmake
+sed -i "s/@VERSION@/$version/" "$root/lib/cmake/Lockstep/LockstepConfigVersion.cmake"
 
 # notice NAME FILE...: the terms of one bundled component.
 notice() {
