@@ -132,6 +132,7 @@ class Parser {
     } else if (print_.functions.empty()) {
       // Each version has lines of its own here.
       const std::string key(line.until(":"));
+      if (key.contains("decl_")) line.reject("this declaration is damaged");
       if (line.accept(":")) print_.header[key] = line.rest();
     } else {
       line.reject("expected a function");

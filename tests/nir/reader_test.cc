@@ -87,6 +87,15 @@ TEST(NirText, AFaultNamesItsLine) {
   }
 }
 
+TEST(NirText, ADamagedDeclarationIsNoUnknownLineOfTheHeader) {
+  for (const char* start : {"decl_var\u00a0", "\033[1mdecl_var "}) {
+    const Result<Shader> shader = read(
+        replace_all(with_body(""), "some_new_line: true", cat(start, "ssbo INTERP_MODE_NONE none In src (~0, 0, 0)")));
+    ASSERT_FALSE(shader);
+    EXPECT_TRUE(shader.error().message.starts_with("x.nir:3: this declaration is damaged")) << shader.error().message;
+  }
+}
+
 TEST(NirLog, FollowsEachShaderAndNamesThePassThatPrinted) {
   const std::vector<Step> steps = steps_of(cat(
       "spirv_to_nir\n", print_of("COMPUTE", 1), "the test says hello\nspirv_to_nir\n", print_of("COMPUTE", 2),
