@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # `prove --nir` on rule files of our own, in a stand-in for Mesa's checkout.
+# shellcheck disable=SC2119
 set -u
 lockstep=$PWD/app/cli/lockstep
 corpus=$PWD/corpus/mesa
@@ -82,7 +83,7 @@ END
   has stdout '^3 proved, 2 refuted \(1 for ordinary values\)$'
   has cases.xml 'failures="2"'
   has page.html 'rules.py:7'
-  must [ "$(ls $nir | xargs)" = 'nir_algebraic.py nir_opcodes.py rules.py' ]
+  must [ "$(cd $nir && echo *)" = 'nir_algebraic.py nir_opcodes.py rules.py' ]
   prove 0 --only 5 --only fneg
   has stdout '^2 proved$'
   prove 2 --only 99
