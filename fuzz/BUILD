@@ -17,12 +17,14 @@ lockstep_library(
     visibility = ["//tools/bazel/layers:above_smt"],
     deps = [
         "//fuzz/compiler",
+        "//fuzz/programs:program",
         "//ir",
         "//ir/spirv:binary",
         "//ir/spirv:export",
         "//ir/text",
         "//passes",
         "//support",
+        "//support:process",
     ],
 )
 

@@ -6,6 +6,7 @@
 
 #include "fuzz/compiler/compiler.h"
 #include "passes/registry.h"
+#include "support/shell.h"
 #include "support/strings.h"
 
 namespace lockstep::fuzz {
@@ -43,6 +44,7 @@ std::vector<std::string> to_environment(const Settings& settings) {
           "LOCKSTEP_FUZZ_PASS=" + join(names, ","),
           "LOCKSTEP_FUZZ_COMPILER=" + settings.compiler,
           cat("LOCKSTEP_FUZZ_COMPILER_SECONDS=", settings.compiler_seconds),
+          "LOCKSTEP_FUZZ_FLAGS=" + quote_command(settings.flags),
           "LOCKSTEP_FUZZ_DIR=" + settings.directory,
           cat("LOCKSTEP_FUZZ_THOROUGH=", settings.thorough ? "1" : "")};
 }
@@ -56,12 +58,13 @@ Result<Settings> settings_from_environment() {
   const std::string_view limit = variable("LOCKSTEP_FUZZ_COMPILER_SECONDS");
   std::from_chars(limit.begin(), limit.end(), compiler_seconds);
   return select_passes(variable("LOCKSTEP_FUZZ_PASS", after_prefix(program, "fuzz_pass_"))).transform([&](auto passes) {
-    return Settings{*mode,
-                    std::move(passes),
-                    std::string(variable("LOCKSTEP_FUZZ_COMPILER")),
-                    compiler_seconds,
-                    std::string(variable("LOCKSTEP_FUZZ_DIR")),
-                    !variable("LOCKSTEP_FUZZ_THOROUGH").empty()};
+    return Settings{.mode = *mode,
+                    .passes = std::move(passes),
+                    .compiler = std::string(variable("LOCKSTEP_FUZZ_COMPILER")),
+                    .compiler_seconds = compiler_seconds,
+                    .directory = std::string(variable("LOCKSTEP_FUZZ_DIR")),
+                    .thorough = !variable("LOCKSTEP_FUZZ_THOROUGH").empty(),
+                    .flags = split_command(variable("LOCKSTEP_FUZZ_FLAGS")).value_or(std::vector<std::string>())};
   });
 }
 

@@ -13,14 +13,16 @@ struct Settings {
   Mode mode = Mode::kPasses;
   std::vector<const passes::Pass*> passes;  // Never empty.
   std::string compiler;                     // A shell command with {in} and {out}.
-  double compiler_seconds = 0;              // Its time limit.
+  double compiler_seconds = 0;              // Its time limit, or a driver's.
   std::string directory;                    // A campaign's. Without one, the first failure ends the process.
   bool thorough = false;                    // Runs every oracle on every case, with many more inputs.
   bool explains = true;                     // Whether a thorough run simplifies the inputs that show a difference.
   bool proves = true;                       // Whether passes and compilers are also given to the checker.
+  std::vector<std::string> flags = {};      // From which the compiler's {flags} are drawn.
+  bool locates = true;                      // Whether a thorough run finds the place of a crash.
 
   // What one input may take beyond the time for Lockstep's own work.
-  double outside_seconds() const { return mode == Mode::kCompiler ? compiler_seconds : 0; }
+  double outside_seconds() const { return is_outside(mode) ? compiler_seconds : 0; }
 };
 
 // `names` is a list with commas, or empty for all passes.

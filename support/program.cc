@@ -67,9 +67,22 @@ void kill_descendants() {
   }
 }
 
+// Of the processes below that one. A limit on address space would not do: sanitizers reserve terabytes of it.
+uint64_t resident_bytes(pid_t parent) {
+  uint64_t bytes = 0;
+  const std::string children = read_file(cat("/proc/", parent, "/task/", parent, "/children")).value_or("");
+  for (const std::string_view id : split(trim(children), ' ')) {
+    const std::string pages = id.empty() ? "" : read_file(cat("/proc/", id, "/statm")).value_or("");
+    if (!pages.contains(' ')) continue;
+    bytes += std::strtoull(&pages[pages.find(' ')], nullptr, 10) * getpagesize();
+    bytes += resident_bytes(static_cast<pid_t>(std::strtol(std::string(id).c_str(), nullptr, 10)));
+  }
+  return bytes;
+}
+
 // The body of the Child. It stays between us and the program, since a process that is killed cannot clean up after
 // itself, and ends as the program did. If that cannot be started, it sends errno.
-int supervise(const std::string& program, std::span<const std::string> arguments) {
+int supervise(const std::string& program, std::span<const std::string> arguments, int megabytes) {
   sigset_t awaited;
   sigemptyset(&awaited);
   sigaddset(&awaited, SIGTERM);
@@ -83,11 +96,19 @@ int supervise(const std::string& program, std::span<const std::string> arguments
     return 127;
   }
   siginfo_t state{};
-  while (state.si_pid == 0 && sigwaitinfo(&awaited, nullptr) != SIGTERM) {
+  bool is_too_large = false;
+  const timespec glance{.tv_nsec = 200'000'000};
+  while (state.si_pid == 0 && !is_too_large && sigtimedwait(&awaited, nullptr, &glance) != SIGTERM) {
     waitid(P_PID, started, &state, WEXITED | WNOHANG | WNOWAIT);
+    is_too_large =
+        state.si_pid == 0 && megabytes != 0 && resident_bytes(getpid()) >> 20 > static_cast<uint64_t>(megabytes);
   }
   kill(-started, SIGKILL);
   kill_descendants();
+  if (is_too_large) {
+    std::fputs(cat('\n', kOutOfMemory).c_str(), stderr);
+    return 1;
+  }
   if (state.si_pid == 0 || state.si_code == CLD_EXITED) return state.si_status;
   std::signal(state.si_status, SIG_DFL);
   sigprocmask(SIG_UNBLOCK, &awaited, nullptr);
@@ -111,12 +132,12 @@ Result<std::string> find_program(const std::string& name) {
 }
 
 Result<Exit> run_program(std::span<const std::string> arguments, double timeout_seconds,
-                         std::span<const std::string> environment) {
+                         std::span<const std::string> environment, int megabytes) {
   const Result<std::string> program = find_program(arguments[0]);
   if (!program) return std::unexpected(program.error());
   const auto body = [&] {
     add_to_environment(environment);
-    return supervise(*program, arguments);
+    return supervise(*program, arguments, megabytes);
   };
   Child child(body, {.has_channel = true, .cleans_up = true});
   if (const Result<> started = child.started(); !started) return std::unexpected(started.error());

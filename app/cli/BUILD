@@ -98,6 +98,8 @@ lockstep_library(
         "//fuzz/compiler:known_findings",
         "//fuzz/driver",
         "//fuzz/generator",
+        "//fuzz/programs:assembly",
+        "//fuzz/programs:glsl",
         "//fuzz/reduce",
         "//ir",
         "//ir/interp/compare",

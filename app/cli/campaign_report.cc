@@ -1,5 +1,7 @@
 #include "app/cli/campaign_report.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <cstdio>
 
@@ -67,14 +69,17 @@ void CampaignReport::announce(const CampaignState::Found& found) {
 void CampaignReport::show_finding(const CampaignState::Found& found, Json& list, report::Report& report) {
   const fuzz::Finding& finding = found.finding;
   const bool known = is_known(finding);
-  const std::string command =
-      replay_command(campaign_.settings, cat(found.directory, '/', fuzz::reduced_file(campaign_.settings.mode)));
+  const std::string command = replay_command(
+      campaign_.settings, cat(found.directory, '/', fuzz::reduced_file(campaign_.settings.mode, finding.reduced)));
   const std::string_view gist = split(trim(finding.failure.details), '\n').front();
+  const std::string report_file = found.directory + "/report.md";
+  const bool has_report = access(report_file.c_str(), F_OK) == 0;
+  const std::string report_line = has_report ? cat("for its maintainers: ", report_file, "\n  ") : "";
   print_(cat('\n', finding.name, ": ",
              found.is_new ? cat("found after ", fixed(found.seconds, 1), " s") : "from an earlier run",
              " by the oracle '", finding.failure.oracle, "', ", found.hits, " hits",
              takes_bytes(campaign_.settings.mode) ? "" : cat(", ", finding.instructions, " instructions"), "\n  ", gist,
-             "\n  ", command, "\n  ",
+             "\n  ", command, "\n  ", report_line,
              known
                  ? "known"
                  : "for --known: " + KnownFindings::line_for(finding.failure.cause, culprit_of(finding), finding.name),
@@ -89,7 +94,8 @@ void CampaignReport::show_finding(const CampaignState::Found& found, Json& list,
                 .set("hits", found.hits)
                 .set("instructions", finding.instructions)
                 .set("reduce_seconds", finding.reduce_seconds)
-                .set("replay", command));
+                .set("replay", command)
+                .set("report", has_report ? Json(report_file) : Json()));
   report.cases.push_back({.name = finding.name,
                           .verdict = finding.failure.cause,
                           .reason = std::string(gist),
@@ -109,7 +115,9 @@ void CampaignReport::show_driver(const CampaignState& state, Json& json, report:
   }
   uint64_t ran = 0;
   for (const auto& [name, counts] : state.subjects) ran += counts[static_cast<size_t>(fuzz::Count::kCompared)];
-  print_(cat(ran, " proved pairs were also run on ", **driver_, '\n'));
+  print_(cat(
+      ran, campaign_.settings.mode == fuzz::Mode::kDevice ? " shaders were run on " : " proved pairs were also run on ",
+      **driver_, '\n'));
 }
 
 Result<int> CampaignReport::conclude(const CampaignState& state, const ReportFiles& files, Json& json) {
@@ -149,6 +157,8 @@ Result<int> CampaignReport::conclude(const CampaignState& state, const ReportFil
   const bool has_found = std::ranges::any_of(report.cases, &report::Case::failed);
   if (!state.stopped.empty() && !has_found) return fail("the campaign stopped: " + state.stopped);
   if (!state.stopped.empty()) note(cat("the campaign stopped: ", state.stopped, '\n'));
+  if (!has_found && state.waiting == 0 && !state.has_compared && !campaign_.minimize && !was_interrupted())
+    return fail("the campaign compared nothing, so it has tested nothing; the table says how far its inputs got");
   return has_found ? kExitFinding : state.waiting != 0 ? kExitInconclusive : kExitOk;
 }
 

@@ -10,6 +10,7 @@
 #include "app/cli/fuzz_flags.h"
 #include "app/cli/report_files.h"
 #include "fuzz/campaign/campaign.h"
+#include "fuzz/compiler/sequence.h"
 #include "fuzz/driver/device.h"
 #include "fuzz/driver/unchanged.h"
 #include "support/directories.h"
@@ -24,12 +25,38 @@ namespace {
 using fuzz::CampaignState;
 using fuzz::Engine;
 
-// A command that cannot compile the simplest shader would make a finding of every one.
-Result<> try_compiler(const fuzz::Settings& settings) {
-  const std::optional<fuzz::Failure> failure =
-      fuzz::Replayer{settings}("lockstep 1\nshader open_denormals open_reconvergence\nfn main() {}\n");
-  if (failure) return fail(cat("the compiler fails on an empty shader: ", trim(failure->details)));
+// A command or a flag that cannot compile the simplest shader would make a finding of every one.
+Result<> try_compiler(const fuzz::Settings& settings, double campaign_seconds) {
+  constexpr double kLeastSeconds = 3;
+  const Sequence sequence(settings.compiler, settings.compiler_seconds);
+  const double seconds = std::min(settings.compiler_seconds, std::max(campaign_seconds, kLeastSeconds));
+  const spirv::Words empty = fuzz::empty_module();
+  const auto complaint = [&](std::span<const std::string> flags) {
+    const Result<Compilation> result = sequence.compiler(flags, seconds).compile(empty);
+    return !result ? result.error().message : std::string(trim(cat(result->detail, '\n', result->last_lines)));
+  };
+  if (const std::string said = complaint(sequence.own_flags()); !said.empty())
+    return fail("the compiler fails on an empty shader: " + said);
+  if (settings.flags.empty() || complaint(settings.flags).empty()) return {};
+  for (const std::string& flag : settings.flags) {
+    if (const std::string said = complaint({&flag, 1}); !said.empty())
+      return fail(cat("the compiler fails on an empty shader with ", flag, ": ", said));
+  }
   return {};
+}
+
+// A campaign passes over a program that does not compile. A replay must not say that it passes.
+Result<> require_module(std::string_view input) {
+  const Result<fuzz::Case> parsed = fuzz::parse_case(input);
+  const Result<spirv::Words> module = parsed && parsed->program ? module_of(*parsed) : spirv::Words();
+  return module ? Result<>() : fail(module.error().message);
+}
+
+// The driver that --device tests.
+Result<std::string> require_driver(const fuzz::Settings& settings) {
+  const Result<std::unique_ptr<device::Device>> opened = device::Device::open(0, settings.compiler_seconds);
+  if (!opened) return fail("--device: " + opened.error().message);
+  return cat((*opened)->properties().name, ", ", (*opened)->properties().driver);
 }
 
 // The driver on which --mode mutants runs what it has proved. Warns if there is none.
@@ -47,7 +74,7 @@ class FuzzCommand : public Command {
     flags_.declare(options);
     declare_loading(options, loading_);
     options.choice("--engine", engine_, {"libfuzzer", "afl", "both", "random"},
-                   "libfuzzer by default, and random for a compiler");
+                   "libfuzzer by default, and random for a compiler or a driver");
     options.duration("--time", campaign_.seconds, "How long to fuzz");
     options.integer("-j,--jobs", jobs_, 1, 1024, "Worker processes");
     options.text("--out", "DIR", out_, "Keep the corpus and findings here, and resume from them");
@@ -76,6 +103,11 @@ class FuzzCommand : public Command {
     if (!known) return std::unexpected(known.error());
     CampaignReport report(campaign_, engine_, *known, [&](std::string_view text) { print(text); });
     if (campaign_.settings.mode == fuzz::Mode::kMutants) report.set_driver(find_driver());
+    if (campaign_.settings.mode == fuzz::Mode::kDevice) {
+      const Result<std::string> driver = require_driver(campaign_.settings);
+      if (!driver) return std::unexpected(driver.error());
+      report.set_driver(driver);
+    }
     catch_interrupts();
     const Result<CampaignState> state = fuzz::run_campaign(
         campaign_, {[&](const CampaignState& now) { report.show_status(now); }, CampaignReport::announce,
@@ -87,12 +119,12 @@ class FuzzCommand : public Command {
 
  private:
   Result<> prepare() {
-    const Result<fuzz::Settings> settings = flags_.settings();
+    const Result<fuzz::Settings> settings =
+        (out_.empty() ? Result<>() : flags_.resume(out_)).and_then([&] { return flags_.settings(); });
     if (!settings) return std::unexpected(settings.error());
     campaign_.settings = *settings;
     campaign_.programs = fuzz::Programs::find(settings->mode);
-    const bool external = settings->mode == fuzz::Mode::kCompiler;
-    if (engine_.empty()) engine_ = external ? "random" : "libfuzzer";
+    if (engine_.empty()) engine_ = is_outside(settings->mode) ? "random" : "libfuzzer";
     for (int job = 0; job < std::max(jobs_, engine_ == "both" ? 2 : 1); ++job) {
       const bool afl = engine_ == "afl" || (engine_ == "both" && job % 2 == 1);
       campaign_.workers.push_back(afl ? Engine::kAfl : engine_ == "random" ? Engine::kRandom : Engine::kLibFuzzer);
@@ -107,12 +139,15 @@ class FuzzCommand : public Command {
     for (const std::string& path : seeds_) {
       if (Result<> added = add_seeds(path); !added) return added;
     }
-    return external ? try_compiler(*settings) : Result<>();
+    return settings->mode == fuzz::Mode::kCompiler ? try_compiler(*settings, campaign_.seconds) : Result<>();
   }
 
   Result<> add_seeds(const std::string& path) {
     std::error_code ignored;
     if (!std::filesystem::is_directory(path, ignored)) {
+      const Result<std::vector<std::string>> programs = flags_.read_programs(path, loading_);
+      if (programs) campaign_.seed_inputs.append_range(*programs);
+      if (programs && !programs->empty()) return {};
       return flags_.read_input(path, loading_).transform([&](std::string input) {
         campaign_.seed_inputs.push_back(std::move(input));
       });
@@ -130,11 +165,17 @@ class FuzzCommand : public Command {
     Json findings = Json::array();
     int code = kExitOk;
     for (const std::string& path : replay_) {
-      const Result<std::string> input = flags_.read_input(path, loading_);
+      const std::vector<std::string> programs =
+          flags_.read_programs(path, loading_).value_or(std::vector<std::string>());
+      const Result<std::string> input = programs.empty() ? flags_.read_input(path, loading_) : programs[0];
       const Result<fuzz::Settings> settings =
           input.and_then([&](const std::string& text) { return flags_.settings(text); });
       if (!settings) return std::unexpected(settings.error());
       if (settings->mode == fuzz::Mode::kMutants) std::ignore = find_driver();
+      if (const Result<std::string> driver = settings->mode == fuzz::Mode::kDevice ? require_driver(*settings) : "";
+          !driver)
+        return std::unexpected(driver.error());
+      if (const Result<> usable = require_module(*input); !usable) return fail(cat(path, ": ", usable.error().message));
       const std::optional<fuzz::Finding> found =
           fuzz::triage(*input, {*settings, fuzz::Programs::find(settings->mode).libfuzzer}, {.seconds = 0});
       if (const Result<> ran = found ? require_compiler_ran(found->failure) : Result<>(); !ran)
@@ -157,8 +198,7 @@ class FuzzCommand : public Command {
     const Result<fuzz::Case> parsed = fuzz::parse_case(*input);
     const fuzz::Mode mode = fuzz::parse_mode(flags_.mode)
                                 .value_or(parsed ? parsed->mode.value_or(fuzz::Mode::kPasses) : fuzz::Mode::kPasses);
-    if (mode == fuzz::Mode::kCompiler)
-      return fail(keep_ + ": a finding in another compiler is no regression of this one");
+    if (is_outside(mode)) return fail(keep_ + ": a finding in another compiler is no regression of this one");
     const std::string folder = cat(into_, '/', to_string(runs_passes(mode) ? fuzz::Mode::kPasses : mode));
     const std::string stem =
         parsed && runs_passes(mode) ? parsed->passes.substr(0, parsed->passes.find_first_of("(,")) : "";

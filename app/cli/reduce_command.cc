@@ -44,25 +44,31 @@ class ReduceCommand : public Command {
   Result<int> run() override {
     if (!after_.empty()) return run_on_pair();
     if (!after_output_.empty()) return fail("--output-after needs a pair of shaders");
-    if (!test_.empty() && (!flags_.mode.empty() || !flags_.passes.empty() || !flags_.compiler.empty())) {
+    if (!test_.empty() && (!flags_.mode.empty() || !flags_.passes.empty() || flags_.is_outside())) {
       return fail("--test does not go with --mode, --pass or --compiler");
     }
-    const Result<std::string> text = flags_.read_input(input_, loading_);
-    if (!text) return std::unexpected(text.error());
+    // Import and export change a module, so it stays as it is if a module is asked for, or if only that fails.
+    const std::vector<std::string> programs =
+        flags_.read_programs(input_, loading_).value_or(std::vector<std::string>());
+    Result<std::string> text =
+        !programs.empty() && is_module(output_) ? programs[0] : flags_.read_input(input_, loading_);
     catch_interrupts();
-    const Result<std::string> reduced = test_.empty() ? by_oracles(*text) : by_command(*text);
+    Result<std::string> reduced =
+        text.and_then([&](const std::string& input) { return test_.empty() ? by_oracles(input) : by_command(input); });
+    if (!reduced && !programs.empty() && output_.empty() && !was_interrupted())
+      reduced = by_oracles(*(text = programs[0]));
     if (!reduced) return std::unexpected(reduced.error());
     const Result<fuzz::Case> result = fuzz::parse_case(*reduced);
     if (const Result<fuzz::Case> original = fuzz::parse_case(*text); original && result) {
-      const size_t before = fuzz::written_instructions(original->shader);
-      const size_t after = fuzz::written_instructions(result->shader);
+      const size_t before = fuzz::written_instructions(*original);
+      const size_t after = fuzz::written_instructions(*result);
       note(cat("reduced from ", before, " to ", after, " instructions\n"));
       json.set("instructions_before", before).set("instructions", after);
     }
     json.set("reduced", *reduced);
     if (output_.empty()) print(*reduced);
     const Result<> saved = output_.empty()                ? Result<>()
-                           : result && is_module(output_) ? save_shader(result->shader, output_)
+                           : result && is_module(output_) ? save_module(*result, output_)
                                                           : write_file_atomically(output_, *reduced);
     return saved.transform([] { return kExitOk; });
   }
@@ -70,8 +76,17 @@ class ReduceCommand : public Command {
  private:
   static bool is_module(std::string_view path) { return path.ends_with(".spv") || path.ends_with(".spvasm"); }
 
+  static Result<> save_module(const fuzz::Case& input, const std::string& path) {
+    if (!input.program) return save_shader(input.shader, path);
+    return module_of(input)
+        .and_then([&](const spirv::Words& words) {
+          return path.ends_with(".spv") ? spirv::to_bytes(words) : spirv::disassemble(words);
+        })
+        .and_then([&](const std::string& bytes) { return write_file_atomically(path, bytes); });
+  }
+
   Result<int> run_on_pair() {
-    if (!test_.empty() || !flags_.mode.empty() || !flags_.passes.empty() || !flags_.compiler.empty())
+    if (!test_.empty() || !flags_.mode.empty() || !flags_.passes.empty() || flags_.is_outside())
       return fail("a pair of shaders does not go with --test, --mode, --pass or --compiler");
     if (output_.empty() != after_output_.empty()) return fail("a pair needs both -o and --output-after, or neither");
     const Result<Target> target = target_.empty() ? Target() : parse_target(target_);
@@ -135,14 +150,14 @@ class ReduceCommand : public Command {
     const Result<TemporaryDirectory> scratch = TemporaryDirectory::create();
     if (!scratch) return std::unexpected(scratch.error());
     // The test gets the form that the user has: SPIR-V for SPIR-V and for GLSL.
-    const bool is_text = input_.ends_with(".ssa") || !is_shader_path(input_);
+    const bool is_text = !input.program && (input_.ends_with(".ssa") || !is_shader_path(input_));
     const std::string file = *scratch / (is_text                       ? "shader.ssa"
                                          : input_.ends_with(".spvasm") ? "shader.spvasm"
                                                                        : "shader.spv");
     const std::array<std::string, 3> command = {
         "/bin/sh", "-c", refer_to_variable(test_.contains("{in}") ? test_ : test_ + " {in}", "{in}", "LOCKSTEP_IN")};
     const auto test = [&](const fuzz::Case& candidate) {
-      return save_shader(candidate.shader, file).and_then([&] {
+      return save_module(candidate, file).and_then([&] {
         return run_program(command, test_seconds_, std::array{"LOCKSTEP_IN=" + file});
       });
     };
@@ -157,6 +172,8 @@ class ReduceCommand : public Command {
     const auto interesting = [&](const fuzz::Case& candidate) {
       return test(candidate).transform(&Exit::succeeded).value_or(false);
     };
+    if (input.program)
+      return print_case(fuzz::reduce({.program = input.program}, interesting, seconds_, was_interrupted));
     return print_shader(fuzz::reduce({.shader = input.shader.clone()}, interesting, seconds_, was_interrupted).shader);
   }
 

@@ -6,10 +6,13 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <bit>
 #include <csignal>
 #include <cstdio>
+#include <map>
 #include <memory>
 
+#include "fuzz/campaign/subject.h"
 #include "fuzz/targets/worker.h"
 #include "support/child.h"
 #include "support/clock.h"
@@ -21,12 +24,13 @@
 namespace lockstep::fuzz {
 namespace {
 
-constexpr std::string_view kFindings = "/findings/";
 constexpr std::string_view kFormat = "lockstep campaign 1\n";
 // Fuzzing stops while there is still room to save what it has found.
 constexpr uint64_t kReserveBytes = 4 << 20;
 // A worker that ends this often in a row without running anything cannot start.
 constexpr int kMaxFalseStarts = 3;
+// A campaign that has compared nothing by its time goes on for this much longer.
+constexpr double kLateStartSeconds = 2;
 
 struct Slot {
   Engine engine;
@@ -69,13 +73,20 @@ class Supervisor {
       : options_(options),
         observer_(observer),
         directory_(options.settings.directory),
-        replayer_{options.settings, options.programs.libfuzzer},
-        random_(options.seed) {}
+        replayer_{.settings = options.settings,
+                  .sanitized_program = options.programs.libfuzzer,
+                  .cancelled = [this] { return is_past(grace()); }},
+        random_(options.seed) {
+    // A failure that waits from an earlier run may be of any pass.
+    if (runs_passes(options.settings.mode)) any_pass_.emplace(replayer_).settings.passes = select_passes("").value();
+  }
 
   Result<CampaignState> run() {
     if (const Result<> ready = prepare(); !ready) return std::unexpected(ready.error());
-    recall_findings();
     start_ = monotonic_seconds();
+    recall_findings();
+    // Our own passes are soon replayed, and that is not taken from their time.
+    if (!is_outside(options_.settings.mode)) start_ = monotonic_seconds();
     for (const Engine engine : options_.workers) slots_.push_back({engine});
     for (double next_status = start_ + 1; !is_over();) {
       for (size_t index = 0; index < slots_.size(); ++index) tend(index);
@@ -99,8 +110,9 @@ class Supervisor {
       if (done && std::isdigit(static_cast<unsigned char>(name[0])) != 0)
         done = collect(directory_, std::strtoul(name.c_str(), nullptr, 10), true);
     }
+    if (done) done = adopt_subject(options_.settings);
     for (const std::string& input : options_.seed_inputs) {
-      if (done) done = write_file_atomically(cat(directory_, kCorpus, hex(hash_text(input), 16).substr(2)), input);
+      if (done) done = write_file_atomically(cat(directory_, kCorpus, name_in_corpus(input)), input);
     }
     return done.and_then([&] { return Tally::open(cat(directory_, kTallyFile), true); }).transform([&](Tally tally) {
       tally_ = std::move(tally);
@@ -111,10 +123,15 @@ class Supervisor {
   void recall_findings() {
     for (const std::string& name : list_directory(cat(directory_, kFindings))) {
       const std::string path = cat(directory_, kFindings, name);
-      const Result<std::string> input = read_file(cat(path, '/', reduced_file(options_.settings.mode)));
+      const Result<std::string> input = case_of_finding(path).and_then(read_file);
+      const TriageOptions as_it_is{.seconds = 0,
+                                   .is_known = [&](const Finding&) { return is_outside(options_.settings.mode); }};
       std::optional<Finding> finding =
-          input && !observer_.cancelled() ? triage(*input, replayer_, {.seconds = 0}) : std::nullopt;
+          input && !observer_.cancelled() ? triage(*input, replayer_, as_it_is) : std::nullopt;
       if (!finding || !name.starts_with(finding->failure.signature()) || find(*finding) != nullptr) continue;
+      // Lists of known findings have it by the name that it was saved under.
+      if (is_outside(options_.settings.mode))
+        aliases_[std::exchange(finding->name, name.substr(0, name.find('.')))] = state_.findings.size();
       state_.findings.push_back({std::move(*finding), path, 0, 0, false});
     }
   }
@@ -124,9 +141,31 @@ class Supervisor {
            std::ranges::any_of(state_.findings, [&](const auto& found) { return !observer_.is_known(found.finding); });
   }
 
-  bool is_over() const {
-    return monotonic_seconds() - start_ >= options_.seconds || observer_.cancelled() || !state_.stopped.empty() ||
-           has_enough();
+  // How long triage may go on past the campaign's time. Someone else's program may hang at every step of it.
+  double grace() const { return is_outside(options_.settings.mode) ? std::clamp(options_.seconds / 5, 4.0, 30.0) : 90; }
+
+  // Whatever asks this keeps the supervisor from its rounds, so it also ends the workers on time.
+  bool is_past(double extra_seconds) {
+    const double late = monotonic_seconds() - start_ - options_.seconds;
+    if (late >= kLateStartSeconds || (late >= 0 && has_compared())) stop_workers();
+    return late >= extra_seconds;
+  }
+
+  bool has_compared() {
+    update_counts();
+    return state_.has_compared;
+  }
+
+  void stop_workers() {
+    if (std::exchange(has_stopped_, true)) return;
+    for (const Slot& slot : slots_) {
+      if (slot.child != nullptr) slot.child->signal(SIGTERM);
+    }
+    state_.seconds = monotonic_seconds() - start_;
+  }
+
+  bool is_over() {
+    return (is_past(0) && has_stopped_) || observer_.cancelled() || !state_.stopped.empty() || has_enough();
   }
 
   void require(const Result<>& done) {
@@ -156,10 +195,11 @@ class Supervisor {
     const uint64_t seed = random_.next();
     slot.child = std::make_unique<Child>(
         [&] { return run_engine(slot.engine, options_.programs, options_.settings, index, seed); },
-        ChildOptions{.log = log_of(index)});
+        ChildOptions{.log = log_of(index), .cleans_up = slot.engine == Engine::kAfl});
   }
 
   CampaignState::Found* find(const Finding& finding) {
+    if (aliases_.contains(finding.name)) return &state_.findings[aliases_[finding.name]];
     const auto found =
         std::ranges::find_if(state_.findings, [&](const auto& at) { return at.finding.covers(finding); });
     return found != state_.findings.end() ? &*found : nullptr;
@@ -167,7 +207,7 @@ class Supervisor {
 
   // An input that kills its worker would do so again at each restart.
   void drop_from_corpus(const std::string& inbox_name, const std::string& input) {
-    remove_tree(cat(directory_, kCorpus, hex(hash_text(input), 16).substr(2)));
+    remove_tree(cat(directory_, kCorpus, name_in_corpus(input)));
     const std::string hash = inbox_name.substr(inbox_name.rfind('-') + 1);
     if (!hash.empty()) remove_tree(cat(directory_, kCorpus, hash));
   }
@@ -190,37 +230,43 @@ class Supervisor {
     observer_.on_finding(state_.findings.back());
   }
 
+  // A large shader has the opcodes of many a finding, so some of those that seem known are reduced all the same.
+  bool needs_no_look(const Finding& finding) {
+    const CampaignState::Found* known = find(finding);
+    return known != nullptr && (known->finding.opcodes == finding.opcodes || !std::has_single_bit(known->hits + 1));
+  }
+
   bool triage_one() {
     const std::vector<std::string> names = list_directory(cat(directory_, kInbox));
     if (names.empty()) return false;
     const std::string path = cat(directory_, kInbox, names[0]);
     const std::string input = read_file(path).value_or("");
-    // Only a bound: a reduction mostly ends within a second or two.
-    const double seconds = options_.settings.mode == Mode::kCompiler ? 120 : 60;
-    std::optional<Finding> finding = triage(
-        input, replayer_,
-        {seconds, observer_.cancelled, [&](const std::string& name) { return find({.name = name}) != nullptr; }});
-    if (!finding && observer_.cancelled()) return false;  // It stays for the next run.
+    // Only a bound: a reduction mostly ends far sooner.
+    const double seconds = is_outside(options_.settings.mode) ? 120 : 60;
+    const Result<Case> parsed = any_pass_ ? parse_case(input) : fail("");
+    const bool names_passes = parsed && !parsed->passes.empty();
+    std::optional<Finding> finding = triage(input, names_passes ? *any_pass_ : replayer_,
+                                            {seconds, [&] { return observer_.cancelled() || is_past(grace() / 2); },
+                                             [&](const Finding& at) { return needs_no_look(at); }});
+    if (!finding && (observer_.cancelled() || is_past(grace()))) return false;  // It stays for the next run.
     const bool by_oracle = names[0].starts_with("failure-");
     if (finding) {
       if (!by_oracle) drop_from_corpus(names[0], input);
       record(std::move(*finding), by_oracle);
     } else if (!names[0].starts_with("last-")) {
       ++state_.unconfirmed;
-      require(make_directories(directory_ + "/unconfirmed").and_then([&] {
-        return write_file_atomically(cat(directory_, "/unconfirmed/", names[0]), input);
+      require(make_directories(cat(directory_, kUnconfirmed)).and_then([&] {
+        return write_file_atomically(cat(directory_, kUnconfirmed, names[0]), input);
       }));
     }
     if (state_.stopped.empty()) remove_tree(path);
     return true;
   }
 
-  void update_state() {
+  void update_counts() {
     state_.inputs = tally_.get(kInputsRow, Count::kRuns);
     state_.valid_inputs = tally_.get(kInputsRow, Count::kChanged);
-    state_.corpus = list_directory(cat(directory_, kCorpus)).size();
     state_.edges = tally_.get(kEdgesRow, Count::kHits);
-    state_.waiting = list_directory(cat(directory_, kInbox)).size();
     state_.subjects.clear();
     if (!runs_passes(options_.settings.mode))
       state_.subjects.push_back({std::string(to_string(options_.settings.mode))});
@@ -230,7 +276,16 @@ class Supervisor {
     for (CampaignState::Subject& subject : state_.subjects) {
       for (size_t i = 0; i < subject.counts.size(); ++i)
         subject.counts[i] = tally_.get(subject.name, static_cast<Count>(i));
+      for (const Count count : {Count::kCompared, Count::kProved, Count::kRefuted, Count::kBounded, Count::kUnknown})
+        state_.has_compared |= tally_.get(subject.name, count) != 0;
     }
+    state_.has_compared |= takes_bytes(options_.settings.mode) && state_.inputs != 0;
+  }
+
+  void update_state() {
+    update_counts();
+    state_.corpus = list_directory(cat(directory_, kCorpus)).size();
+    state_.waiting = list_directory(cat(directory_, kInbox)).size();
   }
 
   void watch() {
@@ -245,27 +300,25 @@ class Supervisor {
     // AFL++ writes a line for each turn of its queue.
     for (size_t index = 0; ticks_ % 600 == 0 && index < slots_.size(); ++index)
       std::ignore = truncate(log_of(index).c_str(), 0);
-    state_.seconds = monotonic_seconds() - start_;
+    if (!has_stopped_) state_.seconds = monotonic_seconds() - start_;
     update_state();
     observer_.on_status(state_);
   }
 
   void finish() {
-    for (const Slot& slot : slots_) {
-      if (slot.child != nullptr) slot.child->signal(SIGTERM);
-    }
-    state_.seconds = monotonic_seconds() - start_;
+    stop_workers();
     for (size_t index = 0; index < slots_.size(); ++index) {
       const bool ended_by_us = slots_[index].child != nullptr && slots_[index].child->finish(3).signal() == SIGTERM;
       if (ended_by_us) remove_tree(cat(directory_, kWork, index, "/current"));
       require(collect(directory_, index, true));
     }
-    const double deadline = monotonic_seconds() + 30;
+    const double deadline = monotonic_seconds() + std::min(grace(), 30.0);
     const auto may_go_on = [&] { return !observer_.cancelled() && state_.stopped.empty(); };
     while (may_go_on() && monotonic_seconds() < deadline && !has_enough() && triage_one()) {
     }
     update_state();
-    for (CampaignState::Found& found : state_.findings) found.hits += tally_.get(found.finding.name, Count::kHits);
+    for (CampaignState::Found& found : state_.findings)
+      found.hits += is_outside(options_.settings.mode) ? 0 : tally_.get(found.finding.name, Count::kHits);
     if (!options_.minimize || !may_go_on()) return;
     require(minimize_corpus(options_.programs, options_.settings, observer_.cancelled));
     state_.corpus = list_directory(cat(directory_, kCorpus)).size();
@@ -275,11 +328,14 @@ class Supervisor {
   const CampaignObserver& observer_;
   const std::string& directory_;
   Replayer replayer_;
+  std::optional<Replayer> any_pass_;
   Random random_;
   Lock lock_;
   Tally tally_;
   std::vector<Slot> slots_;
   CampaignState state_;
+  std::map<std::string, size_t> aliases_;  // What findings of earlier runs would be named today.
+  bool has_stopped_ = false;
   double start_ = 0;
   uint64_t ticks_ = 0;
 };

@@ -1,7 +1,8 @@
 // A campaign: workers that fuzz one corpus, and a supervisor that restarts them and turns failures into findings.
 //
-// Its directory holds corpus/, findings/NAME/, inbox/ (failures that await triage), unconfirmed/ and work/. Files
-// appear whole or not at all, and an input leaves the inbox only once it is saved, so it can be ended at any moment.
+// Its directory holds its subject, corpus/, findings/NAME/, inbox/ (failures that await triage), unconfirmed/ and
+// work/. Files appear whole or not at all, and an input leaves the inbox only once it is saved, so it can be ended at
+// any moment.
 #pragma once
 
 #include <array>
@@ -42,10 +43,11 @@ struct CampaignState {
   uint64_t inputs = 0;
   uint64_t valid_inputs = 0;
   size_t corpus = 0;
-  uint64_t edges = 0;  // Reached in the code under test. The engine `random` counts none.
+  uint64_t edges = 0;  // Reached in the code under test; of a compiler, the new things that it has done.
   size_t restarts = 0;
-  size_t unconfirmed = 0;  // Failures that did not happen again when they were replayed.
-  size_t waiting = 0;      // Failures that are still in the inbox.
+  size_t unconfirmed = 0;     // Failures that did not happen again when they were replayed.
+  size_t waiting = 0;         // Failures that are still in the inbox.
+  bool has_compared = false;  // Otherwise it has tested nothing.
   std::vector<Subject> subjects;
   std::vector<Found> findings;
   std::string stopped;  // Why it could not go on, if it could not.

@@ -8,6 +8,7 @@
 #include <filesystem>
 #include <unordered_set>
 
+#include "fuzz/campaign/subject.h"
 #include "fuzz/generator/propose.h"
 #include "fuzz/targets/worker.h"
 #include "support/directories.h"
@@ -19,9 +20,13 @@ namespace lockstep::fuzz {
 namespace {
 
 constexpr int kMaxInputBytes = 1 << 16;
+// Of a compiler on one input, while its flags are halved.
+constexpr double kMostRuns = 8;
 
 // After this long on one input, a worker counts as hung.
-int input_seconds(const Settings& settings) { return 40 + static_cast<int>(std::min(settings.outside_seconds(), 1e6)); }
+int input_seconds(const Settings& settings) {
+  return 40 + static_cast<int>(std::min(kMostRuns * settings.outside_seconds(), 1e6));
+}
 
 std::string slot_directory(const std::string& directory, size_t slot) { return cat(directory, kWork, slot, '/'); }
 
@@ -51,15 +56,25 @@ int run_random(const Settings& settings, const std::string& own, uint64_t seed) 
   Result<Worker> worker = Worker::start(settings);
   const int current = open((own + "current").c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
   if (!worker || current < 0) return 2;
-  std::vector<std::string> seeds = list_directory(cat(settings.directory, kCorpus));
+  const std::string corpus = cat(settings.directory, kCorpus);
+  std::vector<std::string> seeds = list_directory(corpus);
+  // Of someone else's, it keeps what is new. So each of those that are there runs once as it is, between the others.
+  const bool keeps = is_outside(settings.mode);
+  size_t unseen = keeps ? seeds.size() : 0;
   Random random(seed);
   for (std::string input; true;) {
-    if (!seeds.empty() && random.chance(20))
-      input = read_file(cat(settings.directory, kCorpus, random.pick(seeds))).value_or("");
-    input = propose(settings, random.chance(70) ? input : "", random);
+    const bool replays = unseen != 0 && random.chance(50);
+    if (replays) {
+      std::swap(seeds[random.below(unseen)], seeds[unseen - 1]);
+      input = read_file(corpus + seeds[--unseen]).value_or("");
+    } else {
+      if (!seeds.empty() && random.chance(keeps ? 80 : 20)) input = read_file(corpus + random.pick(seeds)).value_or("");
+      input = propose(settings, random.chance(70) ? input : "", random);
+    }
     if (pwrite(current, input.data(), input.size(), 0) < 0 || ftruncate(current, std::ssize(input)) != 0) return 2;
     alarm(input_seconds(settings));
-    worker->test(input);
+    if (worker->test(input) && !replays && write_file_atomically(corpus + name_in_corpus(input), input))
+      seeds.push_back(name_in_corpus(input));
   }
 }
 
@@ -67,11 +82,13 @@ int run_random(const Settings& settings, const std::string& own, uint64_t seed) 
 Result<> adopt(const std::string& file, const std::string& prefix) {
   const Result<std::string> bytes = read_file(file);
   if (!bytes || bytes->empty()) return {};
-  const std::string path = prefix + hex(hash_text(*bytes), 16).substr(2);
+  const std::string path = prefix + name_in_corpus(*bytes);
   return access(path.c_str(), F_OK) == 0 ? Result<>() : write_file_atomically(path, *bytes);
 }
 
 }  // namespace
+
+std::string name_in_corpus(std::string_view input) { return hex(hash_text(input), 16).substr(2); }
 
 Programs Programs::find(Mode mode) {
   const char* given = std::getenv("LOCKSTEP_ENGINES");
@@ -81,7 +98,7 @@ Programs Programs::find(Mode mode) {
                        : std::filesystem::read_symlink("/proc/self/exe", ignored).parent_path() / "engines";
   Programs programs;
   for (const std::string& name : list_directory(directory)) {
-    const bool suits = name.starts_with("whole_") != (runs_passes(mode) || mode == Mode::kCompiler);
+    const bool suits = name.starts_with("whole_") != (runs_passes(mode) || is_outside(mode));
     if (suits && name.ends_with("_libfuzzer")) programs.libfuzzer = cat(directory, '/', name);
     if (suits && name.ends_with("_afl")) programs.afl = cat(directory, '/', name);
     if (name.ends_with("mutator.so")) programs.afl_mutator = cat(directory, '/', name);
@@ -133,7 +150,9 @@ Result<> minimize_corpus(const Programs& programs, const Settings& settings, con
   std::vector<std::string> command = libfuzzer_command(programs, settings);
   command.insert(command.end(), {"-merge=1", cat("-merge_control_file=", kept, "../merge"), kept, corpus});
   remove_tree(kept + "../merge");
-  Child merge([&] { return execute(command, to_environment(settings)); });
+  Settings with_all = settings;
+  with_all.passes = select_passes("").value();
+  Child merge([&] { return execute(command, to_environment(with_all)); });
   while (!merge.wait(0.1)) {
     if (cancelled()) return {};
   }
@@ -144,7 +163,7 @@ Result<> minimize_corpus(const Programs& programs, const Settings& settings, con
   if (wanted.empty()) return {};
   for (const std::string& name : list_directory(corpus)) {
     const Result<std::string> bytes = read_file(corpus + name);
-    if (bytes && wanted.erase(hash_text(*bytes)) == 0) remove_tree(corpus + name);
+    if (bytes && wanted.erase(hash_text(*bytes)) == 0 && belongs_to(settings.mode, *bytes)) remove_tree(corpus + name);
   }
   remove_tree(kept);
   return {};

@@ -16,18 +16,19 @@ struct Replayer {
   Settings settings;
   // A libFuzzer build of the target, for faults that only a sanitizer sees. May be empty.
   std::string sanitized_program;
-  double timeout_seconds = 30;  // Beside the time that a compiler may take.
+  double timeout_seconds = 30;                // Beside the time that a compiler may take.
+  std::function<bool()> cancelled = nullptr;  // Beside an interrupt.
 
-  // With every oracle. Nothing if it passes, or if we are interrupted first.
+  // With every oracle. Nothing if it passes, or if it is cancelled first.
   std::optional<Failure> operator()(std::string_view input, bool sanitized = false) const;
 };
 
 struct Finding {
   std::string name;  // The same for the same fault.
   // Where all findings have one subject: the compiler's flag at fault, if that can be told, and the opcodes that
-  // compute something in the reduced shader.
+  // it rewrote, or else that compute something in the reduced shader.
   std::string culprit;
-  std::set<std::string_view> opcodes;
+  std::set<std::string> opcodes;
   Failure failure;
   std::string original;
   std::string reduced;
@@ -41,15 +42,15 @@ struct Finding {
 struct TriageOptions {
   double seconds = 8;  // For reducing.
   std::function<bool()> cancelled;
-  // A failure with such a name is returned as it is, without reducing it.
-  std::function<bool(const std::string& name)> is_known;
+  // Such a finding is returned as it is, without reducing it.
+  std::function<bool(const Finding&)> is_known;
 };
 
 // Nothing if the input does not fail.
 std::optional<Finding> triage(std::string_view input, const Replayer& replayer, const TriageOptions& options = {});
 
 // Within a finding's directory.
-std::string_view reduced_file(Mode mode);
+std::string_view reduced_file(Mode mode, std::string_view reduced = "");
 // The path of the reduced case of the finding in that directory. Fails if a newer Lockstep wrote it.
 Result<std::string> case_of_finding(const std::string& directory);
 

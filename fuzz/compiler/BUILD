@@ -4,8 +4,18 @@ package(default_visibility = ["//tools/bazel/layers:above_smt"])
 
 lockstep_library(
     name = "compiler",
-    srcs = ["compiler.cc"],
-    hdrs = ["compiler.h"],
+    srcs = [
+        "compiler.cc",
+        "crash_place.cc",
+        "own_coverage.cc",
+        "sequence.cc",
+    ],
+    hdrs = [
+        "compiler.h",
+        "crash_place.h",
+        "own_coverage.h",
+        "sequence.h",
+    ],
     deps = [
         "//ir/spirv:binary",
         "//support",

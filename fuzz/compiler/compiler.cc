@@ -65,6 +65,9 @@ Compilation failure_of(const Exit& run, double limit) {
   if (run.timed_out()) {
     failure.outcome = Outcome::kHang;
     failure.detail = cat("no result after ", limit, " s");
+  } else if (run.output.ends_with(kOutOfMemory)) {
+    failure.outcome = Outcome::kHang;
+    failure.detail = "no result";
   } else if (signal > 0 && signal < NSIG) {
     failure.outcome = Outcome::kCrash;
     failure.detail = cat("signal ", signal, " (", strsignal(signal), ')');
@@ -95,7 +98,7 @@ Compilation read_output(const std::string& path, std::span<const uint32_t> input
   if (!valid && !spirv::validate_module(input, "", spirv::Rules::kVulkan)) {
     valid = spirv::validate_module(*words, "its output");
   }
-  if (!valid) return {Outcome::kInvalid, first_line(valid.error().message)};
+  if (!valid) return {Outcome::kInvalid, first_line(valid.error().message), "", std::move(*words)};
   return {.output = std::move(*words)};
 }
 
@@ -152,6 +155,24 @@ Compiler Compiler::for_shader(std::string_view name) const {
   return compiler;
 }
 
+Compiler Compiler::confined(int megabytes, std::vector<std::string> environment) const {
+  Compiler compiler = *this;
+  compiler.megabytes_ = megabytes;
+  compiler.environment_ = std::move(environment);
+  return compiler;
+}
+
+std::optional<Compiler> Compiler::without_shell() const {
+  if (shell_command_.empty()) return *this;
+  if (shell_command_.find_first_of("|;&<>$`*?[~#()\\\n") != std::string::npos) return std::nullopt;
+  const Result<Compiler> plain = parse(shell_command_, Syntax::kWords, timeout_seconds_);
+  return plain ? std::optional(plain->for_shader(shader_name_)) : std::nullopt;
+}
+
+bool Compiler::is_spirv_opt(std::string_view program) {
+  return program.substr(program.rfind('/') + 1).starts_with("spirv-opt");
+}
+
 Result<Compilation> Compiler::compile(std::span<const uint32_t> input) const {
   const Result<TemporaryDirectory> directory = TemporaryDirectory::create();
   if (!directory) return std::unexpected(directory.error());
@@ -164,8 +185,9 @@ Result<Compilation> Compiler::compile(std::span<const uint32_t> input) const {
   for (std::string& argument : arguments) {
     if (shell_command_.empty()) argument = fill_in(argument, values);
   }
-  for (size_t i = 0; i < values.size(); ++i) values[i] = cat(kPlaceholders[i].variable, '=', values[i]);
-  const Result<Exit> run = run_program(arguments, timeout_seconds_, values);
+  std::vector<std::string> environment = environment_;
+  for (size_t i = 0; i < values.size(); ++i) environment.push_back(cat(kPlaceholders[i].variable, '=', values[i]));
+  const Result<Exit> run = run_program(arguments, timeout_seconds_, environment, megabytes_);
   if (!run) return std::unexpected(run.error());
   if (run->end == Exit::End::kInterrupted) return fail("interrupted");
   Compilation result = run->succeeded() ? read_output(out, input) : failure_of(*run, timeout_seconds_);
@@ -210,37 +232,39 @@ std::optional<Compiler::Step> Compiler::find_guilty_step(
   return guilty;
 }
 
-// Visits each step that changes the module, for as long as `visit` says so. One without a flag is the bare command.
-void Compiler::walk_steps(std::span<const uint32_t> input,
-                          const std::function<bool(Step, const Compilation&)>& visit) const {
-  if (!shell_command_.empty()) {
-    if (shell_command_.find_first_of("|;&<>$`") != std::string::npos) return;
-    const Result<Compiler> plain = parse(shell_command_, Syntax::kWords, timeout_seconds_);
-    if (plain) plain->for_shader(shader_name_).walk_steps(input, visit);
-    return;
-  }
-  const std::string& program = arguments_[0];
-  const bool is_spirv_opt = program.substr(program.rfind('/') + 1).starts_with("spirv-opt");
-
-  // Each word with the number of its step, or 0 if it is always given. A value goes with its flag.
-  std::vector<std::pair<std::string, size_t>> words = {{program, 0}};
+// A value goes with its flag.
+std::vector<Compiler::Word> Compiler::numbered_words() const {
+  const bool has_passes = is_spirv_opt(arguments_[0]);
+  std::vector<Word> words = {{arguments_[0], 0}};
   size_t steps = 0;
   for (size_t i = 1; i < arguments_.size(); ++i) {
     const std::string& argument = arguments_[i];
-    const bool names_file = !is_spirv_opt && i + 1 < arguments_.size() &&
+    const bool names_file = !has_passes && i + 1 < arguments_.size() &&
                             (arguments_[i + 1] == "{out}" || arguments_[i + 1].contains("{name}"));
     if (is_setting(argument) || names_file || !argument.starts_with('-')) {
       words.emplace_back(argument, is_setting(argument) || names_file ? 0 : words.back().second);
     } else {
-      for (const std::string& pass : is_spirv_opt ? passes_of(argument) : std::vector{argument})
+      for (const std::string& pass : has_passes ? passes_of(argument) : std::vector{argument})
         words.emplace_back(pass, ++steps);
     }
   }
+  return words;
+}
+
+// Visits each step that changes the module, for as long as `visit` says so. One without a flag is the bare command.
+void Compiler::walk_steps(std::span<const uint32_t> input,
+                          const std::function<bool(Step, const Compilation&)>& visit) const {
+  if (!shell_command_.empty()) {
+    if (const std::optional<Compiler> plain = without_shell()) plain->walk_steps(input, visit);
+    return;
+  }
+  const std::vector<Word> words = numbered_words();
+  const size_t steps = std::ranges::max(words, {}, &Word::second).second;
 
   // Another compiler may need its flags, or be wrong without any.
   Compiler partial = *this;
   spirv::Words previous(input.begin(), input.end());
-  for (size_t step = is_spirv_opt ? 1 : 0; step <= steps && steps > 0; ++step) {
+  for (size_t step = is_spirv_opt(arguments_[0]) ? 1 : 0; step <= steps && steps > 0; ++step) {
     partial.arguments_.clear();
     for (const auto& [word, number] : words) {
       if (number <= step) partial.arguments_.push_back(word);

@@ -26,7 +26,7 @@ struct Compilation {
   Outcome outcome = Outcome::kCompiled;
   std::string detail;      // One line, unless it compiled.
   std::string last_lines;  // Of what it printed, if it crashed, hung or failed.
-  spirv::Words output;
+  spirv::Words output;     // Also an invalid one.
   double seconds = 0;
 };
 
@@ -48,6 +48,11 @@ class Compiler {
   // The same command for the shader with that name, which {name} stands for. Until then it is "shader.spv".
   Compiler for_shader(std::string_view name) const;
 
+  // The same with more in its environment. Past that much memory it is stopped, and counts as hanging.
+  Compiler confined(int megabytes, std::vector<std::string> environment) const;
+  // A shell command as words, if it has nothing that needs the shell.
+  std::optional<Compiler> without_shell() const;
+
   // `input` must be valid. Fails only if the command cannot be started at all, or we are interrupted.
   Result<Compilation> compile(std::span<const uint32_t> input) const;
 
@@ -65,6 +70,10 @@ class Compiler {
 
   // The program, as a path, and its arguments.
   const std::vector<std::string>& arguments() const { return arguments_; }
+  // The same with -O and -Os spelt out, each with the number of its step, or 0 if it is always given.
+  using Word = std::pair<std::string, size_t>;
+  std::vector<Word> numbered_words() const;
+  static bool is_spirv_opt(std::string_view program);
 
  private:
   void walk_steps(std::span<const uint32_t> input, const std::function<bool(Step, const Compilation&)>& visit) const;
@@ -74,6 +83,8 @@ class Compiler {
   std::string shell_command_;  // As it was given, if a shell runs it.
   std::string shader_name_ = "shader.spv";
   double timeout_seconds_ = 0;
+  int megabytes_ = 0;
+  std::vector<std::string> environment_;
 };
 
 }  // namespace lockstep

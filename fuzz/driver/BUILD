@@ -8,8 +8,11 @@ lockstep_library(
     hdrs = glob(["*.h"]),
     linkopts = ["-ldl"],
     deps = [
+        "//fuzz/programs:assembly",
+        "//fuzz/programs:program",
         "//ir",
         "//ir/interp/machine",
+        "//ir/spirv:vocabulary",
         "//support",
         "//support:process",
     ],

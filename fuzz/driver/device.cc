@@ -15,8 +15,6 @@
 namespace lockstep::device {
 namespace {
 
-constexpr int kPatienceSeconds = 60;
-
 // One end of the socket. After a failure it does nothing more, and gives empty values.
 class Channel {
  public:
@@ -81,22 +79,28 @@ void serve(Channel& channel, int wanted_size) {
   channel.put(properties.min_subgroup_size);
   channel.put(properties.max_subgroup_size);
   channel.put(properties.maximal_reconvergence ? 1 : 0);
+  channel.put_list(properties.driver);
+  channel.put_list(properties.features);
   while (true) {
-    const auto module = channel.get_list<std::vector<uint32_t>>();
-    const auto subgroup_size = static_cast<int>(channel.get());
-    const auto bindings = channel.get_list<std::vector<size_t>>();
-    std::vector<Bytes> buffers(channel.get());
-    for (Bytes& bytes : buffers) bytes = channel.get_list<Bytes>();
+    const Job job{channel.get_list<std::vector<uint32_t>>(), channel.get_list<std::string>(), channel.get_list<std::vector<uint32_t>>(),
+                  static_cast<int>(channel.get()), channel.get() != 0, channel.get_list<std::vector<Binding>>()};
+    std::vector<Memory> runs(channel.get());
+    for (Memory& memory : runs) {
+      memory.resize(channel.get());
+      for (Bytes& bytes : memory) bytes = channel.get_list<Bytes>();
+    }
     if (!channel.ok()) return;
-    const Result<> done = (*device)->dispatch(module, subgroup_size, bindings, buffers);
+    const Result<> done = (*device)->run(job, runs);
     channel.put_list(done ? "" : done.error().message);
-    for (size_t i = 0; done && i < buffers.size(); ++i) channel.put_list(buffers[i]);
+    for (size_t i = 0; done && i < runs.size(); ++i) {
+      for (const Bytes& bytes : runs[i]) channel.put_list(bytes);
+    }
   }
 }
 
 class ChildDevice final : public Device {
  public:
-  explicit ChildDevice(int wanted_size) : wanted_size_(wanted_size) {}
+  ChildDevice(int wanted_size, double patience_seconds) : wanted_size_(wanted_size), patience_seconds_(patience_seconds) {}
 
   Result<> start() {
     const auto body = [&] {
@@ -106,25 +110,32 @@ class ChildDevice final : public Device {
     };
     child_.emplace(body, ChildOptions{.to_stderr = true, .has_channel = true});
     if (const Result<> started = child_->started(); !started) return unsupported(started.error().message);
-    channel_ = std::make_unique<Channel>(child_->channel(), kPatienceSeconds * 1000);
+    channel_ = std::make_unique<Channel>(child_->channel(), static_cast<int>(std::min(patience_seconds_, kLongestSeconds) * 1000));
     return answer([&] {
       properties_ = {channel_->get_list<std::string>(), static_cast<int>(channel_->get()),
-                     static_cast<int>(channel_->get()), channel_->get() != 0};
+                     static_cast<int>(channel_->get()), channel_->get() != 0, channel_->get_list<std::string>(), channel_->get_list<std::string>()};
     });
   }
 
   const Properties& properties() const override { return properties_; }
 
-  Result<> dispatch(std::span<const uint32_t> module, int subgroup_size, std::span<const size_t> bindings,
-                    std::vector<Bytes>& buffers) override {
+  Result<> run(const Job& job, std::span<Memory> runs) override {
     if (Result<> started = channel_ ? Result<>() : start(); !started) return started;
-    channel_->put_list(module);
-    channel_->put(subgroup_size);
-    channel_->put_list(bindings);
-    channel_->put(buffers.size());
-    for (const Bytes& bytes : buffers) channel_->put_list(bytes);
+    channel_->put_list(job.module);
+    channel_->put_list(job.entry);
+    channel_->put_list(job.vertex_module);
+    channel_->put(job.subgroup_size);
+    channel_->put(job.fills_subgroups ? 1 : 0);
+    channel_->put_list(job.bindings);
+    channel_->put(runs.size());
+    for (const Memory& memory : runs) {
+      channel_->put(memory.size());
+      for (const Bytes& bytes : memory) channel_->put_list(bytes);
+    }
     return answer([&] {
-      for (Bytes& bytes : buffers) bytes = channel_->get_list<Bytes>();
+      for (Memory& memory : runs) {
+        for (Bytes& bytes : memory) bytes = channel_->get_list<Bytes>();
+      }
     });
   }
 
@@ -134,7 +145,7 @@ class ChildDevice final : public Device {
     std::string error = channel_->get_list<std::string>();
     if (error.empty()) read_rest();
     if (!channel_->ok())
-      error = channel_->timed_out() ? cat("the Vulkan driver gave no answer in ", kPatienceSeconds, " s")
+      error = channel_->timed_out() ? cat(kNoAnswer, " in ", patience_seconds_, " s")
                                     : std::string(kCrashed);
     if (error.empty()) return {};
     stop();
@@ -146,7 +157,10 @@ class ChildDevice final : public Device {
     child_.reset();
   }
 
+  static constexpr double kLongestSeconds = 1e6;
+
   int wanted_size_;
+  double patience_seconds_;
   std::optional<Child> child_;
   std::unique_ptr<Channel> channel_;
   Properties properties_;
@@ -154,10 +168,16 @@ class ChildDevice final : public Device {
 
 }  // namespace
 
-Result<std::unique_ptr<Device>> Device::open(int wanted_size) {
-  auto device = std::make_unique<ChildDevice>(wanted_size);
+Result<std::unique_ptr<Device>> Device::open(int wanted_size, double patience_seconds) {
+  auto device = std::make_unique<ChildDevice>(wanted_size, patience_seconds);
   if (const Result<> started = device->start(); !started) return std::unexpected(started.error());
   return device;
+}
+
+Result<> Device::dispatch(std::span<const uint32_t> module, int subgroup_size, std::span<const size_t> bindings, Memory& buffers) {
+  Job job{.module = {module.begin(), module.end()}, .subgroup_size = subgroup_size};
+  for (uint32_t i = 0; i < bindings.size(); ++i) job.bindings.push_back({.number = i, .buffer = static_cast<uint32_t>(bindings[i])});
+  return run(job, {&buffers, 1});
 }
 
 }  // namespace lockstep::device

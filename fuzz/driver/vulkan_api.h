@@ -23,7 +23,10 @@ namespace lockstep::device {
   X(CreateComputePipelines) X(DestroyPipeline) X(CreateDescriptorPool) X(DestroyDescriptorPool) \
   X(AllocateDescriptorSets) X(UpdateDescriptorSets) X(CreateCommandPool) X(DestroyCommandPool) \
   X(AllocateCommandBuffers) X(BeginCommandBuffer) X(EndCommandBuffer) X(CmdBindPipeline) X(CmdBindDescriptorSets) \
-  X(CmdDispatch) X(CmdPipelineBarrier) X(CreateFence) X(DestroyFence) X(QueueSubmit) X(WaitForFences)
+  X(CmdDispatch) X(CmdPipelineBarrier) X(CreateFence) X(DestroyFence) X(QueueSubmit) X(WaitForFences) \
+  X(CreateImage) X(DestroyImage) X(GetImageMemoryRequirements) X(BindImageMemory) X(CreateImageView) \
+  X(DestroyImageView) X(CreateGraphicsPipelines) X(CmdPushConstants) X(CmdBeginRendering) X(CmdDraw) \
+  X(CmdEndRendering) X(CmdCopyImageToBuffer)
 // clang-format on
 
 struct Api {

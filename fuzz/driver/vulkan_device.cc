@@ -3,8 +3,9 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "fuzz/driver/dispatch.h"
+#include "fuzz/driver/objects.h"
 #include "support/strings.h"
+#include <array>
 
 namespace lockstep::device {
 namespace {
@@ -36,6 +37,7 @@ struct Features {
       VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_ATOMIC_FLOAT_FEATURES_EXT};
   VkPhysicalDeviceShaderAtomicFloat2FeaturesEXT atomic_min{
       VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_ATOMIC_FLOAT_2_FEATURES_EXT};
+  VkPhysicalDeviceMaintenance8FeaturesKHR maintenance8{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MAINTENANCE_8_FEATURES_KHR};
   std::vector<const char*> extensions;
 
   explicit Features(std::span<const VkExtensionProperties> offered) {
@@ -55,12 +57,37 @@ struct Features {
     extend(VK_KHR_SHADER_FLOAT_CONTROLS_2_EXTENSION_NAME, float_controls);
     extend(VK_EXT_SHADER_ATOMIC_FLOAT_EXTENSION_NAME, atomic_add);
     extend(VK_EXT_SHADER_ATOMIC_FLOAT_2_EXTENSION_NAME, atomic_min);
+    extend(VK_KHR_MAINTENANCE_8_EXTENSION_NAME, maintenance8);
+  }
+
+  // For Properties::features.
+  std::string names() const {
+    std::string text;
+#define LOCKSTEP_NAME(group, feature) text += (group).feature == VK_TRUE ? " " #feature " " : ""
+    LOCKSTEP_NAME(core.features, shaderFloat64);
+    LOCKSTEP_NAME(core.features, shaderInt64);
+    LOCKSTEP_NAME(core.features, shaderInt16);
+    LOCKSTEP_NAME(v11, storageBuffer16BitAccess);
+    LOCKSTEP_NAME(v11, uniformAndStorageBuffer16BitAccess);
+    LOCKSTEP_NAME(v11, variablePointers);
+    LOCKSTEP_NAME(v11, variablePointersStorageBuffer);
+    LOCKSTEP_NAME(v12, shaderInt8);
+    LOCKSTEP_NAME(v12, shaderFloat16);
+    LOCKSTEP_NAME(v12, storageBuffer8BitAccess);
+    LOCKSTEP_NAME(v12, uniformAndStorageBuffer8BitAccess);
+    LOCKSTEP_NAME(v12, shaderSubgroupExtendedTypes);
+    LOCKSTEP_NAME(v12, vulkanMemoryModel);
+    LOCKSTEP_NAME(v13, shaderDemoteToHelperInvocation);
+    LOCKSTEP_NAME(reconvergence, shaderMaximalReconvergence);
+    LOCKSTEP_NAME(maintenance8, maintenance8);
+#undef LOCKSTEP_NAME
+    return text;
   }
 };
 
 class VulkanDevice final : public Device {
  public:
-  explicit VulkanDevice(const Api& vk) : context_{vk} {}
+  VulkanDevice(const Api& vk, bool is_for_fuzzing) : context_{vk}, is_for_fuzzing_(is_for_fuzzing) {}
   ~VulkanDevice() override {
     if (context_.device != VK_NULL_HANDLE) context_.vk.DestroyDevice(context_.device, nullptr);
     context_.vk.DestroyInstance(context_.vk.instance, nullptr);
@@ -71,9 +98,9 @@ class VulkanDevice final : public Device {
   }
 
   const Properties& properties() const override { return properties_; }
-  Result<> dispatch(std::span<const uint32_t> module, int subgroup_size, std::span<const size_t> bindings,
-                    std::vector<Bytes>& buffers) override {
-    return run_dispatch(context_, module, subgroup_size, bindings, buffers);
+  Result<> run(const Job& job, std::span<Memory> runs) override {
+    if (job.draws() && !can_draw_) return unsupported(cat(properties_.name, " cannot draw"));
+    return job.draws() ? run_draw(context_, job, runs) : run_dispatch(context_, job, runs);
   }
 
  private:
@@ -105,7 +132,8 @@ class VulkanDevice final : public Device {
 
   void describe(VkPhysicalDevice physical) {
     VkPhysicalDeviceVulkan11Properties v11{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_PROPERTIES};
-    VkPhysicalDeviceVulkan13Properties v13{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_PROPERTIES, &v11};
+    VkPhysicalDeviceVulkan12Properties v12{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_PROPERTIES, &v11};
+    VkPhysicalDeviceVulkan13Properties v13{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_PROPERTIES, &v12};
     VkPhysicalDeviceProperties2 core{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2, &v13};
     context_.vk.GetPhysicalDeviceProperties2(physical, &core);
     context_.vk.GetPhysicalDeviceMemoryProperties(physical, &context_.memory);
@@ -113,6 +141,11 @@ class VulkanDevice final : public Device {
     properties_ = {core.properties.deviceName,
                    static_cast<int>(context_.sizes_subgroups ? v13.minSubgroupSize : v11.subgroupSize),
                    static_cast<int>(context_.sizes_subgroups ? v13.maxSubgroupSize : v11.subgroupSize)};
+    properties_.driver = cat(v12.driverName, ' ', v12.driverInfo);
+    constexpr std::array kOperations = {"BASIC", "VOTE", "ARITHMETIC", "BALLOT", "SHUFFLE", "SHUFFLE_RELATIVE", "CLUSTERED", "QUAD"};
+    for (size_t bit = 0; bit < kOperations.size(); ++bit) {
+      if (((v11.subgroupSupportedOperations >> bit) & 1) != 0) append(properties_.features, " VK_SUBGROUP_FEATURE_", kOperations[bit], "_BIT ");
+    }
   }
 
   Result<> create(VkPhysicalDevice physical) {
@@ -120,8 +153,12 @@ class VulkanDevice final : public Device {
     describe(physical);
     const auto families =
         list<VkQueueFamilyProperties>(std::bind_front(vk.GetPhysicalDeviceQueueFamilyProperties, physical));
-    const auto family = std::ranges::find_if(
-        families, [](const auto& entry) { return (entry.queueFlags & VK_QUEUE_COMPUTE_BIT) != 0; });
+    const auto with = [&](VkQueueFlags wanted) {
+      return std::ranges::find_if(families, [&](const auto& entry) { return (entry.queueFlags & wanted) == wanted; });
+    };
+    auto family = with(VK_QUEUE_COMPUTE_BIT | VK_QUEUE_GRAPHICS_BIT);
+    can_draw_ = family != families.end();
+    if (!can_draw_) family = with(VK_QUEUE_COMPUTE_BIT);
     if (family == families.end()) return unsupported(cat(properties_.name, " cannot run compute shaders"));
     context_.queue_family = static_cast<uint32_t>(family - families.begin());
 
@@ -129,6 +166,9 @@ class VulkanDevice final : public Device {
         list<VkExtensionProperties>(std::bind_front(vk.EnumerateDeviceExtensionProperties, physical, nullptr)));
     vk.GetPhysicalDeviceFeatures2(physical, &features.core);
     properties_.maximal_reconvergence = features.reconvergence.shaderMaximalReconvergence == VK_TRUE;
+    properties_.features += features.names();
+    // Few applications ask for it, and it changes the code that a driver makes.
+    features.core.features.robustBufferAccess = is_for_fuzzing_ ? VK_FALSE : features.core.features.robustBufferAccess;
     const float priority = 1;
     const VkDeviceQueueCreateInfo queue{.sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
                                         .queueFamilyIndex = context_.queue_family,
@@ -144,6 +184,8 @@ class VulkanDevice final : public Device {
   }
 
   Context context_;
+  bool is_for_fuzzing_;
+  bool can_draw_ = false;
   Properties properties_;
 };
 
@@ -151,10 +193,12 @@ class VulkanDevice final : public Device {
 
 Result<std::unique_ptr<Device>> open_vulkan_device(int wanted_size) {
   // Beyond 512 bits lavapipe reports a size that it does not honour, so a value from outside is replaced too.
-  setenv("LP_NATIVE_VECTOR_WIDTH", cat(32 * std::clamp(wanted_size, 4, 16)).c_str(), 1);
+  if (wanted_size != 0) setenv("LP_NATIVE_VECTOR_WIDTH", cat(32 * std::clamp(wanted_size, 4, 16)).c_str(), 1);
+  // Mesa would keep every shader in the user's cache.
+  setenv("MESA_SHADER_CACHE_DISABLE", "true", 0);
   const Result<Api> vk = load_vulkan();
   if (!vk) return std::unexpected(vk.error());
-  auto device = std::make_unique<VulkanDevice>(*vk);
+  auto device = std::make_unique<VulkanDevice>(*vk, wanted_size == 0);
   if (const Result<> connected = device->connect(); !connected) return std::unexpected(connected.error());
   return device;
 }

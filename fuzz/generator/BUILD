@@ -21,6 +21,7 @@ lockstep_library(
             "damage.cc",
             "module_mutation.cc",
             "propose.cc",
+            "propose_program.cc",
         ],
     ),
     hdrs = glob(
@@ -30,6 +31,7 @@ lockstep_library(
             "damage.h",
             "module_mutation.h",
             "propose.h",
+            "propose_program.h",
         ],
     ),
     deps = [
@@ -49,6 +51,8 @@ lockstep_library(
     srcs = [
         "damage.cc",
         "propose.cc",
+        "propose_program.cc",
+        "propose_program.h",
     ],
     hdrs = [
         "damage.h",
@@ -57,6 +61,8 @@ lockstep_library(
     deps = [
         ":generator",
         "//fuzz:cases",
+        "//fuzz/programs:assembly",
+        "//fuzz/programs:glsl",
         "//ir/spirv:export",
         "//ir/text",
         "//passes",

@@ -5,6 +5,7 @@
 #include "fuzz/generator/damage.h"
 #include "fuzz/generator/generate.h"
 #include "fuzz/generator/mutate.h"
+#include "fuzz/generator/propose_program.h"
 #include "ir/text/text.h"
 #include "passes/registry.h"
 #include "support/strings.h"
@@ -75,12 +76,13 @@ void make_twin(Case& input, Random& random) {
   input.twin = std::move(twin);
 }
 
-bool is_portable(const Settings& settings) { return settings.mode == Mode::kCompiler; }
+bool is_portable(const Settings& settings) { return is_outside(settings.mode); }
 
 std::string finish(Case& input, const Settings& settings, Random& random) {
   input.mode = settings.mode;
   input.seed = random.below(1'000'000);
   input.twin.reset();
+  vary_flags(input, settings, random);
   if (settings.mode == Mode::kChecker) make_twin(input, random);
   return print_case(input);
 }
@@ -89,6 +91,7 @@ std::string finish(Case& input, const Settings& settings, Random& random) {
 
 Case fresh_case(const Settings& settings, Random& random) {
   Case input{.mode = settings.mode, .seed = random.below(1'000'000)};
+  if (is_outside(settings.mode) && propose_program(input, false, settings, random)) return input;
   const bool has_passes = takes_passes(settings.mode);
   const std::string_view aim = has_passes ? choose_steps(input, settings, nullptr, random) : "";
   const bool portable = is_portable(settings) || (settings.mode == Mode::kExport && random.chance(30)) ||
@@ -100,10 +103,11 @@ Case fresh_case(const Settings& settings, Random& random) {
 std::string propose(const Settings& settings, std::string_view parent, Random& random) {
   if (takes_bytes(settings.mode)) return propose_bytes(settings.mode, parent, random);
   Result<Case> input = random.chance(35) ? fail("") : parse_case(parent);
-  if (!input) {
+  if (!input || (input->program && !is_outside(settings.mode))) {
     Case fresh = fresh_case(settings, random);
     return finish(fresh, settings, random);
   }
+  if (propose_program(*input, true, settings, random)) return finish(*input, settings, random);
   const passes::Pass* pass = pass_of(*input, settings, random);
   std::string_view aim = pass != nullptr ? pass->name : "";
   if (takes_passes(settings.mode) && (pass == nullptr || random.chance(15))) {
@@ -122,7 +126,7 @@ std::string propose_crossing(const Settings& settings, std::string_view parent, 
   if (takes_bytes(settings.mode)) return propose_bytes(settings.mode, parent, random);
   Result<Case> input = parse_case(parent);
   const Result<Case> donor = parse_case(other);
-  if (!input || !donor || input->shader.instruction_count() > kMaxGrownInstructions)
+  if (!input || !donor || input->program || donor->program || input->shader.instruction_count() > kMaxGrownInstructions)
     return propose(settings, parent, random);
   input->shader = cross_over(input->shader, donor->shader, random);
   return finish(*input, settings, random);

@@ -1,6 +1,7 @@
 #include "fuzz/oracles/coverage.h"
 
 #include <algorithm>
+#include <utility>
 
 // The linker's marks around the counters. Weak, so that both are null where there are none.
 extern "C" {
@@ -30,13 +31,19 @@ Coverage::Scope::Scope(Coverage& coverage) : coverage_(coverage) {
 
 Coverage::Scope::~Scope() { keep_highest(coverage_.scoped_, coverage_.counters_); }
 
+void Coverage::note(uint64_t feature) {
+  is_new_ |= features_.insert(feature).second;
+  if (!scoped_.empty()) scoped_[feature % scoped_.size()] = 1;
+}
+
 size_t Coverage::finish_input() {
+  was_new_ = std::exchange(is_new_, false);
   if (only_scopes_) std::ranges::copy(scoped_, counters_.begin());
   std::ranges::fill(scoped_, 0);
   keep_highest(reached_, counters_);
   uint32_t edges = 0;
   for (const uint8_t count : reached_) edges += count != 0 ? 1 : 0;
-  return edges;
+  return features_.empty() ? edges : features_.size();
 }
 
 }  // namespace lockstep::fuzz

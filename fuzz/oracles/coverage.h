@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <unordered_set>
 #include <vector>
 
 namespace lockstep::fuzz {
@@ -24,6 +25,11 @@ class Coverage {
 
   explicit Coverage(bool only_scopes);
 
+  // Something that a program outside this one has done, which counts like an edge.
+  void note(uint64_t feature);
+  // Whether the last input that was finished had one that none before it had.
+  bool was_new() const { return was_new_; }
+
   // Leaves the counters as the engine should see them. Returns how many edges all inputs so far have reached.
   size_t finish_input();
 
@@ -32,6 +38,9 @@ class Coverage {
   std::span<uint8_t> counters_;
   std::vector<uint8_t> scoped_;
   std::vector<uint8_t> reached_;
+  std::unordered_set<uint64_t> features_;
+  bool is_new_ = false;
+  bool was_new_ = false;
 };
 
 }  // namespace lockstep::fuzz

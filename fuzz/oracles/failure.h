@@ -16,6 +16,17 @@ struct Failure {
   std::string after;
   std::string inputs;
 
+  // Of someone else's compiler or driver: the flag at fault, the opcodes that it rewrote or needs with blanks between
+  // them, and the function that crashes. Each is empty where it cannot be told.
+  std::string culprit = {};
+  std::string rewrite = {};
+  std::string place = {};
+  // And the files for its maintainers.
+  std::string report = {};
+  std::string amber = {};
+  std::string before_assembly = {};
+  std::string after_assembly = {};
+
   // Failures with the same signature are one finding. It is also a file name.
   std::string signature() const;
 };

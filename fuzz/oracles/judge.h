@@ -31,6 +31,7 @@ struct Judge {
   Tally& tally;
   Coverage& coverage;
   const StageObserver& on_stage;
+  Equipment& equipment;
   uint64_t seed = 0;
   std::string_view subject;
 
@@ -53,7 +54,12 @@ struct Judge {
 Verdict on_passes(Judge& judge, const Case& input);
 Verdict on_twins(Judge& judge, const Case& input);
 Verdict on_mutants(Judge& judge, const Case& input);
-// For export, and for someone else's compiler.
+// For export, and for someone else's compiler or driver, which it hands on to these.
 Verdict on_module(Judge& judge, const Case& input);
+Verdict on_compiler(Judge& judge, const Case& input, const spirv::Words& module, const Shader* imported);
+Verdict on_device(Judge& judge, const Case& input, const spirv::Words& module, const Shader& imported);
+
+struct BugReport;
+void attach(Failure& failure, const BugReport& report);
 
 }  // namespace lockstep::fuzz

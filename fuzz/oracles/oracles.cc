@@ -1,5 +1,6 @@
 #include "fuzz/oracles/oracles.h"
 
+#include "fuzz/oracles/equipment.h"
 #include "fuzz/oracles/judge.h"
 #include "fuzz/oracles/parsers.h"
 
@@ -19,12 +20,13 @@ Verdict on_bytes(Judge& judge, std::string_view bytes) {
 }  // namespace
 
 std::optional<Failure> judge(std::string_view bytes, const Settings& settings, Tally& tally, Coverage& coverage,
-                             const StageObserver& on_stage) {
-  Judge judge{settings, tally, coverage, on_stage};
+                             const StageObserver& on_stage, Equipment* equipment) {
+  Equipment own;
+  Judge judge{settings, tally, coverage, on_stage, equipment != nullptr ? *equipment : own};
   tally.add(kInputsRow, Count::kRuns);
   if (takes_bytes(settings.mode)) return on_bytes(judge, bytes);
   const Result<Case> input = parse_case(bytes);
-  if (!input) return std::nullopt;
+  if (!input || (input->program && !is_outside(settings.mode))) return std::nullopt;
   tally.add(kInputsRow, Count::kChanged);
   judge.seed = input->seed;
   if (runs_passes(settings.mode)) return on_passes(judge, *input);

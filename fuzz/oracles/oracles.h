@@ -19,8 +19,10 @@ inline constexpr std::string_view kHangMessage = "lockstep: the pass does not fi
 // Told the subject before each step, so that a crash can be blamed on it.
 using StageObserver = std::function<void(std::string_view subject)>;
 
-// An input that is no case, where the mode needs one, passes.
+struct Equipment;
+
+// An input that is no case, where the mode needs one, passes. Without `equipment` it makes its own.
 std::optional<Failure> judge(std::string_view bytes, const Settings& settings, Tally& tally, Coverage& coverage,
-                             const StageObserver& on_stage = nullptr);
+                             const StageObserver& on_stage = nullptr, Equipment* equipment = nullptr);
 
 }  // namespace lockstep::fuzz

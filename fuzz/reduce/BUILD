@@ -9,7 +9,11 @@ lockstep_library(
     deps = [
         "//fuzz:cases",
         "//fuzz/generator",
+        "//fuzz/programs:assembly",
+        "//fuzz/programs:glsl",
+        "//fuzz/programs:program",
         "//ir",
+        "//ir/spirv:import",
         "//ir/interp/compare",
         "//ir/interp/machine",
         "//ir/validate",

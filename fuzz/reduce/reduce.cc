@@ -7,8 +7,10 @@
 
 #include "fuzz/generator/mutate.h"
 #include "fuzz/reduce/reduce_edits.h"
+#include "fuzz/reduce/reduce_program.h"
 #include "ir/access.h"
 #include "ir/interp/machine/run.h"
+#include "ir/spirv/import.h"
 #include "ir/validate/validate.h"
 #include "passes/registry.h"
 #include "support/clock.h"
@@ -66,17 +68,49 @@ Size size_of(const Case& input) {
   return size;
 }
 
-// Two bits for each of a few runs: it finished, and it wrote nothing undefined.
+Result<Shader> import_program(const Case& input) {
+  return module_of(input).and_then(
+      [](const spirv::Words& words) { return spirv::import_module(words, {.is_validated = true}); });
+}
+
+// Two bits for each of a few runs: it finished, and it wrote nothing undefined. A program may have a workgroup of one.
 uint32_t definedness(const Case& input) {
+  const Result<Shader> imported = input.program ? import_program(input) : fail("");
+  if (input.program && !imported) return 0;
   uint32_t bits = 0;
   for (const Fill fill : {Fill::kSmall, Fill::kTypical, Fill::kSpecial}) {
     const RunResult result =
-        run(input.shader, {.fill = fill, .seed = input.seed}, {.target = input.target, .fuel = 20000});
+        run(imported ? *imported : input.shader, {.active = imported ? 0x1U : 0xffU, .fill = fill, .seed = input.seed},
+            {.target = input.target, .fuel = 20000});
     const bool finished = result.ending == Ending::kFinished;
     bits = (bits << 2) | (finished ? 2 : 0) |
            (finished && std::ranges::none_of(result.writes, &NamedValue::undefined) ? 1 : 0);
   }
   return bits;
+}
+
+// Each flag in turn goes if it can.
+void reduce_flags(Case& best, const Interesting& interesting, const std::function<bool()>& is_over) {
+  for (size_t i = best.flags.size(); i-- > 0 && !is_over();) {
+    Case fewer = best.clone();
+    fewer.flags.erase(fewer.flags.begin() + static_cast<ptrdiff_t>(i));
+    if (interesting(fewer)) best = std::move(fewer);
+  }
+}
+
+void reduce_program(Case& best, const Interesting& interesting, const std::function<bool()>& is_over) {
+  const uint32_t defined = definedness(best);
+  std::unordered_set<uint64_t> tried;
+  const AcceptsProgram accepts = [&](const Program& program) {
+    if (!tried.insert(hash_text(program.text)).second) return false;
+    Case candidate = best.clone();
+    candidate.program = program;
+    if ((definedness(candidate) & defined) != defined || !interesting(candidate)) return false;
+    best = std::move(candidate);
+    return true;
+  };
+  const Program start = *best.program;
+  start.stage ? reduce_glsl(start, accepts, is_over) : reduce_assembly(start, accepts, is_over);
 }
 
 class Reducer {
@@ -215,8 +249,24 @@ class Reducer {
 
 Case reduce(const Case& input, const Interesting& interesting, double seconds, const std::function<bool()>& cancelled) {
   const double deadline = monotonic_seconds() + seconds;
-  return Reducer(input, interesting, [&] { return monotonic_seconds() > deadline || (cancelled && cancelled()); })
-      .run();
+  const std::function<bool()> is_over = [&] { return monotonic_seconds() > deadline || (cancelled && cancelled()); };
+  Case best = input.clone();
+  // A smaller shader may need fewer flags, and fewer flags may take a smaller shader.
+  reduce_flags(best, interesting, is_over);
+  for (size_t flags = SIZE_MAX; best.flags.size() < flags; reduce_flags(best, interesting, is_over)) {
+    flags = best.flags.size();
+    if (best.program) {
+      reduce_program(best, interesting, is_over);
+    } else {
+      best = Reducer(best, interesting, is_over).run();
+    }
+  }
+  return best;
+}
+
+size_t written_instructions(const Case& input) {
+  if (!input.program) return written_instructions(input.shader);
+  return import_program(input).transform([](const Shader& shader) { return written_instructions(shader); }).value_or(0);
 }
 
 size_t written_instructions(const Shader& shader) {

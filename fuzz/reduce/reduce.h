@@ -16,5 +16,7 @@ Case reduce(const Case& input, const Interesting& interesting, double seconds,
 
 // The instructions that the text shows, which leaves out the jumps that merely close a region.
 size_t written_instructions(const Shader& shader);
+// Of a program, those of its import.
+size_t written_instructions(const Case& input);
 
 }  // namespace lockstep::fuzz

@@ -3,6 +3,7 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "fuzz/oracles/equipment.h"
 #include "support/files.h"
 #include "support/random.h"
 #include "support/strings.h"
@@ -19,7 +20,14 @@ constexpr auto kSections =
                                                                         {"before", &Failure::before},
                                                                         {"after", &Failure::after},
                                                                         {"inputs", &Failure::inputs},
-                                                                        {"details", &Failure::details}});
+                                                                        {"details", &Failure::details},
+                                                                        {"culprit", &Failure::culprit},
+                                                                        {"rewrite", &Failure::rewrite},
+                                                                        {"place", &Failure::place},
+                                                                        {"report", &Failure::report},
+                                                                        {"amber", &Failure::amber},
+                                                                        {"before assembly", &Failure::before_assembly},
+                                                                        {"after assembly", &Failure::after_assembly}});
 
 void write_section(std::string_view name, std::string_view text) {
   std::fputs(cat(kMark, name, '\n', text, kMark, "end\n").c_str(), stderr);
@@ -52,23 +60,48 @@ Result<Worker> Worker::start(Settings settings) {
   return Worker(std::move(settings), std::move(*tally));
 }
 
-void Worker::test(std::string_view input) {
+Worker::Worker(Settings settings, Tally tally)
+    : settings_(std::move(settings)),
+      tally_(std::move(tally)),
+      coverage_(runs_passes(settings_.mode) || is_outside(settings_.mode)),
+      equipment_(std::make_shared<Equipment>()) {}
+
+// The first few of a kind are. Where a kind may hide several faults, so is a share of the rest, which falls as they
+// grow, so that a common fault neither hides a rare one nor takes all the time.
+bool Worker::is_worth_triage(const Failure& failure, uint64_t hash) {
+  const uint64_t hits =
+      tally_.add(cat(failure.signature(), failure.culprit, failure.rewrite.empty() ? "" : " in part"), Count::kHits);
+  if (!is_outside(settings_.mode)) return hits <= (splits_by_shader(settings_.mode) ? 200 : 3);
+  const uint64_t first = failure.culprit.empty() && failure.cause != "hang" ? 100 : failure.rewrite.empty() ? 3 : 20;
+  return hash % hits < first;
+}
+
+bool Worker::test(std::string_view input) {
   const bool alone = settings_.directory.empty();
   const bool traces = alone && settings_.thorough;
-  const std::optional<Failure> failure = judge(input, settings_, tally_, coverage_, [&](std::string_view subject) {
-    if (traces) write_section("subject", subject);
-  });
+  if (traces) write_section("started", "");
+  const std::optional<Failure> failure = judge(
+      input, settings_, tally_, coverage_,
+      [&](std::string_view subject) {
+        if (traces) write_section("subject", subject);
+      },
+      equipment_.get());
   tally_.raise(kEdgesRow, Count::kHits, coverage_.finish_input());
-  if (!failure) return;
+  if (!failure) return coverage_.was_new();
   if (alone) {
     for (const auto& [name, member] : kSections) write_section(name, (*failure).*member);
     std::abort();
   }
   tally_.add(failure->subject, Count::kHits);
-  if (tally_.add(failure->signature(), Count::kHits) > (splits_by_shader(settings_.mode) ? 200 : 3)) return;
+  if (!is_worth_triage(*failure, hash_text(input))) return false;
   // Names sort by size, so that the smallest is reduced. On a full disk this fails, and the campaign stops by itself.
   std::ignore = write_file_atomically(
       cat(settings_.directory, kInbox, "failure-", hex(input.size(), 6), hex(hash_text(input), 16)), input);
+  return false;
+}
+
+bool has_tested(std::string_view output) {
+  return output.contains(cat(kMark, "started")) && !output.contains("LeakSanitizer has encountered a fatal error");
 }
 
 Failure read_failure(std::string_view output, bool timed_out) {

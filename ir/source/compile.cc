@@ -8,6 +8,7 @@
 #include "ir/source/opengl.h"
 #include "ir/source/tokens.h"
 #include "support/strings.h"
+#include "ir/source/limits.h"
 
 namespace lockstep::source {
 namespace {
@@ -210,6 +211,12 @@ Result<spirv::Words> place_beside(Result<Draft> draft, std::span<const uint32_t>
 
 Result<spirv::Words> compile(const Source& source, const Options& options, std::span<const uint32_t> partner) {
   return place_beside(Reader(source, options).read(), partner);
+}
+
+Result<spirv::Words> compile_plainly(const Source& source, int spirv_version) {
+  return check_limits(source.text, source.path)
+      .and_then([&] { return run_glslang(source, {}, Rules::kVulkan, {1, spirv_version, false}); })
+      .transform([](Compiled compiled) { return std::move(compiled.words); });
 }
 
 std::array<Result<spirv::Words>, 2> compile_alike(const Source& before, const Source& after, const Options& options) {

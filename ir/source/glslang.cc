@@ -111,6 +111,7 @@ class Run {
 
   void aim(Rules rules, Environment environment) {
     const bool is_hlsl = rules == Rules::kHlsl;
+    generation_.generateDebugInfo = environment.has_lines;
     messages_ = EShMsgSpvRules | EShMsgVulkanRules;
     if (rules != Rules::kTranslated) messages_ |= EShMsgDisplayErrorColumn;
     shader_.setEnvInput(is_hlsl ? glslang::EShSourceHlsl : glslang::EShSourceGlsl, shader_.getStage(),
@@ -210,7 +211,7 @@ class Run {
   int length_;
   std::string preamble_;
   unsigned messages_ = EShMsgDefault;
-  glslang::SpvOptions generation_{.generateDebugInfo = true};
+  glslang::SpvOptions generation_;
   Includer includer_;
   glslang::TShader shader_;
 };

@@ -24,6 +24,7 @@ struct Version {
 struct Environment {
   int vulkan = 1;
   int spirv = 3;
+  bool has_lines = true;
 };
 
 enum class Rules : uint8_t {

@@ -168,9 +168,8 @@ TEST(Referee, AgreesOnGeneratedShaders) {
 class FaultyDevice final : public Device {
  public:
   const Properties& properties() const override { return the_device().properties(); }
-  Result<> dispatch(std::span<const uint32_t> module, int size, std::span<const size_t> bindings,
-                    std::vector<Bytes>& buffers) override {
-    return the_device().dispatch(module, size, bindings, buffers).transform([&] { buffers.back().front() ^= 1; });
+  Result<> run(const Job& job, std::span<Memory> runs) override {
+    return the_device().run(job, runs).transform([&] { runs[0].back().front() ^= 1; });
   }
 };
 

@@ -2,10 +2,15 @@
 // libFuzzer's instrumentation counts edges in an array of bytes, which is just what AFL++'s map is. So this file
 // reserves a stretch of the map for the array, and copies it there after each run of the persistent loop.
 
+#include <sys/prctl.h>
+#include <sys/shm.h>
+
+#include <csignal>
 #include <cstddef>
 #include <cstdint>
 #include <cstdlib>
 #include <cstring>
+#include <initializer_list>
 
 extern "C" {
 extern uint8_t* __afl_area_ptr;
@@ -24,6 +29,8 @@ struct Counters {
 } counters;
 
 int run(const uint8_t* data, size_t size) {
+  // Each process that the fork server starts follows it, as that follows afl-fuzz. Else it would stay, stopped.
+  [[maybe_unused]] static const int kFollows = prctl(PR_SET_PDEATHSIG, SIGKILL);
   std::memset(counters.begin, 0, counters.size);
   const int result = LLVMFuzzerTestOneInput(data, size);
   std::memcpy(__afl_area_ptr + counters.offset_in_map, counters.begin, counters.size);
@@ -44,4 +51,12 @@ extern "C" void __sanitizer_cov_8bit_counters_init(uint8_t* begin, uint8_t* end)
   std::free(guards);
 }
 
-int main(int argc, char** argv) { return LLVMFuzzerRunDriver(&argc, &argv, run); }
+int main(int argc, char** argv) {
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  // afl-fuzz frees its shared memory only if it ends in good order. Once it is marked, Linux frees it with its last
+  // user, and still lets others attach it until then.
+  for (const char* name : {"__AFL_SHM_ID", "__AFL_SHM_FUZZ_ID"}) {
+    if (const char* id = std::getenv(name)) shmctl(static_cast<int>(std::strtol(id, nullptr, 10)), IPC_RMID, nullptr);
+  }
+  return LLVMFuzzerRunDriver(&argc, &argv, run);
+}
