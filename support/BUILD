@@ -38,6 +38,7 @@ lockstep_library(
 lockstep_library(
     name = "process",
     srcs = [
+        "channel.cc",
         "child.cc",
         "interrupts.cc",
         "program.cc",
@@ -45,6 +46,7 @@ lockstep_library(
         "watchdog.cc",
     ],
     hdrs = [
+        "channel.h",
         "child.h",
         "interrupts.h",
         "program.h",

@@ -105,17 +105,27 @@ bool Child::read_output(int milliseconds) {
   return true;
 }
 
+bool Child::has_answered(double seconds) {
+  std::array<pollfd, 2> watched = {{{channel_, POLLIN, 0}, {pipe_, POLLIN, 0}}};
+  if (poll(watched.data(), watched.size(), static_cast<int>(std::max(seconds, 0.0) * 1000) + 1) > 0) read_output(0);
+  return watched[0].revents != 0;
+}
+
+std::string Child::take_output() {
+  // A pipe holds less than these reads take. Without a bound, a process that left the group could keep us here.
+  for (int reads = 0; reads < 32 && read_output(0);) ++reads;
+  output_.erase(0, output_.size() - std::min(output_.size(), kMaxKeptOutput));
+  return std::exchange(output_, "");
+}
+
 // If it has ended. It is reaped only after its group is killed, so that its id cannot have gone to another process.
 void Child::reap() {
   siginfo_t state{};
   if (waitid(P_PID, pid_, &state, WEXITED | WNOHANG | WNOWAIT) == 0 && state.si_pid == 0) return;
   if (state.si_pid != 0) kill(-pid_, SIGKILL);
   waitpid(pid_, nullptr, 0);
-  // A pipe holds less than these reads take. Without a bound, a process that left the group could keep us here.
-  for (int reads = 0; reads < 32 && read_output(0);) ++reads;
-  output_.erase(0, output_.size() - std::min(output_.size(), kMaxKeptOutput));
   exit_ = Exit{state.si_code == CLD_EXITED ? Exit::End::kExited : Exit::End::kSignalled, state.si_status,
-               log_ >= 0 ? read_tail(log_) : std::move(output_), monotonic_seconds() - start_};
+               log_ >= 0 ? read_tail(log_) : take_output(), monotonic_seconds() - start_};
 }
 
 std::optional<Exit> Child::wait(double seconds) {

@@ -56,6 +56,10 @@ class Child {
   std::optional<Exit> wait(double seconds);
   // Stops it if it is still running after that long, or once `interrupted` says so.
   Exit finish(double seconds, const std::function<bool()>& interrupted = {});
+  // Whether it has written to its channel, or closed that, within this long.
+  bool has_answered(double seconds);
+  // What it has printed so far, which its Exit will then not have.
+  std::string take_output();
 
  private:
   bool read_output(int milliseconds);

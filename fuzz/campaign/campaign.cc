@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <bit>
 #include <csignal>
 #include <cstdio>
 #include <map>
@@ -142,7 +141,9 @@ class Supervisor {
   }
 
   // How long triage may go on past the campaign's time. Someone else's program may hang at every step of it.
-  double grace() const { return is_outside(options_.settings.mode) ? std::clamp(options_.seconds / 5, 4.0, 30.0) : 90; }
+  double grace() const {
+    return is_outside(options_.settings.mode) ? std::clamp(options_.seconds / 10, 3.0, 30.0) : 90;
+  }
 
   // Whatever asks this keeps the supervisor from its rounds, so it also ends the workers on time.
   bool is_past(double extra_seconds) {
@@ -213,6 +214,7 @@ class Supervisor {
   }
 
   void record(Finding finding, bool was_counted) {
+    reduce_seconds_ += finding.reduce_seconds;
     const uint64_t hits = was_counted ? 0 : 1;
     if (!was_counted) tally_.add(finding.failure.subject, Count::kHits);
     if (CampaignState::Found* known = find(finding)) {
@@ -230,10 +232,15 @@ class Supervisor {
     observer_.on_finding(state_.findings.back());
   }
 
-  // A large shader has the opcodes of many a finding, so some of those that seem known are reduced all the same.
+  // A large shader has the opcodes of many a finding. So one that seems known is reduced all the same, for as long as
+  // reducing has taken only a small share of the time.
   bool needs_no_look(const Finding& finding) {
+    constexpr double kShare = 0.2;
     const CampaignState::Found* known = find(finding);
-    return known != nullptr && (known->finding.opcodes == finding.opcodes || !std::has_single_bit(known->hits + 1));
+    if (known == nullptr) return false;
+    const bool is_certain =
+        known->finding.opcodes.empty() || (known->finding.opcodes == finding.opcodes && !finding.culprit.empty());
+    return is_certain || has_stopped_ || reduce_seconds_ > kShare * (monotonic_seconds() - start_);
   }
 
   bool triage_one() {
@@ -337,6 +344,7 @@ class Supervisor {
   std::map<std::string, size_t> aliases_;  // What findings of earlier runs would be named today.
   bool has_stopped_ = false;
   double start_ = 0;
+  double reduce_seconds_ = 0;
   uint64_t ticks_ = 0;
 };
 

@@ -62,13 +62,19 @@ int run_random(const Settings& settings, const std::string& own, uint64_t seed) 
   const bool keeps = is_outside(settings.mode);
   size_t unseen = keeps ? seeds.size() : 0;
   Random random(seed);
+  // What is new tends to be large, and a compiler's time goes with the size.
+  const auto pick = [&] {
+    std::string first = read_file(corpus + random.pick(seeds)).value_or("");
+    std::string second = keeps ? read_file(corpus + random.pick(seeds)).value_or("") : first;
+    return first.size() <= second.size() ? first : second;
+  };
   for (std::string input; true;) {
     const bool replays = unseen != 0 && random.chance(50);
     if (replays) {
       std::swap(seeds[random.below(unseen)], seeds[unseen - 1]);
       input = read_file(corpus + seeds[--unseen]).value_or("");
     } else {
-      if (!seeds.empty() && random.chance(keeps ? 80 : 20)) input = read_file(corpus + random.pick(seeds)).value_or("");
+      if (!seeds.empty() && random.chance(keeps ? 80 : 20)) input = pick();
       input = propose(settings, random.chance(70) ? input : "", random);
     }
     if (pwrite(current, input.data(), input.size(), 0) < 0 || ftruncate(current, std::ssize(input)) != 0) return 2;

@@ -155,8 +155,9 @@ Compiler Compiler::for_shader(std::string_view name) const {
   return compiler;
 }
 
-Compiler Compiler::confined(int megabytes, std::vector<std::string> environment) const {
+Compiler Compiler::confined(ProgramRunner* runner, int megabytes, std::vector<std::string> environment) const {
   Compiler compiler = *this;
+  compiler.runner_ = runner;
   compiler.megabytes_ = megabytes;
   compiler.environment_ = std::move(environment);
   return compiler;
@@ -187,7 +188,9 @@ Result<Compilation> Compiler::compile(std::span<const uint32_t> input) const {
   }
   std::vector<std::string> environment = environment_;
   for (size_t i = 0; i < values.size(); ++i) environment.push_back(cat(kPlaceholders[i].variable, '=', values[i]));
-  const Result<Exit> run = run_program(arguments, timeout_seconds_, environment, megabytes_);
+  ProgramRunner own;
+  const Result<Exit> run =
+      (runner_ != nullptr ? *runner_ : own).run(arguments, timeout_seconds_, environment, megabytes_);
   if (!run) return std::unexpected(run.error());
   if (run->end == Exit::End::kInterrupted) return fail("interrupted");
   Compilation result = run->succeeded() ? read_output(out, input) : failure_of(*run, timeout_seconds_);

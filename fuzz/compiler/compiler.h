@@ -14,6 +14,8 @@
 
 namespace lockstep {
 
+class ProgramRunner;
+
 struct Compilation {
   enum class Outcome : uint8_t {
     kCompiled,
@@ -48,8 +50,9 @@ class Compiler {
   // The same command for the shader with that name, which {name} stands for. Until then it is "shader.spv".
   Compiler for_shader(std::string_view name) const;
 
-  // The same with more in its environment. Past that much memory it is stopped, and counts as hanging.
-  Compiler confined(int megabytes, std::vector<std::string> environment) const;
+  // The same, run by `runner` if that is not null, and with more in its environment. Past that much memory it is
+  // stopped, and counts as hanging.
+  Compiler confined(ProgramRunner* runner, int megabytes, std::vector<std::string> environment) const;
   // A shell command as words, if it has nothing that needs the shell.
   std::optional<Compiler> without_shell() const;
 
@@ -83,6 +86,7 @@ class Compiler {
   std::string shell_command_;  // As it was given, if a shell runs it.
   std::string shader_name_ = "shader.spv";
   double timeout_seconds_ = 0;
+  ProgramRunner* runner_ = nullptr;
   int megabytes_ = 0;
   std::vector<std::string> environment_;
 };

@@ -23,6 +23,7 @@ namespace {
 
 constexpr std::string_view kMark = "\nplace: ";
 constexpr size_t kStackWords = 4096;
+constexpr size_t kMaxFrames = 6;
 constexpr double kSymbolizerSeconds = 20;
 
 struct Code {
@@ -47,14 +48,16 @@ std::vector<Code> code_of(pid_t thread) {
     const std::string range(line.substr(0, line.find(' ')));
     const std::string file(line.substr(std::min(line.find('/'), line.size())));
     const uint64_t begin = std::strtoull(range.c_str(), nullptr, 16);
-    last = {begin, std::strtoull(&range[range.find('-') + 1], nullptr, 16), file == last.file ? last.base : begin, file};
-    if (line.size() > range.size() + 3 && line[range.size() + 3] == 'x' && !is_system_library(file)) found.push_back(last);
+    last = {begin, std::strtoull(&range[range.find('-') + 1], nullptr, 16), file == last.file ? last.base : begin,
+            file};
+    if (line.size() > range.size() + 3 && line[range.size() + 3] == 'x' && !is_system_library(file))
+      found.push_back(last);
   }
   return found;
 }
 
-// "OFFSET FILE". Within a system library there may be no frame pointers, so the first word on the stack that points
-// into other code is taken for the return address.
+// Lines of "OFFSET FILE", from the innermost. There may be no frame pointers, so the words on the stack that point into
+// code are taken for return addresses.
 std::string locate(pid_t thread) {
   user_regs_struct registers{};
   if (ptrace(PTRACE_GETREGS, thread, nullptr, &registers) != 0) return "";
@@ -63,14 +66,16 @@ std::string locate(pid_t thread) {
   const int memory = open(cat("/proc/", thread, "/mem").c_str(), O_RDONLY | O_CLOEXEC);
   std::ignore = pread(memory, &addresses[1], kStackWords * sizeof(uint64_t), static_cast<off_t>(registers.rsp));
   const std::vector<Code> code = code_of(thread);
+  std::string frames;
   for (const uint64_t address : addresses) {
-    const auto found = std::ranges::find_if(code, [&](const Code& at) { return address >= at.begin && address < at.end; });
+    const auto found =
+        std::ranges::find_if(code, [&](const Code& at) { return address >= at.begin && address < at.end; });
     if (found == code.end()) continue;
     Elf64_Ehdr header{};
     std::ignore = pread(memory, &header, sizeof header, static_cast<off_t>(found->base));
-    return cat(hex(address - (header.e_type == ET_EXEC ? 0 : found->base)), ' ', found->file);
+    append(frames, hex(address - (header.e_type == ET_EXEC ? 0 : found->base)), ' ', found->file, '\n');
   }
-  return "";
+  return frames;
 }
 
 int trace(const std::function<void()>& body) {
@@ -79,14 +84,15 @@ int trace(const std::function<void()>& body) {
     if (ptrace(PTRACE_TRACEME, 0, nullptr, nullptr) == 0 && raise(SIGSTOP) == 0) body();
     _exit(0);
   }
-  constexpr int kOptions = PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK | PTRACE_O_TRACECLONE | PTRACE_O_TRACEEXEC | PTRACE_O_EXITKILL;
+  constexpr int kOptions =
+      PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK | PTRACE_O_TRACECLONE | PTRACE_O_TRACEEXEC | PTRACE_O_EXITKILL;
   int status = 0;
   for (pid_t thread = 0; (thread = waitpid(-1, &status, __WALL)) > 0;) {
     if (!WIFSTOPPED(status) && thread == first) break;
     if (!WIFSTOPPED(status)) continue;
     const int signal = status >> 16 != 0 ? 0 : WSTOPSIG(status);
     if (std::ranges::contains(std::array{SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGTRAP}, signal)) {
-      std::fputs(cat(kMark, locate(thread), '\n').c_str(), stdout);
+      std::fputs(cat(kMark, locate(thread)).c_str(), stdout);
       break;
     }
     if (signal == SIGSTOP) ptrace(PTRACE_SETOPTIONS, thread, nullptr, kOptions);
@@ -95,20 +101,38 @@ int trace(const std::function<void()>& body) {
   return 0;
 }
 
+// The first function that the symbol names and that is not the standard library's, which may be in its arguments.
+std::string own_function(std::string_view symbol) {
+  for (size_t open = symbol.find('('); open != std::string_view::npos; open = symbol.find('(', open + 1)) {
+    const size_t start = symbol.find_last_of(" <>,(*&", open - (open > 0 ? 1 : 0)) + 1;
+    const std::string_view name = symbol.substr(start, open - std::min(start, open));
+    if (!name.empty() && !name.starts_with("std::") && !name.contains("operator") && !name.starts_with("::_") &&
+        !name.ends_with(':'))
+      return std::string(name);
+  }
+  return symbol.contains('(') || symbol.starts_with("??") ? "" : std::string(symbol);
+}
+
 }  // namespace
 
 std::string crash_place(const std::function<void()>& body, double timeout_seconds) {
   const std::string output = Child([&] { return trace(body); }).finish(timeout_seconds, was_interrupted).output;
   const size_t mark = output.rfind(kMark);
-  const std::string_view line = mark == std::string::npos ? "" : split(std::string_view(output).substr(mark + kMark.size()), '\n')[0];
-  const size_t blank = line.find(' ');
-  if (blank == std::string_view::npos) return "";
-  const std::string offset(line.substr(0, blank));
-  const std::string file(line.substr(blank + 1));
-  if (file.empty()) return "generated code";
-  const Result<Exit> named = run_program(std::array<std::string, 4>{"llvm-symbolizer", "--no-inlines", "--obj=" + file, offset}, kSymbolizerSeconds);
-  const std::string name = named && named->succeeded() ? named->output.substr(0, named->output.find_first_of("(\n")) : "??";
-  return name != "??" && !name.empty() ? name : cat(file.substr(file.rfind('/') + 1), '+', offset);
+  if (mark == std::string::npos) return "";
+  const std::vector<std::string_view> frames = split(std::string_view(output).substr(mark + kMark.size()), '\n');
+  std::string first;
+  for (const std::string_view frame : std::span(frames).first(std::min(frames.size(), kMaxFrames))) {
+    if (!frame.contains(' ')) break;
+    const std::string offset(frame.substr(0, frame.find(' ')));
+    const std::string file(frame.substr(offset.size() + 1));
+    if (file.empty()) return "generated code";
+    if (first.empty()) first = cat(file.substr(file.rfind('/') + 1), '+', offset);
+    const Result<Exit> named = run_program(
+        std::array<std::string, 4>{"llvm-symbolizer", "--no-inlines", "--obj=" + file, offset}, kSymbolizerSeconds);
+    if (!named || !named->succeeded()) break;
+    if (std::string name = own_function(split(named->output, '\n')[0]); !name.empty()) return name;
+  }
+  return first;
 }
 
 }  // namespace lockstep

@@ -2,72 +2,16 @@
 // costs one answer, and the next dispatch starts a new child.
 #include "fuzz/driver/device.h"
 
-#include <poll.h>
-#include <sys/socket.h>
-
-#include <cerrno>
+#include <algorithm>
 #include <optional>
 
 #include "fuzz/driver/vulkan_device.h"
+#include "support/channel.h"
 #include "support/child.h"
 #include "support/strings.h"
 
 namespace lockstep::device {
 namespace {
-
-// One end of the socket. After a failure it does nothing more, and gives empty values.
-class Channel {
- public:
-  Channel(int socket, int patience_milliseconds) : socket_(socket), patience_(patience_milliseconds) {}
-
-  bool ok() const { return ok_; }
-  bool timed_out() const { return timed_out_; }
-
-  void put(uint64_t number) { put_bytes(&number, sizeof number); }
-  template <typename List>
-  void put_list(const List& list) {
-    put(list.size());
-    put_bytes(list.data(), list.size() * sizeof(*list.data()));
-  }
-
-  uint64_t get() {
-    uint64_t number = 0;
-    get_bytes(&number, sizeof number);
-    return ok_ ? number : 0;
-  }
-  template <typename List>
-  List get_list() {
-    List list;
-    list.resize(get());
-    get_bytes(list.data(), list.size() * sizeof(*list.data()));
-    return list;
-  }
-
- private:
-  void put_bytes(const void* data, size_t size) {
-    for (size_t done = 0; ok_ && done < size;)
-      done += count(send(socket_, static_cast<const char*>(data) + done, size - done, MSG_NOSIGNAL));
-  }
-
-  void get_bytes(void* data, size_t size) {
-    for (size_t done = 0; ok_ && done < size;) {
-      pollfd waiting{socket_, POLLIN, 0};
-      const int ready = poll(&waiting, 1, patience_);
-      timed_out_ = ready == 0;
-      done += count(ready <= 0 ? ready : recv(socket_, static_cast<char*>(data) + done, size - done, 0));
-    }
-  }
-
-  size_t count(ssize_t moved) {
-    ok_ = moved > 0 || (moved < 0 && errno == EINTR);
-    return moved > 0 ? moved : 0;
-  }
-
-  int socket_;
-  int patience_;
-  bool ok_ = true;
-  bool timed_out_ = false;
-};
 
 // Each answer starts with an error message, which is empty after success.
 void serve(Channel& channel, int wanted_size) {
@@ -82,8 +26,12 @@ void serve(Channel& channel, int wanted_size) {
   channel.put_list(properties.driver);
   channel.put_list(properties.features);
   while (true) {
-    const Job job{channel.get_list<std::vector<uint32_t>>(), channel.get_list<std::string>(), channel.get_list<std::vector<uint32_t>>(),
-                  static_cast<int>(channel.get()), channel.get() != 0, channel.get_list<std::vector<Binding>>()};
+    const Job job{channel.get_list<std::vector<uint32_t>>(),
+                  channel.get_list<std::string>(),
+                  channel.get_list<std::vector<uint32_t>>(),
+                  static_cast<int>(channel.get()),
+                  channel.get() != 0,
+                  channel.get_list<std::vector<Binding>>()};
     std::vector<Memory> runs(channel.get());
     for (Memory& memory : runs) {
       memory.resize(channel.get());
@@ -100,7 +48,8 @@ void serve(Channel& channel, int wanted_size) {
 
 class ChildDevice final : public Device {
  public:
-  ChildDevice(int wanted_size, double patience_seconds) : wanted_size_(wanted_size), patience_seconds_(patience_seconds) {}
+  ChildDevice(int wanted_size, double patience_seconds)
+      : wanted_size_(wanted_size), patience_seconds_(patience_seconds) {}
 
   Result<> start() {
     const auto body = [&] {
@@ -110,10 +59,12 @@ class ChildDevice final : public Device {
     };
     child_.emplace(body, ChildOptions{.to_stderr = true, .has_channel = true});
     if (const Result<> started = child_->started(); !started) return unsupported(started.error().message);
-    channel_ = std::make_unique<Channel>(child_->channel(), static_cast<int>(std::min(patience_seconds_, kLongestSeconds) * 1000));
+    channel_ = std::make_unique<Channel>(child_->channel(),
+                                         static_cast<int>(std::min(patience_seconds_, kLongestSeconds) * 1000));
     return answer([&] {
       properties_ = {channel_->get_list<std::string>(), static_cast<int>(channel_->get()),
-                     static_cast<int>(channel_->get()), channel_->get() != 0, channel_->get_list<std::string>(), channel_->get_list<std::string>()};
+                     static_cast<int>(channel_->get()), channel_->get() != 0,
+                     channel_->get_list<std::string>(), channel_->get_list<std::string>()};
     });
   }
 
@@ -145,8 +96,7 @@ class ChildDevice final : public Device {
     std::string error = channel_->get_list<std::string>();
     if (error.empty()) read_rest();
     if (!channel_->ok())
-      error = channel_->timed_out() ? cat(kNoAnswer, " in ", patience_seconds_, " s")
-                                    : std::string(kCrashed);
+      error = channel_->timed_out() ? cat(kNoAnswer, " in ", patience_seconds_, " s") : std::string(kCrashed);
     if (error.empty()) return {};
     stop();
     return unsupported(error);
@@ -174,9 +124,11 @@ Result<std::unique_ptr<Device>> Device::open(int wanted_size, double patience_se
   return device;
 }
 
-Result<> Device::dispatch(std::span<const uint32_t> module, int subgroup_size, std::span<const size_t> bindings, Memory& buffers) {
+Result<> Device::dispatch(std::span<const uint32_t> module, int subgroup_size, std::span<const size_t> bindings,
+                          Memory& buffers) {
   Job job{.module = {module.begin(), module.end()}, .subgroup_size = subgroup_size};
-  for (uint32_t i = 0; i < bindings.size(); ++i) job.bindings.push_back({.number = i, .buffer = static_cast<uint32_t>(bindings[i])});
+  for (uint32_t i = 0; i < bindings.size(); ++i)
+    job.bindings.push_back({.number = i, .buffer = static_cast<uint32_t>(bindings[i])});
   return run(job, {&buffers, 1});
 }
 

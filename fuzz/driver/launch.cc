@@ -191,8 +191,33 @@ std::optional<Expectation> Launch::expect(const Inputs& inputs, const NarrowingM
     std::optional<Cell> cell = cell_at(place, value.type);
     if (!cell) continue;
     cell->value.bits = value.bits;
+    cell->address = interface.address_of(place);
     put(expected.memory[cell->buffer], cell->offset, value);
     expected.reads.push_back(std::move(*cell));
+  }
+  return expected;
+}
+
+Expectation Launch::simplify(Expectation expected, const NarrowingMap& narrowing, const Shader* other,
+                             const std::function<bool(const Expectation&)>& still_fails) const {
+  constexpr int kMaxTries = 48;
+  std::vector<Cell> kept = expected.reads;
+  std::erase_if(kept, [](const Cell& cell) { return cell.value.bits == 0; });
+  int tries = 0;
+  for (size_t length = kept.size(); length > 0; length /= 2) {
+    for (size_t first = 0; first < kept.size() && tries++ < kMaxTries;) {
+      std::vector<Cell> fewer = kept;
+      const auto start = fewer.begin() + static_cast<ptrdiff_t>(first);
+      fewer.erase(start, start + static_cast<ptrdiff_t>(std::min(length, kept.size() - first)));
+      Inputs plain = inputs(Fill::kZero, 0);
+      for (const Cell& cell : fewer) plain.values[cell.address] = {cell.type, cell.value.bits};
+      if (std::optional<Expectation> simpler = expect(plain, narrowing, other); simpler && still_fails(*simpler)) {
+        expected = std::move(*simpler);
+        kept = std::move(fewer);
+      } else {
+        first += length;
+      }
+    }
   }
   return expected;
 }

@@ -4,6 +4,8 @@
 // covers the frame, with its quads at even coordinates. Vulkan promises neither, and every known driver does both.
 #pragma once
 
+#include <functional>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -25,6 +27,7 @@ struct Cell {
   Type type;
   interp::Tracked value;
   bool is_undefined = false;
+  Address address = {};
 };
 
 struct Expectation {
@@ -48,8 +51,13 @@ class Launch {
 
   const Job& job() const { return job_; }
   Inputs inputs(Fill fill, uint64_t seed) const;
-  // Nothing if the run is undefined, does not end soon, or may take more than one path. What `other` reads is given too.
-  std::optional<Expectation> expect(const Inputs& inputs, const NarrowingMap& narrowing, const Shader* other = nullptr) const;
+  // Nothing if the run is undefined, does not end soon, or may take more than one path. What `other` reads is given
+  // too.
+  std::optional<Expectation> expect(const Inputs& inputs, const NarrowingMap& narrowing,
+                                    const Shader* other = nullptr) const;
+  // The same run with as many inputs 0 as `still_fails` allows.
+  Expectation simplify(Expectation expected, const NarrowingMap& narrowing, const Shader* other,
+                       const std::function<bool(const Expectation&)>& still_fails) const;
   // Also of bytes that nothing should have written.
   std::vector<Disagreement> disagreements(const Expectation& expected, const Memory& actual) const;
 

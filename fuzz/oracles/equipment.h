@@ -7,6 +7,7 @@
 #include "fuzz/compiler/own_coverage.h"
 #include "fuzz/compiler/sequence.h"
 #include "fuzz/driver/device.h"
+#include "support/program.h"
 
 namespace lockstep::fuzz {
 
@@ -15,6 +16,7 @@ inline constexpr double kLeastPatienceSeconds = 3;
 
 // Each part is made when it is first needed.
 struct Equipment {
+  ProgramRunner runner;
   std::optional<Sequence> sequence;
   std::optional<OwnCoverage> coverage;
   std::unique_ptr<device::Device> device;

@@ -36,6 +36,18 @@ struct Attempt {
   }
 };
 
+// Where AFTER writes another value.
+std::vector<device::Disagreement> cells_of(const Comparison& comparison, const device::Expectation& expected) {
+  std::vector<device::Disagreement> wrong;
+  for (const Observation& at : comparison.counterexample.differences) {
+    const auto cell = std::ranges::find_if(expected.writes, [&](const device::Cell& each) {
+      return each.name == at.name && (each.lane == kAllLanes || each.lane == at.lane);
+    });
+    if (cell != expected.writes.end() && !at.after.type.is_void()) wrong.push_back({*cell, at.after.bits});
+  }
+  return wrong;
+}
+
 class CompilerTest {
  public:
   CompilerTest(Judge& judge, const Case& input, const spirv::Words& module, const Shader* before)
@@ -83,7 +95,8 @@ class CompilerTest {
   Compiler compiler(const Flags& flags, double seconds) const {
     return sequence()
         .compiler(flags, seconds)
-        .confined(kMemoryMegabytes, equipment_.coverage ? equipment_.coverage->environment() : Flags());
+        .confined(&equipment_.runner, kMemoryMegabytes,
+                  equipment_.coverage ? equipment_.coverage->environment() : Flags());
   }
 
   // If it cannot be run, the disk is full or we are interrupted, which the campaign notices.
@@ -179,8 +192,9 @@ class CompilerTest {
       failure.rewrite = join(Flags(opcodes.begin(), opcodes.end()), " ");
     }
     if (cause == "crash" && judge_.settings.thorough && judge_.settings.locates) {
-      failure.place = crash_place([&] { std::ignore = compiler(flags_, equipment_.patience_seconds).compile(module_); },
-                                  2 * equipment_.patience_seconds);
+      failure.place =
+          crash_place([&] { std::ignore = sequence().compiler(flags_, equipment_.patience_seconds).compile(module_); },
+                      2 * equipment_.patience_seconds);
       if (!failure.place.empty()) append(failure.details, "in ", failure.place, '\n');
     }
     if (is_final) write_report(failure);
@@ -231,25 +245,23 @@ class CompilerTest {
     own.palette = worst_.found->inputs.palette;
     own.values.insert_range(worst_.found->inputs.values);
     const Pair pair = pair_with(*worst_.after);
-    for (const Inputs& inputs : candidates) {
-      const Comparison comparison = compare(pair.before, pair.after, inputs, pair.compare_options());
-      if (comparison.outcome != Comparison::Outcome::kDifferent) continue;
-      const auto expected = launch->expect(inputs, smt::permitted_narrowing(*before_), &*worst_.after);
-      if (!expected) continue;
-      std::vector<device::Disagreement> wrong;
-      for (const Observation& at : comparison.counterexample.differences) {
-        const auto is_there = [&](const device::Cell& cell) {
-          return cell.name == at.name && (cell.lane == kAllLanes || cell.lane == at.lane);
-        };
-        const auto cell = std::ranges::find_if(expected->writes, is_there);
-        if (cell != expected->writes.end() && !at.after.type.is_void()) wrong.push_back({*cell, at.after.bits});
-      }
-      if (wrong.empty()) continue;
+    const NarrowingMap narrowing = smt::permitted_narrowing(*before_);
+    std::vector<device::Disagreement> wrong;
+    const auto differs = [&](const device::Expectation& expected) {
+      const Comparison comparison = compare(pair.before, pair.after, expected.inputs, pair.compare_options());
+      std::vector<device::Disagreement> cells = cells_of(comparison, expected);
+      if (cells.empty()) return false;
+      wrong = std::move(cells);
       report.symptom = comparison.counterexample.summary;
-      report.show(launch->job(), *expected, wrong);
       return true;
-    }
-    return false;
+    };
+    return std::ranges::any_of(candidates, [&](const Inputs& inputs) {
+      const std::optional<device::Expectation> expected = launch->expect(inputs, narrowing, &pair.after);
+      if (!expected || !differs(*expected)) return false;
+      const device::Expectation simplest = launch->simplify(*expected, narrowing, &pair.after, differs);
+      report.show(launch->job(), simplest, wrong);
+      return true;
+    });
   }
 
   Judge& judge_;

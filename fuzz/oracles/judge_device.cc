@@ -25,19 +25,22 @@ constexpr std::array kFills = {Fill::kSmall, Fill::kUnit, Fill::kTypical, Fill::
 constexpr double kPatienceSeconds = 10;
 
 bool can_run(const device::Properties& properties, const spirv::Words& module) {
-  return std::ranges::all_of(device::features_of(assembly::Listing::of(module).value()),
-                             [&](const device::Feature& feature) { return properties.features.contains(cat(' ', feature.name, ' ')); });
+  return std::ranges::all_of(
+      device::features_of(assembly::Listing::of(module).value()),
+      [&](const device::Feature& feature) { return properties.features.contains(cat(' ', feature.name, ' ')); });
 }
 
 int choose_size(const device::Properties& properties, uint64_t seed) {
-  const int sizes = std::countr_zero(static_cast<unsigned>(properties.max_subgroup_size / properties.min_subgroup_size)) + 1;
+  const int sizes =
+      std::countr_zero(static_cast<unsigned>(properties.max_subgroup_size / properties.min_subgroup_size)) + 1;
   return std::clamp(properties.min_subgroup_size << (mix(seed, 7) % sizes), kMinLanes, kMaxLanes);
 }
 
 std::string describe(const device::Disagreement& wrong) {
   const device::Cell& cell = wrong.expected;
-  return cat(cell.name, cell.lane == kAllLanes ? "" : cat(" in lane ", cell.lane), " is ", to_string(Scalar{cell.type, wrong.actual}),
-             ", and should be ", to_string(Scalar{cell.type, cell.value.bits}));
+  return cat(cell.name, cell.lane == kAllLanes ? "" : cat(" in lane ", cell.lane), " is ",
+             to_string(Scalar{cell.type, wrong.actual}), ", and should be ",
+             to_string(Scalar{cell.type, cell.value.bits}));
 }
 
 }  // namespace
@@ -78,11 +81,28 @@ Verdict on_device(Judge& judge, const Case& input, const spirv::Words& module, c
     return std::nullopt;
   }
 
+  if (ran && is_final) {
+    expected[at] = launch->simplify(expected[at], narrowing, nullptr, [&](const Expectation& simpler) {
+      device::Memory memory = simpler.memory;
+      std::vector<device::Disagreement> again = opened->run(launch->job(), {&memory, 1})
+                                                    ? launch->disagreements(simpler, memory)
+                                                    : std::vector<device::Disagreement>();
+      return !again.empty() && !(wrong = std::move(again)).empty();
+    });
+  }
   const std::string details = ran ? describe(wrong[0]) : ran.error().message;
-  const std::string cause = ran ? "wrong-result" : details == device::kCrashed ? "crash" : details.starts_with(device::kNoAnswer) ? "hang" : "error";
+  const std::string cause = ran                                      ? "wrong-result"
+                            : details == device::kCrashed            ? "crash"
+                            : details.starts_with(device::kNoAnswer) ? "hang"
+                                                                     : "error";
   Failure failure = judge.failure(cause, ran ? "interpreter" : "driver", details);
   if (cause == "crash" && settings.thorough && settings.locates) {
-    failure.place = crash_place([&] { std::ignore = Device::open(0, patience).and_then([&](const auto& own) { return own->run(launch->job(), runs); }); }, patience);
+    failure.place = crash_place(
+        [&] {
+          std::ignore =
+              Device::open(0, patience).and_then([&](const auto& own) { return own->run(launch->job(), runs); });
+        },
+        patience);
     if (!failure.place.empty()) append(failure.details, " in ", failure.place);
   }
   if (failure.place.empty()) {
@@ -90,7 +110,9 @@ Verdict on_device(Judge& judge, const Case& input, const spirv::Words& module, c
     failure.rewrite = join(std::vector(opcodes.begin(), opcodes.end()), " ");
   }
   if (!is_final) return failure;
-  BugReport report{.title = ran ? "A wrong result" : cause == "error" ? "A valid module is refused" : cat("A ", cause),
+  BugReport report{.title = ran                ? "A wrong result"
+                            : cause == "error" ? "A valid module is refused"
+                                               : cat("A ", cause),
                    .version = cat(opened->properties().driver, '\n', opened->properties().name),
                    .symptom = failure.details,
                    .source = input.program,

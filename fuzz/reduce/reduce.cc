@@ -163,6 +163,11 @@ class Reducer {
     }
     accept_with([](Case& candidate) { candidate.target = parse_target(candidate.target.name).value_or(Target()); });
     accept_with([](Case& candidate) { candidate.target = Target(); });
+    // A report lists what each lane reads.
+    for (const uint32_t lanes : {32, 8, 1}) {
+      if (best_.mode && is_outside(*best_.mode) && lanes < best_.shader.workgroup_size[0])
+        accept_with([&](Case& candidate) { candidate.shader.workgroup_size[0] = lanes; });
+    }
     accept_with([](Case& candidate) {
       remove_unused_declarations(candidate.shader);
       if (candidate.twin) remove_unused_declarations(*candidate.twin);

@@ -255,6 +255,11 @@ class FloatStep {
       bound_.raise(Level::kTouched, Choice::kRounding);
     }
     bound_.error = error + flushing_error(result_, width_);
+    // The least normal number may have been rounded up from a denormal, which hardware flushes before it rounds.
+    const bool is_exact_product = prim_ == Prim::kFMul && width_ < 64 && values_[0] * values_[1] == result_;
+    if ((rounds(prim_) || converts_down) && prim_ != Prim::kFAdd && !is_exact_product &&
+        std::abs(result_) == format_of(width_).min_normal)
+      bound_.error += 2 * flushing_error(result_ / 2, width_);
     if (bound_.error != 0 && !(std::abs(result_) + bound_.error <= format.max))
       bound_.raise(Level::kAnything, bound_.why);
   }
