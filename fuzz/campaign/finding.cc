@@ -106,7 +106,7 @@ std::optional<Finding> triage_outside(std::string_view input, const Replayer& re
   Replayer quick = replayer;
   quick.settings.explains = false;
   std::optional<Failure> failure = (options.seconds > 0 || options.is_known ? quick : replayer)(input);
-  if (!failure) return std::nullopt;
+  if (!failure || failure->subject == kFrontEnd) return std::nullopt;
   Finding finding{.failure = std::move(*failure), .original = std::string(input), .reduced = std::string(input)};
   name_by_rewrite(finding);
   if (options.is_known ? options.is_known(finding) : options.seconds <= 0) return finding;

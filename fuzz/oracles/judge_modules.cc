@@ -34,7 +34,9 @@ void attach(Failure& failure, const BugReport& report) {
 
 Verdict on_module(Judge& judge, const Case& input) {
   const Shader& shader = input.shader;
+  if (input.program && judge.on_stage) judge.on_stage(kFrontEnd);
   const Result<spirv::Words> words = module_of(input);
+  if (input.program && judge.on_stage) judge.on_stage(judge.subject);
   const Result<Shader> imported =
       words.and_then([](const spirv::Words& module) { return spirv::import_module(module, {.is_validated = true}); });
   const Mode mode = judge.settings.mode;

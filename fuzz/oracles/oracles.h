@@ -16,6 +16,9 @@ namespace lockstep::fuzz {
 // What a process writes to stderr before it aborts because a pass takes too long.
 inline constexpr std::string_view kHangMessage = "lockstep: the pass does not finish\n";
 
+// The subject while a program is compiled. A crash there is no fault of what is under test.
+inline constexpr std::string_view kFrontEnd = "glslang";
+
 // Told the subject before each step, so that a crash can be blamed on it.
 using StageObserver = std::function<void(std::string_view subject)>;
 

@@ -21,7 +21,8 @@ Data aggregate(Writer& w, int depth, bool has_bools) {
   std::string fields;
   for (uint32_t count = 1 + w.random.below(3); count > 0; --count) {
     const Data& field = structure.parts.emplace_back(part());
-    append(fields, "  ", field.is_value() ? w.qualifier(field) : "", spell(field), " m", structure.parts.size() - 1, ";\n");
+    append(fields, "  ", w.qualifier(field) == "mediump " ? "mediump " : "", spell(field), " m",
+           structure.parts.size() - 1, ";\n");
   }
   structure.name = cat('S', w.aggregates.size());
   append(w.declarations, "struct ", structure.name, " {\n", fields, "};\n");
@@ -83,7 +84,8 @@ std::string_view Writer::qualifier(const Data& data) {
   const Data* leaf = &data;
   while (leaf->shape == Shape::kArray || leaf->shape == Shape::kMatrix) leaf = leaf->parts.data();
   if (!leaf->is_value() || leaf->value.type.bits != 32 || !chance(style.qualifiers)) return "";
-  if (leaf->value.type.is_float()) return chance(60) ? "precise " : "mediump ";
+  // glslang 16 crashes on some aggregates that are `precise`.
+  if (leaf->value.type.is_float()) return data.is_value() && chance(60) ? "precise " : "mediump ";
   return chance(25) ? "mediump " : "";
 }
 
