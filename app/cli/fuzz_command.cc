@@ -146,8 +146,9 @@ class FuzzCommand : public Command {
     std::error_code ignored;
     if (!std::filesystem::is_directory(path, ignored)) {
       const Result<std::vector<std::string>> programs = flags_.read_programs(path, loading_);
-      if (programs) campaign_.seed_inputs.append_range(*programs);
-      if (programs && !programs->empty()) return {};
+      if (!programs) return std::unexpected(programs.error());
+      campaign_.seed_inputs.append_range(*programs);
+      if (!programs->empty()) return {};
       return flags_.read_input(path, loading_).transform([&](std::string input) {
         campaign_.seed_inputs.push_back(std::move(input));
       });

@@ -14,18 +14,33 @@ using assembly::Listing;
 // Returns false if the line at that index has no such variant.
 using Edit = bool (*)(Listing&, size_t index, size_t variant);
 
-void erase(Listing& listing, size_t index) { listing.lines.erase(listing.lines.begin() + static_cast<ptrdiff_t>(index)); }
+void erase(Listing& listing, size_t index) {
+  listing.lines.erase(listing.lines.begin() + static_cast<ptrdiff_t>(index));
+}
 
 bool is_droppable(const Line& line) {
-  return line.is_any({"Store", "CopyMemory", "FunctionCall", "ImageWrite", "ControlBarrier", "MemoryBarrier", "EmitVertex", "EndPrimitive"}) ||
+  return line.is_any({"Store", "CopyMemory", "FunctionCall", "ImageWrite", "ControlBarrier", "MemoryBarrier",
+                      "EmitVertex", "EndPrimitive"}) ||
          line.opcode.starts_with("Atomic");
 }
 
 bool drop(Listing& listing, size_t index, size_t variant) {
   const Line& line = listing.lines[index];
   const bool is_hint = line.is("Decorate") && line.operands.size() == 2;
-  if (variant != 0 || !(is_droppable(line) || is_hint || line.is_any({"Capability", "Extension", "ExecutionMode", "LoopMerge"}))) return false;
+  if (variant != 0 ||
+      !(is_droppable(line) || is_hint || line.is_any({"Capability", "Extension", "ExecutionMode", "LoopMerge"})))
+    return false;
   erase(listing, index);
+  return true;
+}
+
+// By itself, where the compiler needs other dead code.
+bool drop_unused(Listing& listing, size_t index, size_t variant) {
+  const std::string id = listing.lines[index].result;
+  const auto uses = [&](const Line& line) { return !line.is_annotation() && std::ranges::contains(line.operands, id); };
+  if (variant != 0 || id.empty() || std::ranges::any_of(listing.lines, uses)) return false;
+  std::erase_if(listing.lines,
+                [&](const Line& line) { return (line.is_annotation() ? line.operands[0] : line.result) == id; });
   return true;
 }
 
@@ -41,7 +56,9 @@ bool take_branch(Listing& listing, size_t index, size_t variant) {
 // By a null, by 1, or by one of its own operands.
 bool replace_value(Listing& listing, size_t index, size_t variant) {
   const Line line = listing.lines[index];
-  if (index < listing.find("Function") || !line.has_type() || line.is_any({"Function", "FunctionParameter"}) || variant > line.operands.size()) return false;
+  if (index < listing.find("Function") || !line.has_type() || line.is_any({"Function", "FunctionParameter"}) ||
+      variant > line.operands.size())
+    return false;
   const Line type = *listing.definition(line.operands[0]);
   const bool is_number = type.is_any({"TypeInt", "TypeFloat"});
   std::string by;
@@ -68,7 +85,7 @@ bool join_blocks(Listing& listing, size_t index, size_t variant) {
   return true;
 }
 
-constexpr auto kEdits = std::to_array<Edit>({drop, take_branch, replace_value, join_blocks});
+constexpr auto kEdits = std::to_array<Edit>({drop, drop_unused, take_branch, replace_value, join_blocks});
 
 // A constant that takes the place of an instruction makes it smaller too.
 size_t size_of(const Listing& listing) { return (2 * listing.lines.size()) - listing.find("Function"); }
@@ -95,7 +112,8 @@ class Reducer {
     Listing swept = edited;
     remove_dead(swept);
     return std::ranges::any_of(std::array<const Listing*, 2>{&swept, &edited}, [&](const Listing* candidate) {
-      if (is_over_() || size_of(*candidate) >= size_of(best_) || !accepts_({std::nullopt, candidate->print()})) return false;
+      if (is_over_() || size_of(*candidate) >= size_of(best_) || !accepts_({std::nullopt, candidate->print()}))
+        return false;
       best_ = Listing(*candidate);
       return true;
     });

@@ -23,6 +23,16 @@ lockstep_test(
     ],
 )
 
+lockstep_test(
+    name = "launch_test",
+    srcs = ["launch_test.cc"],
+    deps = [
+        "//fuzz/driver",
+        "//fuzz/programs:glsl",
+        "//ir/spirv:import",
+    ],
+)
+
 lockstep_library(
     name = "referee_tests",
     testonly = True,

@@ -36,6 +36,34 @@ lockstep_test(
     ],
 )
 
+lockstep_test(
+    name = "programs_test",
+    srcs = ["programs_test.cc"],
+    deps = [
+        "//fuzz:cases",
+        "//fuzz/generator",
+        "//fuzz/programs:assembly",
+        "//fuzz/programs:glsl",
+        "//fuzz/reduce",
+        "//ir/interp/compare",
+        "//ir/spirv:import",
+        "//support",
+    ],
+)
+
+sh_test(
+    name = "outside_test",
+    size = "large",
+    srcs = ["outside_test.sh"],
+    data = [
+        "//app/cli:lockstep",
+        "//corpus/faults",
+        "//tests/formats:v1",
+    ],
+    env = TEST_ENV,
+    deps = ["//tests/cli:harness"],
+)
+
 # The tool and the engines, with the deliberately wrong passes linked in.
 lockstep_binary(
     name = "lockstep_wrong",

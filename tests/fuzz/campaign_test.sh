@@ -136,4 +136,53 @@ test_a_campaign_survives_a_killed_worker_and_an_interrupt() {
   ! has_more_files out/corpus ${#files[@]} || complain "the corpus did not shrink"
 }
 
+test_minimising_for_one_pass_keeps_the_others_inputs() {
+  mkdir -p out/corpus
+  local pass
+  for pass in opt_fsat cse; do
+    expect 0 gen --seed 1 --pass $pass
+    { echo "; passes: $pass" && cat stdout; } >out/corpus/$pass
+  done
+  { echo '; mode: compiler' && cat stdout; } >out/corpus/foreign
+  cp out/corpus/cse out/corpus/twice
+  LOCKSTEP_ENGINES=$engines expect 0 fuzz --engine random --pass dce --time 0.1s --out out --minimize
+  must test -f out/corpus/opt_fsat -a -f out/corpus/cse -a -f out/corpus/foreign -a ! -f out/corpus/twice
+  expect 0 fuzz --engine random --time 0.1s --out out
+  has stderr '^resuming with --mode passes --pass dce$'
+}
+
+descendants() {
+  local child
+  for child in $(cat /proc/"$1"/task/*/children 2>/dev/null); do echo "$child" && descendants "$child"; done
+}
+has_descendants() { (($(descendants "$1" | wc -l) >= $2)); }
+is_gone() { [[ ! -e /proc/$1 ]] || grep -q '^State:.*Z' "/proc/$1/status"; }
+made_no_memory() { awk -v maker="$1" '$5 == maker { exit 1 }' /proc/sysvipc/shm; }
+
+test_a_killed_afl_campaign_leaves_nothing() {
+  local campaign processes victims process
+  for victims in 1 2; do
+    LOCKSTEP_ENGINES=$engines "$lockstep" fuzz --engine afl --pass dce --time 1h --out out >log 2>&1 &
+    campaign=$!
+    until_true has_descendants $campaign 3
+    mapfile -t processes < <(echo $campaign && descendants $campaign)
+    kill -KILL "${processes[@]:0:victims}"
+    wait $campaign
+    for process in "${processes[@]}"; do until_true is_gone "$process"; done
+    until_true made_no_memory "${processes[1]}"
+  done
+  expect 0 fuzz --engine random --time 0.1s --out out
+}
+
+test_a_sanitizer_that_cannot_start_is_no_finding() {
+  expect 0 gen --seed 1 --pass dce
+  { echo '; passes: dce' && cat stdout; } >case.ssa
+  ulimit -v 8000000
+  LOCKSTEP_ENGINES=$engines expect 0 fuzz --replay case.ssa
+  has stderr 'sanitizers do not run here'
+  LOCKSTEP_ENGINES=$engines expect 2 fuzz --pass dce --time 60s --out out
+  has stderr 'does not start'
+  must test -z "$(ls out/findings)"
+}
+
 run_tests "$@"

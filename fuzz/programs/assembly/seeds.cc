@@ -29,8 +29,9 @@ bool has_decoration(const Listing& listing, const std::string& id, const std::st
   });
 }
 
-void bind(Listing& listing, const std::string& variable) {
-  if (!has_decoration(listing, variable, "Binding")) listing.decorate({variable, "Binding", cat(unused(listing, "Binding", 1))});
+void give_binding(Listing& listing, const std::string& variable) {
+  if (!has_decoration(listing, variable, "Binding"))
+    listing.decorate({variable, "Binding", cat(unused(listing, "Binding", 1))});
   if (!has_decoration(listing, variable, "DescriptorSet")) listing.decorate({variable, "DescriptorSet", "0"});
 }
 
@@ -45,10 +46,13 @@ void keep_first_entry(Listing& listing) {
 void fit_for_vulkan(Listing& listing) {
   const Line entry = listing.lines[listing.find("EntryPoint")];
   std::erase_if(listing.lines, [](const Line& line) {
-    return (line.is("Capability") && line.operands[0] == "Linkage") || std::ranges::contains(line.operands, "OriginLowerLeft");
+    return (line.is("Capability") && line.operands[0] == "Linkage") ||
+           std::ranges::contains(line.operands, "OriginLowerLeft");
   });
   const auto add_mode = [&](Operands mode) {
-    if (std::ranges::any_of(listing.lines, [&](const Line& line) { return std::ranges::contains(line.operands, mode[0]); })) return;
+    if (std::ranges::any_of(listing.lines,
+                            [&](const Line& line) { return std::ranges::contains(line.operands, mode[0]); }))
+      return;
     mode.insert(mode.begin(), entry.operands[1]);
     listing.insert(listing.find("EntryPoint") + 1, {"", "ExecutionMode", mode});
   };
@@ -57,20 +61,26 @@ void fit_for_vulkan(Listing& listing) {
   for (const Line& line : std::vector(listing.lines)) {
     if (!line.is("Variable")) continue;
     const std::string& storage = line.operands[1];
-    if (storage.starts_with("Uniform") || storage == "StorageBuffer") bind(listing, line.result);
-    const auto is_placed = [&](const std::string& id) { return has_decoration(listing, id, "Location") || has_decoration(listing, id, "BuiltIn"); };
+    if (storage.starts_with("Uniform") || storage == "StorageBuffer") give_binding(listing, line.result);
+    const auto is_placed = [&](const std::string& id) {
+      return has_decoration(listing, id, "Location") || has_decoration(listing, id, "BuiltIn");
+    };
     const std::string type = listing.definition(line.operands[0])->operands[1];
     const Line held = *listing.definition(type);
-    if ((storage != "Input" && storage != "Output") || is_placed(line.result) || is_placed(held.is("TypeArray") ? held.operands[0] : type)) continue;
+    if ((storage != "Input" && storage != "Output") || is_placed(line.result) ||
+        is_placed(held.is("TypeArray") ? held.operands[0] : type))
+      continue;
     listing.decorate({line.result, "Location", cat(unused(listing, "Location", 8))});
-    if (storage == "Input" && entry.operands[0] == "Fragment" && held.is("TypeInt")) listing.decorate({line.result, "Flat"});
+    if (storage == "Input" && entry.operands[0] == "Fragment" && held.is("TypeInt"))
+      listing.decorate({line.result, "Flat"});
   }
 }
 
 // Adds the loads and stores. What they need is declared at once, and they themselves are kept until the end.
 class Observer {
  public:
-  explicit Observer(Listing listing) : listing_(std::move(listing)), entry_(listing_.lines[listing_.find("EntryPoint")]) {}
+  explicit Observer(Listing listing)
+      : listing_(std::move(listing)), entry_(listing_.lines[listing_.find("EntryPoint")]) {}
 
   Listing run(bool fills) {
     const auto start = listing_.lines.begin() + static_cast<ptrdiff_t>(listing_.find("Function"));
@@ -84,7 +94,8 @@ class Observer {
       const Line& line = code[i];
       if (line.is("Function")) scalars = line.result == entry_.operands[1] ? globals : std::vector<Scalar>();
       if (line.is("Variable")) add_scalars(line, scalars);
-      if (line.is_any({"Return", "ReturnValue"})) std::ranges::for_each(scalars, [&](const Scalar& each) { show(each); });
+      if (line.is_any({"Return", "ReturnValue"}))
+        std::ranges::for_each(scalars, [&](const Scalar& each) { show(each); });
       code_.push_back(line);
       if (!fills || !line.is("Variable") || code[i + 1].is("Variable")) continue;
       std::ranges::for_each(scalars, [&](const Scalar& each) { fill(each); });
@@ -105,7 +116,9 @@ class Observer {
 
   std::string word_type() { return listing_.global("TypeInt", {"32", "0"}); }
   std::string word(uint32_t number) { return listing_.global("Constant", {word_type(), cat(number)}); }
-  std::string pointer(const std::string& storage, const std::string& type) { return listing_.global("TypePointer", {storage, type}); }
+  std::string pointer(const std::string& storage, const std::string& type) {
+    return listing_.global("TypePointer", {storage, type});
+  }
   std::string emit(std::string opcode, Operands operands) {
     return code_.emplace_back(listing_.new_id(), std::move(opcode), std::move(operands)).result;
   }
@@ -156,7 +169,7 @@ class Observer {
       listing_.decorate({rows, "ArrayStride", cat(4 * kMaxScalars)});
       listing_.decorate({block, listing_.minor_version >= 3 ? "Block" : "BufferBlock"});
       listing_.decorate({block, "0", "Offset", "0"}, "MemberDecorate");
-      bind(listing_, buffer = add_variable(buffer_storage(), block));
+      give_binding(listing_, buffer = add_variable(buffer_storage(), block));
     }
     return emit("AccessChain", {pointer(buffer_storage(), type), buffer, word(0), row, word(slot)});
   }
@@ -166,15 +179,19 @@ class Observer {
     const std::string& model = entry_.operands[0];
     if (model == "Vertex" || model == "Fragment" || model == "Geometry" || model == "TessellationEvaluation") return "";
     const bool has_workgroup = model == "GLCompute" || model.starts_with("Task") || model.starts_with("Mesh");
-    const std::string builtin = has_workgroup ? "LocalInvocationIndex" : model == "TessellationControl" ? "InvocationId" : "LaunchIdKHR";
+    const std::string builtin = has_workgroup                    ? "LocalInvocationIndex"
+                                : model == "TessellationControl" ? "InvocationId"
+                                                                 : "LaunchIdKHR";
     const bool is_vector = builtin == "LaunchIdKHR";
-    const auto found = std::ranges::find_if(listing_.lines, [&](const Line& line) { return line.is("Decorate") && line.operands.back() == builtin; });
+    const auto found = std::ranges::find_if(
+        listing_.lines, [&](const Line& line) { return line.is("Decorate") && line.operands.back() == builtin; });
     std::string variable = found != listing_.lines.end() ? found->operands[0] : "";
     if (variable.empty()) {
       variable = add_variable("Input", is_vector ? listing_.global("TypeVector", {word_type(), "3"}) : word_type());
       listing_.decorate({variable, "BuiltIn", builtin});
     }
-    const Line type = *listing_.definition(listing_.definition(listing_.definition(variable)->operands[0])->operands[1]);
+    const Line type =
+        *listing_.definition(listing_.definition(listing_.definition(variable)->operands[0])->operands[1]);
     const std::string value = emit("Load", {type.result, variable});
     return is_vector ? emit("CompositeExtract", {type.operands[0], value, "0"}) : value;
   }

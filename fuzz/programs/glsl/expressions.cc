@@ -146,8 +146,14 @@ constexpr auto kSubgroupOperations = std::to_array<Pattern>({
 
 uint16_t traits_of(Value value) {
   const Type type = value.type;
-  return (type.is_bool() ? kLogical : type.is_float() ? kReal : value.is_unsigned ? kUnsigned : kSigned) |
-         (type.bits < 32 ? kShort : type.bits == 32 ? kWord : kLong) | (type.components == 1 ? kScalar : kVector);
+  return (type.is_bool()      ? kLogical
+          : type.is_float()   ? kReal
+          : value.is_unsigned ? kUnsigned
+                              : kSigned) |
+         (type.bits < 32    ? kShort
+          : type.bits == 32 ? kWord
+                            : kLong) |
+         (type.components == 1 ? kScalar : kVector);
 }
 
 class Filler {
@@ -156,7 +162,8 @@ class Filler {
 
   std::string fill(std::string_view pattern) {
     std::string text;
-    for (size_t i = 0; i < pattern.size(); ++i) text += pattern[i] == '$' ? hole(pattern[++i]) : std::string(1, pattern[i]);
+    for (size_t i = 0; i < pattern.size(); ++i)
+      text += pattern[i] == '$' ? hole(pattern[++i]) : std::string(1, pattern[i]);
     return text;
   }
 
@@ -187,7 +194,8 @@ class Filler {
   std::string shift() {
     const int last = type_.type.bits - 1;
     if (w_.chance(30)) return cat('(', inner(kInt), " & ", last, ')');
-    return cat(w_.chance(w_.style.extremes) ? w_.one_of({0, last, last - 1, (last + 1) / 2}) : w_.random.below(last + 1));
+    return cat(w_.chance(w_.style.extremes) ? w_.one_of({0, last, last - 1, (last + 1) / 2})
+                                            : w_.random.below(last + 1));
   }
 
   std::string field() {
@@ -199,28 +207,50 @@ class Filler {
   std::string hole(char letter) {
     const int components = type_.type.components;
     switch (letter) {
-      case 'x': return last_ = inner(type_);
-      case 'y': return last_;
-      case 'c': return w_.constant(type_);
-      case '0': return number(0);
-      case '1': return number(1);
-      case 's': return shift();
-      case 'd': return divisor(false);
-      case 'p': return divisor(true);
-      case 'n': return not_negative();
-      case 'f': return field();
-      case 'r': return cat(number(type_.is_unsigned ? 1 : w_.one_of({0, -1, -100})), ", ", number(w_.one_of({1, 7, 127})));
-      case 'b': return inner(kBoolean);
-      case 'm': return inner(kBoolean.times(components));
-      case 'v': return inner(vector_ = type_.times(2 + static_cast<int>(w_.random.below(3))));
-      case 'w': return inner(vector_);
-      case 'l': return cat(w_.random.below(4), 'u');
-      case 'k': return cat(1 << w_.random.below(3), 'u');
-      case 'T': return spell(type_);
-      case 'F': return inner(kFloat);
-      case 'U': return inner(kUint);
-      case '2': return inner(kFloat.times(2));
-      case '4': return inner(kFloat.times(4));
+      case 'x':
+        return last_ = inner(type_);
+      case 'y':
+        return last_;
+      case 'c':
+        return w_.constant(type_);
+      case '0':
+        return number(0);
+      case '1':
+        return number(1);
+      case 's':
+        return shift();
+      case 'd':
+        return divisor(false);
+      case 'p':
+        return divisor(true);
+      case 'n':
+        return not_negative();
+      case 'f':
+        return field();
+      case 'r':
+        return cat(number(type_.is_unsigned ? 1 : w_.one_of({0, -1, -100})), ", ", number(w_.one_of({1, 7, 127})));
+      case 'b':
+        return inner(kBoolean);
+      case 'm':
+        return inner(kBoolean.times(components));
+      case 'v':
+        return inner(vector_ = type_.times(2 + static_cast<int>(w_.random.below(3))));
+      case 'w':
+        return inner(vector_);
+      case 'l':
+        return cat(w_.random.below(4), 'u');
+      case 'k':
+        return cat(1 << w_.random.below(3), 'u');
+      case 'T':
+        return spell(type_);
+      case 'F':
+        return inner(kFloat);
+      case 'U':
+        return inner(kUint);
+      case '2':
+        return inner(kFloat.times(2));
+      case '4':
+        return inner(kFloat.times(4));
       default: {
         const Value other = w_.random.pick(w_.style.scalars).times(components);
         return w_.convert(inner(other), other, type_);
@@ -237,7 +267,8 @@ class Filler {
 
 std::string comparison(Writer& w, int components, int depth) {
   constexpr std::array kSigns = {" < ", " <= ", " > ", " >= ", " == ", " != "};
-  constexpr std::array kNames = {"lessThan(", "lessThanEqual(", "greaterThan(", "greaterThanEqual(", "equal(", "notEqual("};
+  constexpr std::array kNames = {"lessThan(",         "lessThanEqual(", "greaterThan(",
+                                 "greaterThanEqual(", "equal(",         "notEqual("};
   Value type = w.random.pick(w.style.scalars);
   // A float that has been rounded compares either way, and all that depends on it is then beyond judging.
   if (type.type.is_bool() || (type.type.is_float() && w.chance(60))) type = kInt;
@@ -247,9 +278,11 @@ std::string comparison(Writer& w, int components, int depth) {
   std::array<std::string, 2> sides;
   if (counter != nullptr) {
     const Range range = *counter->range;
-    sides = {counter->name, integer_literal(counter->data.value, range.low + w.random.below(range.high - range.low + 2))};
+    sides = {counter->name,
+             integer_literal(counter->data.value, range.low + w.random.below(range.high - range.low + 2))};
   } else {
-    sides = {w.expression(type.times(count), depth), w.chance(50) ? w.constant(type.times(count)) : w.operand(type.times(count))};
+    sides = {w.expression(type.times(count), depth),
+             w.chance(50) ? w.constant(type.times(count)) : w.operand(type.times(count))};
   }
   if (w.chance(25)) std::swap(sides[0], sides[1]);
   if (count == 1 || counter != nullptr) return cat('(', sides[0], kSigns[kind], sides[1], ')');
@@ -260,11 +293,13 @@ std::string comparison(Writer& w, int components, int depth) {
 }  // namespace
 
 std::string Writer::expression(Value type, int depth) {
-  if (type.type.is_bool() && chance(depth == 0 ? 60 : 50)) return comparison(*this, type.type.components, std::max(depth - 1, 0));
+  if (type.type.is_bool() && chance(depth == 0 ? 60 : 50))
+    return comparison(*this, type.type.components, std::max(depth - 1, 0));
   if (depth <= 0) return operand(type);
   if (!functions.empty() && chance(20)) {
     const Function& function = random.pick(functions);
-    if (std::optional<std::string> text = function.result == Data::of(type) ? call(function) : std::nullopt) return std::move(*text);
+    if (std::optional<std::string> text = function.result == Data::of(type) ? call(function) : std::nullopt)
+      return std::move(*text);
   }
   if (type.type.components > 1 && chance(15)) {
     const int head = 1 + static_cast<int>(random.below(type.type.components - 1));
@@ -283,20 +318,21 @@ std::string Writer::expression(Value type, int depth) {
 
 std::string Writer::expression(const Data& data) {
   if (data.is_value()) return expression(data.value);
-  if (const std::optional<Place> whole = chance(65) ? find(data, false) : std::nullopt) {
-    if (!chance(20)) return whole->text;
-    const std::string test = condition();
-    return cat('(', test, " ? ", whole->text, " : ", find(data, false)->text, ')');
-  }
+  const std::optional<Place> whole = chance(65) ? find(data, false) : std::nullopt;
+  if (whole && chance(80)) return whole->text;
   std::vector<std::string> parts;
   for (size_t i = 0; i < (data.length != 0 ? data.length : data.parts.size()); ++i) {
     const Data& part = data.parts[data.length != 0 ? 0 : i];
     parts.push_back(part.is_value() ? operand(part.value) : expression(part));
   }
-  return cat(spell(data), '(', join(parts, ", "), ')');
+  const std::string made = cat(spell(data), '(', join(parts, ", "), ')');
+  // Between two variables glslang would choose by an OpSelect, which SPIR-V 1.3 has only for scalars and vectors.
+  return whole ? cat('(', condition(), " ? ", whole->text, " : ", made, ')') : made;
 }
 
-std::string Writer::condition() { return chance(25) ? input(kBoolean, !chance(style.divergent)) : expression(kBoolean); }
+std::string Writer::condition() {
+  return chance(25) ? input(kBoolean, !chance(style.divergent)) : expression(kBoolean);
+}
 
 std::optional<std::string> Writer::call(const Function& function) {
   if (cost + (repeats * function.cost) > kMaxCallCost) return std::nullopt;

@@ -1,0 +1,8 @@
+filegroup(
+    name = "faults",
+    srcs = glob(
+        ["*"],
+        exclude = ["BUILD"],
+    ),
+    visibility = ["//tests:__subpackages__"],
+)
