@@ -239,7 +239,7 @@ class Supervisor {
     const CampaignState::Found* known = find(finding);
     if (known == nullptr) return false;
     const bool is_certain =
-        known->finding.opcodes.empty() || (known->finding.opcodes == finding.opcodes && !finding.culprit.empty());
+        known->finding.opcodes.empty() || (known->finding.name == finding.name && !finding.culprit.empty());
     return is_certain || has_stopped_ || reduce_seconds_ > kShare * (monotonic_seconds() - start_);
   }
 

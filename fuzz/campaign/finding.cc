@@ -61,7 +61,8 @@ void name_finding(Finding& finding, std::set<std::string> opcodes) {
   // A flag's value makes no other pass of it.
   std::string suffix = failure.culprit.substr(0, failure.culprit.find_first_of("= "));
   if (!suffix.empty()) suffix = '-' + suffix.substr(std::min(suffix.find_first_not_of('-'), suffix.size()));
-  for (const std::string& name : finding.opcodes) append(suffix, '-', name);
+  // One fault in a pass breaks many of the validator's rules.
+  for (const std::string& name : failure.oracle == "validator" && !failure.rewrite.empty() ? std::set<std::string>() : finding.opcodes) append(suffix, '-', name);
   if (!failure.place.empty()) append(suffix, '-', failure.place.substr(failure.place.rfind(':') + 1));
   finding.name = Failure{failure.subject, failure.cause + suffix}.signature();
 }
@@ -208,8 +209,8 @@ std::optional<Finding> triage(std::string_view input, const Replayer& replayer, 
 
 // Passes share their code for folding, so the same rewrite is one fault whichever made it.
 bool Finding::covers(const Finding& other) const {
-  return name == other.name || (failure.signature() == other.failure.signature() && !opcodes.empty() &&
-                                std::ranges::includes(other.opcodes, opcodes));
+  const bool is_alike = std::ranges::includes(other.opcodes, opcodes) || std::ranges::includes(opcodes, other.opcodes);
+  return name == other.name || (failure.signature() == other.failure.signature() && !opcodes.empty() && !other.opcodes.empty() && is_alike);
 }
 
 std::string_view reduced_file(Mode mode, std::string_view reduced) {

@@ -35,7 +35,7 @@ struct Finding {
   size_t instructions = 0;  // In the reduced shader.
   double reduce_seconds = 0;
 
-  // Whether `other` is taken for the same fault: it has the same name, or needs all that this one does and more.
+  // Whether `other` is taken for the same fault: it has the same name, or one needs all that the other does.
   bool covers(const Finding& other) const;
 };
 

@@ -66,6 +66,8 @@ std::string locate(pid_t thread) {
   const int memory = open(cat("/proc/", thread, "/mem").c_str(), O_RDONLY | O_CLOEXEC);
   std::ignore = pread(memory, &addresses[1], kStackWords * sizeof(uint64_t), static_cast<off_t>(registers.rsp));
   const std::vector<Code> code = code_of(thread);
+  // Back into the call, since the next instruction may be another function's.
+  for (uint64_t& address : std::span(addresses).subspan(1)) --address;
   std::string frames;
   for (const uint64_t address : addresses) {
     const auto found =

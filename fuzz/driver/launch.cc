@@ -48,10 +48,27 @@ bool is_used(const Shader& shader, const Variable& variable) {
          has_attribute(variable.attributes, kDeadUseAttribute);
 }
 
-// Vulkan does not promise that even a move keeps the bits of a NaN.
-bool agrees(const Cell& cell, uint64_t actual) {
+// A product of two such, or a sum of a few, is beyond the narrowest floats that the shader has.
+bool has_huge_floats(const Shader& shader, std::span<const Cell> reads) {
+  std::vector<Scalar> numbers;
+  double limit = 1e15;
+  for (const Cell& cell : reads) numbers.push_back({cell.type, cell.value.bits});
+  for (const Instr* instr : shader.entry().instructions()) {
+    if (instr->type.scalar() == kF16) limit = 200;
+    for (const Operand& source : instr->srcs()) {
+      for (int c = 0; source.def->is_const() && c < source.components; ++c) numbers.push_back({source.type(), source.constant_bits()[c]});
+    }
+  }
+  return std::ranges::any_of(numbers, [&](Scalar number) { return number.type.is_float() && std::abs(to_double(number.bits, number.type.bits)) > limit; });
+}
+
+// Vulkan does not promise that even a move keeps the bits of a NaN. It also lets a driver regroup `0 * x + 0 * x` into
+// `0 * (x + x)`, which overflows where the shader does not.
+bool agrees(const Cell& cell, uint64_t actual, bool may_overflow) {
   interp::Tracked allowed = cell.value;
-  allowed.bound.any_nan |= cell.type.is_float() && std::isnan(to_double(allowed.bits, cell.type.bits));
+  const bool is_float = cell.type.is_float();
+  if (is_float && may_overflow && allowed.bound.level != interp::Level::kFirm && !std::isfinite(to_double(actual, cell.type.bits))) return true;
+  allowed.bound.any_nan |= is_float && std::isnan(to_double(allowed.bits, cell.type.bits));
   return cell.is_undefined || allowed.bound.is_anything() || interp::allows(allowed, cell.type.bits, actual);
 }
 
@@ -195,6 +212,7 @@ std::optional<Expectation> Launch::expect(const Inputs& inputs, const NarrowingM
     put(expected.memory[cell->buffer], cell->offset, value);
     expected.reads.push_back(std::move(*cell));
   }
+  expected.has_huge_floats = has_huge_floats(*shader_, expected.reads);
   return expected;
 }
 
@@ -227,7 +245,7 @@ std::vector<Disagreement> Launch::disagreements(const Expectation& expected, con
   Memory rest = actual;
   for (const Cell& cell : expected.writes) {
     const uint64_t bits = get(actual[cell.buffer], cell.offset, cell.type).bits;
-    if (!agrees(cell, bits)) found.push_back({cell, bits});
+    if (!agrees(cell, bits, expected.has_huge_floats)) found.push_back({cell, bits});
     put(rest[cell.buffer], cell.offset, get(expected.memory[cell.buffer], cell.offset, cell.type));
   }
   // An output that is not written is undefined.

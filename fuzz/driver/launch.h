@@ -36,6 +36,7 @@ struct Expectation {
   std::vector<Cell> reads;
   std::vector<Cell> writes;
   bool pins_something = false;
+  bool has_huge_floats = false;  // Among its inputs or constants.
 };
 
 struct Disagreement {

@@ -16,7 +16,7 @@ struct Failure {
   std::string after;
   std::string inputs;
 
-  // Of someone else's compiler or driver: the flag at fault, the opcodes that it rewrote or needs with blanks between
+  // Of someone else's compiler or driver: the flag at fault, the opcodes that it rewrote or needs, or the rule that it broke, with blanks between
   // them, and the function that crashes. Each is empty where it cannot be told.
   std::string culprit = {};
   std::string rewrite = {};

@@ -163,8 +163,9 @@ class CompilerTest {
         fewer.erase(fewer.begin() + static_cast<ptrdiff_t>(first),
                     fewer.begin() + static_cast<ptrdiff_t>(first + length));
         Attempt shorter = try_flags(fewer);
-        if (shorter.fails() && shorter.cause() == worst_.cause() &&
-            !try_flags({fewer.begin(), fewer.end() - 1}).fails()) {
+        const bool stays = shorter.fails() && shorter.cause() == worst_.cause();
+        if (Attempt prefix = stays ? try_flags({fewer.begin(), fewer.end() - 1}) : Attempt(); stays && !prefix.fails()) {
+          input_of_step_ = std::move(prefix.compiled.output);
           flags_ = std::move(fewer);
           if (worst_.cause() != "hang") worst_ = std::move(shorter);
         } else {
@@ -182,13 +183,10 @@ class CompilerTest {
             ? judge_.difference(cause, std::string(worst_.oracle), pair_with(*worst_.after), *worst_.found)
             : judge_.failure(cause, std::string(worst_.oracle), cat(compiled.detail, '\n', compiled.last_lines));
     if (!flags_.empty()) failure.culprit = flags_.back();
-    if (worst_.found && cause != "interface") {
+    if (cause == "invalid") failure.rewrite = broken_rule(input_of_step_, compiled.output, compiled.detail);
+    if (cause == "wrong-result") {
       // A command that cannot be taken apart may do anything, so there the shader is all that can be told.
-      const std::set<std::string> opcodes =
-          flags_.empty() ? computing_opcodes(*before_)
-                         : rewritten_opcodes(is_final ? try_flags({flags_.begin(), flags_.end() - 1}).compiled.output
-                                                      : input_of_step_,
-                                             compiled.output);
+      const std::set<std::string> opcodes = flags_.empty() ? computing_opcodes(*before_) : rewritten_opcodes(input_of_step_, compiled.output);
       failure.rewrite = join(Flags(opcodes.begin(), opcodes.end()), " ");
     }
     if (cause == "crash" && judge_.settings.thorough && judge_.settings.locates) {

@@ -48,6 +48,10 @@ bool is_counted(const Instr& loop) {
   return true;
 }
 
+bool changes_control(std::span<const uint32_t> before, std::span<const uint32_t> after) {
+  return std::ranges::count(opcodes_of(before), kOpLabel) != std::ranges::count(opcodes_of(after), kOpLabel);
+}
+
 Shader without_unused(Shader shader) {
   for (const auto& function : shader.functions()) remove_unused(*function);
   return shader;
@@ -85,7 +89,7 @@ std::set<std::string> driver_opcodes(const Shader& shader) {
 }
 
 std::set<std::string> rewritten_opcodes(std::span<const uint32_t> before, std::span<const uint32_t> after) {
-  if (std::ranges::count(opcodes_of(before), kOpLabel) != std::ranges::count(opcodes_of(after), kOpLabel)) return {};
+  if (changes_control(before, after)) return {};
   std::map<std::string, int> fewer;
   for (const auto& [module, sign] : {std::pair{before, 1}, {after, -1}}) {
     const Result<Shader> shader = spirv::import_module(module).transform(without_unused);
@@ -98,6 +102,14 @@ std::set<std::string> rewritten_opcodes(std::span<const uint32_t> before, std::s
     if (count > 0) names.insert(name);
   }
   return names;
+}
+
+std::string broken_rule(std::span<const uint32_t> before, std::span<const uint32_t> after, std::string_view complaint) {
+  std::string rule;
+  for (const std::string_view word : changes_control(before, after) ? std::vector<std::string_view>() : split(complaint, ' ')) {
+    if (word.find_first_of("0123456789%") == std::string_view::npos) rule += word;
+  }
+  return rule;
 }
 
 void note_behaviour(Coverage& coverage, std::span<const uint32_t> before, std::span<const uint32_t> after,

@@ -19,6 +19,9 @@ std::set<std::string> driver_opcodes(const Shader& shader);
 // there.
 std::set<std::string> rewritten_opcodes(std::span<const uint32_t> before, std::span<const uint32_t> after);
 
+// Likewise for a step that leaves an invalid module: the validator's complaint as one word, without its ids.
+std::string broken_rule(std::span<const uint32_t> before, std::span<const uint32_t> after, std::string_view complaint);
+
 // What can be seen of a compiler from outside: which opcodes it has made more or fewer, and put next to each other.
 void note_behaviour(Coverage& coverage, std::span<const uint32_t> before, std::span<const uint32_t> after,
                     std::string_view last_flag);

@@ -34,13 +34,25 @@ bool drop(Listing& listing, size_t index, size_t variant) {
   return true;
 }
 
-// By itself, where the compiler needs other dead code.
-bool drop_unused(Listing& listing, size_t index, size_t variant) {
-  const std::string id = listing.lines[index].result;
-  const auto uses = [&](const Line& line) { return !line.is_annotation() && std::ranges::contains(line.operands, id); };
-  if (variant != 0 || id.empty() || std::ranges::any_of(listing.lines, uses)) return false;
+// With its names and decorations, and from the entry point's interface.
+void forget(Listing& listing, const std::string& id) {
   std::erase_if(listing.lines,
                 [&](const Line& line) { return (line.is_annotation() ? line.operands[0] : line.result) == id; });
+  for (Line& line : listing.lines) {
+    if (line.is("EntryPoint")) std::erase(line.operands, id);
+  }
+}
+
+// By itself, where the compiler needs other dead code.
+bool drop_unused(Listing& listing, size_t index, size_t variant) {
+  const Line own = listing.lines[index];
+  const auto uses = [&](const Line& line) {
+    return !line.is_annotation() && !line.is("EntryPoint") && std::ranges::contains(line.operands, own.result);
+  };
+  if (variant != 0 || own.result.empty() || own.is_any({"Function", "Label"}) ||
+      std::ranges::any_of(listing.lines, uses))
+    return false;
+  forget(listing, own.result);
   return true;
 }
 
@@ -70,7 +82,9 @@ bool replace_value(Listing& listing, size_t index, size_t variant) {
   } else if (variant == 0 && !type.is_any({"TypePointer", "TypeVoid"})) {
     by = listing.global("ConstantNull", {type.result});
   }
-  if (!by.empty()) listing.replace_uses(line.result, by);
+  if (by.empty()) return true;
+  listing.replace_uses(line.result, by);
+  forget(listing, line.result);
   return true;
 }
 
@@ -87,8 +101,11 @@ bool join_blocks(Listing& listing, size_t index, size_t variant) {
 
 constexpr auto kEdits = std::to_array<Edit>({drop, drop_unused, take_branch, replace_value, join_blocks});
 
-// A constant that takes the place of an instruction makes it smaller too.
-size_t size_of(const Listing& listing) { return (2 * listing.lines.size()) - listing.find("Function"); }
+// A constant that takes the place of an instruction makes it smaller too, and so does a branch that goes one way.
+size_t size_of(const Listing& listing) {
+  const auto is_choice = [](const Line& line) { return line.is_any({"BranchConditional", "Switch"}); };
+  return (2 * listing.lines.size()) - listing.find("Function") + std::ranges::count_if(listing.lines, is_choice);
+}
 
 class Reducer {
  public:
@@ -108,9 +125,10 @@ class Reducer {
 
  private:
   // What is dead may be what the compiler trips over, so a last try keeps it.
-  bool accept(const Listing& edited) {
+  bool accept(Listing edited) {
+    remove_unreachable(edited);
     Listing swept = edited;
-    remove_dead(swept);
+    remove_unused(swept);
     return std::ranges::any_of(std::array<const Listing*, 2>{&swept, &edited}, [&](const Listing* candidate) {
       if (is_over_() || size_of(*candidate) >= size_of(best_) || !accepts_({std::nullopt, candidate->print()}))
         return false;
@@ -126,7 +144,7 @@ class Reducer {
         Listing fewer = best_;
         size_t seen = 0;
         std::erase_if(fewer.lines, [&](const Line& line) { return is_droppable(line) && seen++ - first < length; });
-        if (!accept(fewer)) first += length;
+        if (!accept(std::move(fewer))) first += length;
       }
     }
   }
@@ -136,7 +154,7 @@ class Reducer {
       for (size_t variant = 0; !is_over_(); ++variant) {
         Listing edited = best_;
         if (!edit(edited, index, variant)) break;
-        if (accept(edited)) return true;
+        if (accept(std::move(edited))) return true;
       }
     }
     return false;

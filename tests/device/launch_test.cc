@@ -4,6 +4,7 @@
 
 #include "fuzz/programs/glsl/generate.h"
 #include "ir/spirv/import.h"
+#include "fuzz/driver/buffers.h"
 
 namespace lockstep::device {
 namespace {
@@ -70,6 +71,18 @@ TEST(Launch, AllowsAFlushOfWhatRoundsUpToANormalNumber) {
     inputs.values = {{{"buffer.0.0", 0}, {kF32, 0x00800000}}, {{"buffer.0.0", 4}, {kF32, factor}}};
     const Expectation expected = shader.launch->expect(inputs, {}).value();
     EXPECT_EQ(interp::allows(expected.writes.at(0).value, 32, 0), may_flush);
+  }
+}
+
+TEST(Launch, AllowsAnOverflowOnlyFromRegroupingHugeNumbers) {
+  for (const auto& [qualifier, y, is_allowed] : {std::tuple{"", 3e38, true}, {"", 3.0, false}, {"precise", 3e38, false}}) {
+    const Launched shader({Stage::kCompute, std::string("#version 460\nlayout(binding = 0) buffer B { float x, y; };\nvoid main() { ") + qualifier + " float p = x * y + x * y; x = p; }"});
+    Inputs inputs = shader.launch->inputs(Fill::kZero, 0);
+    inputs.values[{"buffer.0.0", 4}] = {kF32, from_double(y, 32)};
+    const Expectation expected = shader.launch->expect(inputs, {}).value();
+    Memory memory = expected.memory;
+    put(memory[0], 0, {kF32, 0x7fc00000});
+    EXPECT_EQ(shader.launch->disagreements(expected, memory).empty(), is_allowed) << qualifier << y;
   }
 }
 

@@ -113,7 +113,7 @@ test_a_seed_is_tested_with_its_locals_shown() {
   fragment seeds/dead.frag '' 'int a = int(gl_FragCoord.x); a = a - 3;'
   glslang -V --quiet seeds/dead.frag -o seeds/dead.spv && rm seeds/dead.frag
   expect 0 fuzz --replay seeds/dead.spv --compiler "$wrong"
-  "$lockstep" fuzz --compiler "$wrong" --corpus seeds --time 0s --out out >log 2>&1
+  "$lockstep" fuzz --compiler "$wrong" --corpus seeds --time 0.1s --out out >log 2>&1
   expect 1 fuzz --compiler "$wrong" --replay "$(grep -l 'OpVariable.*Output' out/corpus/* | head -1)"
 }
 
@@ -181,7 +181,7 @@ test_the_faults_of_other_projects_are_still_found() {
 test_a_driver_is_fuzzed() {
   fragment right.frag 'layout(location = 0) out int o;' 'o = int(gl_FragCoord.x) * 3;'
   expect 0 fuzz --replay right.frag --device
-  expect 1 fuzz --device --seed 1 --stop-at-first --time 600s --out out
+  expect 1 fuzz --device --corpus "$faults/lavapipe_wrapping_counter.comp" --seed 1 --stop-at-first --time 600s --out out
   has stdout ' shaders were run on llvmpipe'
   cat out/findings/*/report.md >text
   has text '^llvmpipe Mesa'

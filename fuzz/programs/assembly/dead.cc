@@ -1,4 +1,4 @@
-// remove_dead(), in three steps: blocks, the phis that they fed, and values.
+// Dead code in a listing.
 #include <algorithm>
 #include <map>
 #include <set>
@@ -37,7 +37,8 @@ Graph branches_of(const Listing& listing) {
 void remove_blocks(Listing& listing) {
   Ids entries;
   for (size_t i = 1; i < listing.lines.size(); ++i) {
-    if (listing.lines[i].is("Label") && listing.lines[i - 1].opcode.starts_with("Function")) entries.insert(listing.lines[i].result);
+    if (listing.lines[i].is("Label") && listing.lines[i - 1].opcode.starts_with("Function"))
+      entries.insert(listing.lines[i].result);
   }
   const Ids reached = reached_from(entries, branches_of(listing));
   std::map<std::string, Line> stubs;
@@ -51,7 +52,8 @@ void remove_blocks(Listing& listing) {
   bool is_dead = false;
   for (Line& line : std::exchange(listing.lines, {})) {
     if (line.is_any({"Label", "FunctionEnd"})) is_dead = line.is("Label") && !reached.contains(line.result);
-    if (is_dead && line.is("Label") && stubs.contains(line.result)) listing.lines.append_range(std::array{line, stubs[line.result]});
+    if (is_dead && line.is("Label") && stubs.contains(line.result))
+      listing.lines.append_range(std::array{line, stubs[line.result]});
     if (!is_dead) listing.lines.push_back(std::move(line));
   }
 }
@@ -82,33 +84,34 @@ bool has_effect(const Line& line) {
          (line.is("ExtInst") && (line.operands[2] == "Modf" || line.operands[2] == "Frexp"));
 }
 
+}  // namespace
+
+void remove_unreachable(Listing& listing) {
+  remove_blocks(listing);
+  mend_phis(listing);
+}
+
 // A function needs its effects, and anything needs its operands.
-void remove_values(Listing& listing) {
+void remove_unused(Listing& listing) {
   Graph needs;
   std::string function;
   for (const Line& line : listing.lines) {
     if (line.is("Function")) function = line.result;
     if (line.is("Decorate") && line.operands.back() == "WorkgroupSize") needs[""].insert(line.operands[0]);
     if (line.is_annotation()) continue;
-    needs[line.result.empty() ? function : line.result].insert_range(std::span(line.operands).first(line.is("EntryPoint") ? 2 : line.operands.size()));
+    needs[line.result.empty() ? function : line.result].insert_range(
+        std::span(line.operands).first(line.is("EntryPoint") ? 2 : line.operands.size()));
     if (has_effect(line) && !line.result.empty()) needs[function].insert(line.result);
   }
   const Ids live = reached_from({""}, needs);
   function.clear();
   for (Line& line : std::exchange(listing.lines, {})) {
     if (line.is("Function")) function = line.result;
-    if (line.is("EntryPoint")) std::erase_if(line.operands, [&](const std::string& id) { return id[0] == '%' && !live.contains(id); });
+    if (line.is("EntryPoint"))
+      std::erase_if(line.operands, [&](const std::string& id) { return id[0] == '%' && !live.contains(id); });
     if (live.contains(function) && live.contains(line.is_annotation() ? line.operands[0] : line.result))
       listing.lines.push_back(std::move(line));
   }
-}
-
-}  // namespace
-
-void remove_dead(Listing& listing) {
-  remove_blocks(listing);
-  mend_phis(listing);
-  remove_values(listing);
 }
 
 }  // namespace lockstep::fuzz::assembly

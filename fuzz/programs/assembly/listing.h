@@ -55,7 +55,9 @@ struct Listing {
   uint32_t ids_ = 0;
 };
 
-// Removes the blocks that nothing reaches, and the values, functions and declarations that nothing needs.
-void remove_dead(Listing& listing);
+// The blocks that nothing branches to, with their part in phis.
+void remove_unreachable(Listing& listing);
+// The values, functions and declarations that nothing needs.
+void remove_unused(Listing& listing);
 
 }  // namespace lockstep::fuzz::assembly
