@@ -96,7 +96,9 @@ std::string reduce_outside(const Finding& finding, const Settings& settings, con
       return again && again->signature() == wanted.signature() && again->culprit == wanted.culprit &&
              write_file_atomically(*scratch / "best", text);
     };
-    reduce(parse_case(finding.original).value(), fails, options.seconds);
+    Case original = parse_case(finding.original).value();
+    original.mode = settings.mode;
+    reduce(original, fails, options.seconds);
     return 0;
   }).finish(options.seconds, options.cancelled);
   return read_file(*scratch / "best").value_or(finding.original);

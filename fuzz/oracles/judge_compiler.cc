@@ -195,8 +195,21 @@ class CompilerTest {
                       2 * equipment_.patience_seconds);
       if (!failure.place.empty()) append(failure.details, "in ", failure.place, '\n');
     }
+    if (is_final && cause == "crash" && is_left_over()) {
+      failure.culprit = flags_.end()[-2];
+      failure.place = "a later pass";
+      append(failure.details, "It does not crash if ", flags_.back(), " runs in a process of its own.\n");
+    }
     if (is_final) write_report(failure);
     return failure;
+  }
+
+  // The last step takes the same module by itself. Then the one before has left something wrong behind, such as a stale
+  // analysis, and that crashes wherever it is next used.
+  bool is_left_over() const {
+    if (flags_.size() < 2) return false;
+    const Result<Compilation> alone = compiler({flags_.back()}, equipment_.patience_seconds).compile(input_of_step_);
+    return alone && alone->outcome != Outcome::kCrash;
   }
 
   void write_report(Failure& failure) const {

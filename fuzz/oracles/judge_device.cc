@@ -105,7 +105,8 @@ Verdict on_device(Judge& judge, const Case& input, const spirv::Words& module, c
         patience);
     if (!failure.place.empty()) append(failure.details, " in ", failure.place);
   }
-  if (failure.place.empty()) {
+  // Reducing a hang takes too long to get down to the opcodes that matter.
+  if (failure.place.empty() && cause != "hang") {
     const std::set<std::string> opcodes = driver_opcodes(imported);
     failure.rewrite = join(std::vector(opcodes.begin(), opcodes.end()), " ");
   }

@@ -89,6 +89,10 @@ uint32_t definedness(const Case& input) {
   return bits;
 }
 
+bool suits_vulkan(const Case& input) {
+  return module_of(input).and_then([](const spirv::Words& words) { return spirv::validate_module(words, "", spirv::Rules::kVulkan); }).has_value();
+}
+
 // Each flag in turn goes if it can.
 void reduce_flags(Case& best, const Interesting& interesting, const std::function<bool()>& is_over) {
   for (size_t i = best.flags.size(); i-- > 0 && !is_over();) {
@@ -116,7 +120,7 @@ void reduce_program(Case& best, const Interesting& interesting, const std::funct
 class Reducer {
  public:
   Reducer(const Case& input, const Interesting& interesting, std::function<bool()> is_over)
-      : best_(input.clone()), interesting_(interesting), is_over_(std::move(is_over)), defined_(definedness(input)) {}
+      : best_(input.clone()), interesting_(interesting), is_over_(std::move(is_over)), defined_(definedness(input)), is_for_vulkan_(input.mode && is_outside(*input.mode) && suits_vulkan(input)) {}
 
   Case run() {
     simplify_header();
@@ -135,7 +139,7 @@ class Reducer {
       return false;
     if (takes_matrix_for_number(candidate.shader) && !takes_matrix_for_number(best_.shader)) return false;
     if (!tried_.insert(hash_text(print_case(candidate))).second) return false;
-    if ((definedness(candidate) & defined_) != defined_ || !interesting_(candidate)) return false;
+    if ((is_for_vulkan_ && !suits_vulkan(candidate)) || (definedness(candidate) & defined_) != defined_ || !interesting_(candidate)) return false;
     best_ = std::move(candidate);
     return true;
   }
@@ -213,7 +217,7 @@ class Reducer {
     const std::vector<Instr*> all = all_instructions(candidate.shader);
     if (position >= all.size()) return std::nullopt;
     const std::string key = key_of(*all[position]);
-    if (!edit({candidate.shader, *all[position], variant})) return std::nullopt;
+    if (!edit({candidate.shader, *all[position], variant, is_for_vulkan_})) return std::nullopt;
     tidy(candidate.shader, sweeps, candidate.twin.has_value());
     if (!candidate.twin) return candidate;
     const std::vector<Instr*> others = all_instructions(*candidate.twin);
@@ -247,6 +251,7 @@ class Reducer {
   const Interesting& interesting_;
   std::function<bool()> is_over_;
   uint32_t defined_;
+  bool is_for_vulkan_;  // Nobody would look at a report about a module that is not.
   std::unordered_set<uint64_t> tried_;
 };
 

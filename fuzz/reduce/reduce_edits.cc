@@ -48,7 +48,7 @@ bool to_source(const Site& site) {
 template <typename Write>
 void with_writer(const Site& site, const Write& write) {
   Random random(0);
-  const Mix mix;
+  const Mix mix{.portable = site.is_portable};
   Instr* cursor = site.instr.is_phi() ? site.instr.target() : &site.instr;
   Writer w(site.shader, mix, random, *cursor->region(), cursor);
   write(w);
@@ -79,6 +79,7 @@ bool to_output(const Site& site) {
   Instr* source = site.instr.src(site.variant).def;
   if (source->region() == nullptr) return true;
   with_writer(site, [&](Writer& w) {
+    if (site.is_portable) return w.observe(source);
     w.b.store(w.declare({.name = "out", .storage = Storage::kOutput, .type = DataType::of(source->type)}), {}, source);
   });
   for (const Use use : std::vector(site.instr.uses().begin(), site.instr.uses().end())) {
