@@ -48,18 +48,24 @@ bool is_used(const Shader& shader, const Variable& variable) {
          has_attribute(variable.attributes, kDeadUseAttribute);
 }
 
-// A product of two such, or a sum of a few, is beyond the narrowest floats that the shader has.
+// A product of two such, or a sum of a few, is beyond the narrowest floats that the shader has. They do not count
+// where all is `precise`.
 bool has_huge_floats(const Shader& shader, std::span<const Cell> reads) {
   std::vector<Scalar> numbers;
   double limit = 1e15;
+  bool may_regroup = false;
   for (const Cell& cell : reads) numbers.push_back({cell.type, cell.value.bits});
   for (const Instr* instr : shader.entry().instructions()) {
     if (instr->type.scalar() == kF16) limit = 200;
+    may_regroup |= instr->info().has(kArithmetic) && instr->type.is_float() && !instr->has(kExact);
     for (const Operand& source : instr->srcs()) {
-      for (int c = 0; source.def->is_const() && c < source.components; ++c) numbers.push_back({source.type(), source.constant_bits()[c]});
+      for (int c = 0; source.def->is_const() && c < source.components; ++c)
+        numbers.push_back({source.type(), source.constant_bits()[c]});
     }
   }
-  return std::ranges::any_of(numbers, [&](Scalar number) { return number.type.is_float() && std::abs(to_double(number.bits, number.type.bits)) > limit; });
+  return may_regroup && std::ranges::any_of(numbers, [&](Scalar number) {
+           return number.type.is_float() && std::abs(to_double(number.bits, number.type.bits)) > limit;
+         });
 }
 
 // Vulkan does not promise that even a move keeps the bits of a NaN. It also lets a driver regroup `0 * x + 0 * x` into
@@ -67,7 +73,9 @@ bool has_huge_floats(const Shader& shader, std::span<const Cell> reads) {
 bool agrees(const Cell& cell, uint64_t actual, bool may_overflow) {
   interp::Tracked allowed = cell.value;
   const bool is_float = cell.type.is_float();
-  if (is_float && may_overflow && allowed.bound.level != interp::Level::kFirm && !std::isfinite(to_double(actual, cell.type.bits))) return true;
+  if (is_float && may_overflow && allowed.bound.level != interp::Level::kFirm &&
+      !std::isfinite(to_double(actual, cell.type.bits)))
+    return true;
   allowed.bound.any_nan |= is_float && std::isnan(to_double(allowed.bits, cell.type.bits));
   return cell.is_undefined || allowed.bound.is_anything() || interp::allows(allowed, cell.type.bits, actual);
 }

@@ -38,7 +38,6 @@ std::string features_in(std::span<const uint32_t> module) {
   const assembly::Listing listing = assembly::Listing::of(module).value();
   for (const device::Feature& feature : device::features_of(listing))
     append(text, "- ", code(feature.name), feature.name == "maintenance8" ? ", if an operand of a signed remainder is negative\n" : "\n");
-  if (listing.find("QuantizeToF16") < listing.lines.size()) text += "- `OpQuantizeToF16` rounding to nearest, which Vulkan does not require\n";
   return text.empty() ? "None: the module needs only what every device has.\n\n" : text + '\n';
 }
 

@@ -76,6 +76,18 @@ test_finding_and_campaign() {
   refuses_newer campaign/campaign 's/1/2/' fuzz --engine random --out campaign
 }
 
+test_program_and_subject() {
+  local wrong='spirv-dis {in} | sed "s/OpISub /OpIAdd /" | spirv-as --target-env vulkan1.1 - -o {out}'
+  cp -L "$top"/tests/formats/v2/* . && chmod u+w ./*
+  expect 1 fuzz --replay program.txt --compiler "$wrong"
+  mkdir -p out/corpus && cp subject out && cp program.txt out/corpus && echo 'lockstep campaign 1' >out/campaign
+  "$lockstep" fuzz --out out --time 0.1s >/dev/null 2>log
+  has log "^resuming with --compiler 'spirv-opt"
+  must cmp subject out/subject
+  refuses_newer program.txt 's/^; program: 1/; program: 2/' fuzz --replay program.txt --compiler "$wrong"
+  refuses_newer out/subject 's/subject 1/subject 2/' fuzz --out out
+}
+
 # Each member of the frozen output is still there, at the same depth.
 has_members_of() {
   must test "$(grep '"schema"' "json/$1.json")" = "$(grep '"schema"' stdout)"
