@@ -41,6 +41,47 @@ TEST(Check, ARangeIsUsedAndRepeated) {
   EXPECT_EQ(run(clamped, "store @f, %x", {.ranges = {{"x", 0.25, 1.5}}}).verdict, Verdict::kRefuted);
 }
 
+// Without trials, which would find a wrong twin before a proof could.
+Verdict by_solver(const std::string& before, const std::string& after, const Assumptions& assumptions) {
+  const std::string interface = cat(kInterface, "buffer @b: { f: [f32, 4], i: [i32, 4] } set=0 binding=1\n");
+  return check(shader(before, interface), shader(after, interface),
+               {.contract = Contract::float_exact(),
+                .assumptions = assumptions,
+                .timeout_seconds = 120,
+                .solver_only = true})
+      .value()
+      .verdict;
+}
+
+TEST(Check, OnlyAFloatThatIsLeftBehindMayBeTheOtherZero) {
+  const auto verdict = [](const std::string& rest, const std::string& only_before = "") {
+    return by_solver(cat(only_before, "%z = feq %x, 0.0\n%v: f32 = bcsel %z, 0.0, %x\n", rest), "%v = mov %x\n" + rest,
+                     {.ignores_zero_sign = true});
+  };
+  const std::string as_float = "store @b.f[0], %v\n";
+  const std::string as_bits = "%bits: i32 = bitcast %v\nstore @b.i[0], %bits\n";
+  // A store that only one side has keeps the stores from being compared in pairs.
+  for (const std::string extra : {"", "store @b.f[0], 1.0\n"}) {
+    EXPECT_EQ(verdict(as_float, extra), Verdict::kProved);
+    EXPECT_EQ(verdict(as_float + as_bits, extra), Verdict::kRefuted);
+    EXPECT_EQ(verdict(as_float + "%again = load @b.f[0]\n%q = fdiv 1.0, %again\nstore @f, %q", extra),
+              Verdict::kRefuted);
+  }
+  EXPECT_EQ(by_solver("store @f, %x", "%m = fneg %x\nstore @f, %m", {.ignores_zero_sign = true}), Verdict::kRefuted);
+}
+
+TEST(Check, FiniteInputsReachTheLargestFloatAndNoInteger) {
+  const auto verdict = [](const std::string& value, const std::string& bound) {
+    return by_solver(cat(value, "\n%a = fabs %v\n%c = flt %a, ", bound, "\n%r: f32 = bcsel %c, 1.0, 2.0\nstore @f, %r"),
+                     "store @f, 1.0", {.finite_inputs = true});
+  };
+  for (const std::string load : {"%v = mov %x", "%v = load @b.f[%n]"}) {
+    EXPECT_EQ(verdict(load, "inf"), Verdict::kProved);
+    EXPECT_EQ(verdict(load, "3.4028235e38"), Verdict::kRefuted);
+  }
+  EXPECT_EQ(verdict("%v: f32 = bitcast %n", "inf"), Verdict::kRefuted);
+}
+
 TEST(Check, ASpecialisationConstantIsUnknownUntilPinned) {
   const std::string scaled = "%k = load @k\n%p = imul %n, %k\nstore @i, %p";
   EXPECT_EQ(run(scaled, "store @i, %n").verdict, Verdict::kRefuted);
