@@ -44,7 +44,7 @@ int PassContext::number(std::string_view option) const {
 }
 
 void PassContext::note(std::string text) const {
-  if (notes_ != nullptr) notes_->push_back(std::move(text));
+  if (notes_ != nullptr && !std::ranges::contains(*notes_, text)) notes_->push_back(std::move(text));
 }
 
 bool run_pass(Shader& shader, const Step& step, const Target& target, std::vector<std::string>* notes) {
@@ -54,11 +54,13 @@ bool run_pass(Shader& shader, const Step& step, const Target& target, std::vecto
     return false;
   }
   if (!declares_relaxed_precision(shader)) return step.pass->run(shader, context);
-  const PrecisionGuard guard(shader);
-  if (!step.pass->run(shader, context)) return false;
-  // Under the precision contract a value stops being low on purpose: it has been lowered.
-  guard.settle(shader, !step.pass->contract.precision);
-  return true;
+  // What the guard declares may make two instructions alike, and so give the pass more to do.
+  for (bool progress = false;; progress = true) {
+    const PrecisionGuard guard(shader);
+    if (!step.pass->run(shader, context)) return progress;
+    // Under the precision contract a value stops being low on purpose: it has been lowered.
+    if (!guard.settle(shader, !step.pass->contract.precision)) return true;
+  }
 }
 
 }  // namespace lockstep::passes

@@ -50,18 +50,23 @@ PrecisionGuard::PrecisionGuard(const Shader& before) {
   for (const auto& function : before.functions()) before_.try_emplace(function.get(), *function);
 }
 
-void PrecisionGuard::settle(Shader& after, bool keep_low) const {
+bool PrecisionGuard::settle(Shader& after, bool keep_low) const {
   const PrecisionAnalysis nothing;
+  bool declared = false;
   for (const auto& function : after.functions()) {
     const auto found = before_.find(function.get());
     const PrecisionAnalysis& before = found != before_.end() ? found->second : nothing;
     PrecisionAnalysis now(*function);
-    if (pin_high(before, now) && keep_low) now = PrecisionAnalysis(*function);
+    const bool pinned = pin_high(before, now);
+    declared |= pinned;
+    if (pinned && keep_low) now = PrecisionAnalysis(*function);
     if (!keep_low || !restore_low(before, now)) continue;
+    declared = true;
     // What is low again may have been all that kept a user high.
     now = PrecisionAnalysis(*function);
     pin_high(before, now);
   }
+  return declared;
 }
 
 }  // namespace lockstep::passes

@@ -21,7 +21,8 @@ class PrecisionGuard {
   explicit PrecisionGuard(const Shader& before);
 
   // Declares highp what may be narrowed now and could not be before; and with `keep_low`, mediump what was low.
-  void settle(Shader& after, bool keep_low) const;
+  // Says whether it declared anything.
+  bool settle(Shader& after, bool keep_low) const;
 
  private:
   std::unordered_map<const Function*, PrecisionAnalysis> before_;
