@@ -30,8 +30,7 @@ compile() {
   fi
   "$CXX" "${flags[@]}" "${extra[@]}" -c "$1" -o "$work/${1//\//_}.o"
 }
-mapfile -t sources < <(find support ir passes smt fuzz -name '*.cc' ! -path 'ir/io/*' ! -path 'ir/source/*' \
-  ! -name glsl.cc ! -name '*_main.cc')
+mapfile -t sources < <(find support ir passes smt fuzz -name '*.cc' ! -path 'ir/io/*' ! -name glsl.cc ! -name '*_main.cc')
 running=0
 for source in "${sources[@]}"; do
   ((running++ < $(nproc))) || wait -n
@@ -45,7 +44,7 @@ objects=("${objects[@]/#/$work/}")
 mkdir -p "$OUT/lib"
 # shellcheck disable=SC2016
 "$CXX" "${flags[@]}" "${objects[@]/%/.o}" "${engine[@]}" -o "$work/target" -pthread \
-  -ldl -Wl,--no-as-needed "$prefix"/lib/lib{z3,SPIRV-Tools,stdc++}.so -Wl,--disable-new-dtags,-rpath,'$ORIGIN/lib' -Wl,-rpath-link,"$prefix/lib"
+  -ldl -Wl,--no-as-needed "$prefix"/lib/lib{z3,SPIRV-Tools,glslang,glslang-default-resource-limits,stdc++}.so -Wl,--disable-new-dtags,-rpath,'$ORIGIN/lib' -Wl,-rpath-link,"$prefix/lib"
 LD_LIBRARY_PATH=$prefix/lib ldd "$work/target" | awk -v prefix="$prefix/" 'index($3, prefix) == 1 { print $3 }' |
   xargs -I{} cp -fL {} "$OUT/lib"
 
