@@ -108,6 +108,7 @@ class Prover {
     Outcome outcome = decide_all(reading, options_.timeout_seconds);
     if (outcome.result.verdict == Verdict::kRefuted) sort(reading, outcome);
     if (outcome.result.verdict == Verdict::kProved) qualify(outcome.result);
+    if (outcome.result.verdict == Verdict::kUnknown) prove_but_for_nan(reading, outcome);
     if (error_) return std::unexpected(*error_);
     outcome.result.seconds = seconds_;
     outcome.result.queries = queries_;
@@ -184,6 +185,19 @@ class Prover {
     if (!tries_contract_first) return permitted;
     Outcome as_written = attempt(false, true, kKept, 1);
     return is(as_written, Verdict::kProved) ? std::move(as_written) : std::move(permitted);
+  }
+
+  // Arithmetic may give any NaN, and `fabs` of it any positive one. So dropping the `fabs` can show in a NaN's sign,
+  // though no run of the interpreter does. The verdict says that it leaves this out.
+  void prove_but_for_nan(Reading reading, Outcome& outcome) {
+    const rules::Node& root = rule_.nodes[rule_.left];
+    if (rule_.is_nir || root.op != Op::kFabs || !info(rule_.nodes[root.sources[0]].op).has(kArithmetic)) return;
+    reading.any_nan = true;
+    Outcome again = decide_all(reading, options_.timeout_seconds - seconds_);
+    if (!is(again, Verdict::kProved)) return;
+    outcome = std::move(again);
+    qualify(outcome.result);
+    outcome.result.reason += ", but for the bits of a NaN that it computes";
   }
 
   // Whether the precision contract applies.

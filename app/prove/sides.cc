@@ -120,7 +120,7 @@ class SideWriter {
     Operand stored = value;
     if ((reading_.excuses && frees_sign_of_result()) || reading_.values == Reading::Values::kOrdinary)
       stored = builder_.bcsel(strictly(Op::kFeq, {value, zero}), zero, stored);
-    if (reading_.excuses && rule_.is_nir)
+    if (reading_.excuses && (rule_.is_nir || reading_.any_nan))
       stored = builder_.bcsel(strictly(Op::kFeq, {value, value}), stored, builder_.real(type, NAN));
     return stored;
   }

@@ -21,6 +21,8 @@ struct Reading {
   bool excuses = false;
   // With `excuses`, for a counterexample: so is all that a NaN, an Inf or a zero's sign could have a part in.
   bool excuses_more = false;
+  // With `excuses`: a NaN is stored in one way, as NIR's always are.
+  bool any_nan = false;
 
   enum class Values : uint8_t {
     kAll,

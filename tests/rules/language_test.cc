@@ -137,6 +137,7 @@ TEST(Language, NirsOpcodesAndNumbers) {
 TEST(Language, FloatMinimaComparisonsConversionsAndProducts) {
   expect_twins({
       {"fabs(fmul(a, a)) => fmul(a, a) if feq(a, a)", "fabs(fmul(a, b)) => fmul(a, b) if feq(a, a)"},
+      {"fabs(fmul(a, a)) => fmul(a, a)", "fabs(fadd(a, a)) => fadd(a, a)"},
       {"nir fabs(fmul(a, b)) => fmul(fabs(a), fabs(b))", "nir fabs(fadd(a, b)) => fadd(fabs(a), fabs(b))"},
       {"ior(flt(a, b), flt(a, c)) => flt(a, fmax(b, c))", "iand(flt(a, b), flt(a, c)) => flt(a, fmin(b, c))"},
       {"fmax(fsat(a), fsat(b)) => fsat(fmax(a, b))", "fmin(fsat(a), fsat(b)) => fsat(fmin(a, b))"},
