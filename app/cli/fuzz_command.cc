@@ -10,6 +10,7 @@
 #include "app/cli/fuzz_flags.h"
 #include "app/cli/report_files.h"
 #include "fuzz/campaign/campaign.h"
+#include "fuzz/campaign/triage.h"
 #include "fuzz/compiler/sequence.h"
 #include "fuzz/driver/device.h"
 #include "fuzz/driver/unchanged.h"

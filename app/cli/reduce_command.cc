@@ -5,6 +5,7 @@
 #include "app/cli/fuzz_flags.h"
 #include "app/report/verdict.h"
 #include "fuzz/campaign/engine.h"
+#include "fuzz/campaign/triage.h"
 #include "fuzz/reduce/reduce.h"
 #include "fuzz/reduce/reduce_pair.h"
 #include "ir/io/io.h"

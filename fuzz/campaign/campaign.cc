@@ -12,6 +12,7 @@
 #include <memory>
 
 #include "fuzz/campaign/subject.h"
+#include "fuzz/campaign/triage.h"
 #include "fuzz/targets/worker.h"
 #include "support/child.h"
 #include "support/clock.h"

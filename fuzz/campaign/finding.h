@@ -1,8 +1,6 @@
-// From a failing input to a finding: confirmed in a process of its own, reduced, named, and saved.
+// A finding, and its directory.
 #pragma once
 
-#include <functional>
-#include <optional>
 #include <set>
 #include <string>
 #include <string_view>
@@ -10,18 +8,6 @@
 #include "fuzz/oracles/oracles.h"
 
 namespace lockstep::fuzz {
-
-// Judges inputs in child processes, so that a crash or a hang is a failure like any other.
-struct Replayer {
-  Settings settings;
-  // A libFuzzer build of the target, for faults that only a sanitizer sees. May be empty.
-  std::string sanitized_program;
-  double timeout_seconds = 30;                // Beside the time that a compiler may take.
-  std::function<bool()> cancelled = nullptr;  // Beside an interrupt.
-
-  // With every oracle. Nothing if it passes, or if it is cancelled first.
-  std::optional<Failure> operator()(std::string_view input, bool sanitized = false) const;
-};
 
 struct Finding {
   std::string name;  // The same for the same fault.
@@ -38,16 +24,6 @@ struct Finding {
   // Whether `other` is taken for the same fault: it has the same name, or one needs all that the other does.
   bool covers(const Finding& other) const;
 };
-
-struct TriageOptions {
-  double seconds = 8;  // For reducing.
-  std::function<bool()> cancelled;
-  // Such a finding is returned as it is, without reducing it.
-  std::function<bool(const Finding&)> is_known;
-};
-
-// Nothing if the input does not fail.
-std::optional<Finding> triage(std::string_view input, const Replayer& replayer, const TriageOptions& options = {});
 
 // Within a finding's directory.
 std::string_view reduced_file(Mode mode, std::string_view reduced = "");

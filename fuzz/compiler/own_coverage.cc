@@ -30,7 +30,9 @@ OwnCoverage::OwnCoverage() : dumps_(TemporaryDirectory::create()) {
   }
   for (const char* name : {"ASAN_OPTIONS", "UBSAN_OPTIONS"}) {
     const char* given = std::getenv(name);
-    if (dumps_) environment_.push_back(cat(name, '=', given != nullptr ? given : "", ":coverage=1:coverage_dir=\"", dumps_->path(), '"'));
+    if (dumps_)
+      environment_.push_back(
+          cat(name, '=', given != nullptr ? given : "", ":coverage=1:coverage_dir=\"", dumps_->path(), '"'));
   }
 }
 

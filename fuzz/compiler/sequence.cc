@@ -37,7 +37,8 @@ std::string shell_word(const std::string& word) {
 
 Sequence::Sequence(std::string_view command, double timeout_seconds)
     : pattern_(command), is_varied_(command.contains(kFlagsPlaceholder)) {
-  if (const std::vector<std::string> programs = programs_of_pipeline(command); !programs.empty()) program_ = programs[0];
+  if (const std::vector<std::string> programs = programs_of_pipeline(command); !programs.empty())
+    program_ = programs[0];
   const std::optional<Compiler> plain = Compiler::in_shell(command, timeout_seconds).without_shell();
   if (is_varied_ || !plain) return;
   pattern_ = quote_word(split_command(command)->front());
@@ -57,7 +58,9 @@ Sequence::Sequence(std::string_view command, double timeout_seconds)
 std::string Sequence::command(std::span<const std::string> flags) const {
   std::vector<std::string> words;
   for (const std::string& flag : flags) words.append_range(split_command(flag).value_or({flag}));
-  return replace_all(pattern_, cat(words.empty() && pattern_.contains(cat(' ', kFlagsPlaceholder)) ? " " : "", kFlagsPlaceholder), quote_command(words));
+  return replace_all(pattern_,
+                     cat(words.empty() && pattern_.contains(cat(' ', kFlagsPlaceholder)) ? " " : "", kFlagsPlaceholder),
+                     quote_command(words));
 }
 
 Compiler Sequence::compiler(std::span<const std::string> flags, double timeout_seconds) const {

@@ -1,5 +1,5 @@
-// A Vulkan device that runs one compute workgroup, or a few fragments. The loader is opened at run time, so nothing else
-// needs Vulkan. The driver runs in a process of its own.
+// A Vulkan device that runs one compute workgroup, or a few fragments. The loader is opened at run time, so nothing
+// else needs Vulkan. The driver runs in a process of its own.
 #pragma once
 
 #include <cstdint>
@@ -70,7 +70,8 @@ class Device {
   // Compiles it once, and runs it on each memory. They all have buffers of the same sizes.
   virtual Result<> run(const Job& job, std::span<Memory> runs) = 0;
   // Runs the entry point "main". Binding i of set 0 is the storage buffer buffers[bindings[i]].
-  Result<> dispatch(std::span<const uint32_t> module, int subgroup_size, std::span<const size_t> bindings, Memory& buffers);
+  Result<> dispatch(std::span<const uint32_t> module, int subgroup_size, std::span<const size_t> bindings,
+                    Memory& buffers);
 };
 
 }  // namespace lockstep::device

@@ -14,7 +14,8 @@ Result<> run_dispatch(const Context& context, const Job& job, std::span<Memory> 
   if (context.sizes_subgroups) info.stage.pNext = &size;
   if (job.fills_subgroups) info.stage.flags = VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT;
   objects.compile(context.vk.CreateComputePipelines, info);
-  for (Memory& memory : runs) objects.execute(memory, [&](VkCommandBuffer commands) { context.vk.CmdDispatch(commands, 1, 1, 1); });
+  for (Memory& memory : runs)
+    objects.execute(memory, [&](VkCommandBuffer commands) { context.vk.CmdDispatch(commands, 1, 1, 1); });
   return objects.status;
 }
 

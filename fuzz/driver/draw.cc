@@ -42,7 +42,8 @@ class Draw {
     VkMemoryRequirements needs;
     vk_.GetImageMemoryRequirements(objects_.context.device, image, &needs);
     VkDeviceMemory memory = objects_.allocate(needs, 0);
-    if (objects_.status) objects_.status = checked(vk_.BindImageMemory(objects_.context.device, image, memory, 0), "bind memory");
+    if (objects_.status)
+      objects_.status = checked(vk_.BindImageMemory(objects_.context.device, image, memory, 0), "bind memory");
     if (formats_.size() <= binding.number) {
       formats_.resize(binding.number + 1, VK_FORMAT_UNDEFINED);
       attachments_.resize(binding.number + 1, {.sType = VK_STRUCTURE_TYPE_RENDERING_ATTACHMENT_INFO,
@@ -50,10 +51,13 @@ class Draw {
                                                .loadOp = VK_ATTACHMENT_LOAD_OP_CLEAR});
     }
     formats_[binding.number] = format;
-    attachments_[binding.number].imageView = objects_.make(
-        vk_.CreateImageView, vk_.DestroyImageView,
-        {.sType = VK_STRUCTURE_TYPE_IMAGE_VIEW_CREATE_INFO, .image = image, .viewType = VK_IMAGE_VIEW_TYPE_2D, .format = format, .subresourceRange = kWholeImage},
-        "view an image");
+    attachments_[binding.number].imageView = objects_.make(vk_.CreateImageView, vk_.DestroyImageView,
+                                                           {.sType = VK_STRUCTURE_TYPE_IMAGE_VIEW_CREATE_INFO,
+                                                            .image = image,
+                                                            .viewType = VK_IMAGE_VIEW_TYPE_2D,
+                                                            .format = format,
+                                                            .subresourceRange = kWholeImage},
+                                                           "view an image");
     images_.emplace_back(image, objects_.buffer(binding.buffer));
   }
 
@@ -65,23 +69,28 @@ class Draw {
     const VkPipelineRenderingCreateInfo rendering{.sType = VK_STRUCTURE_TYPE_PIPELINE_RENDERING_CREATE_INFO,
                                                   .colorAttachmentCount = count,
                                                   .pColorAttachmentFormats = formats_.data()};
-    const VkPipelineVertexInputStateCreateInfo vertices{.sType = VK_STRUCTURE_TYPE_PIPELINE_VERTEX_INPUT_STATE_CREATE_INFO};
-    const VkPipelineInputAssemblyStateCreateInfo assembly{.sType = VK_STRUCTURE_TYPE_PIPELINE_INPUT_ASSEMBLY_STATE_CREATE_INFO,
-                                                          .topology = VK_PRIMITIVE_TOPOLOGY_TRIANGLE_LIST};
+    const VkPipelineVertexInputStateCreateInfo vertices{.sType =
+                                                            VK_STRUCTURE_TYPE_PIPELINE_VERTEX_INPUT_STATE_CREATE_INFO};
+    const VkPipelineInputAssemblyStateCreateInfo assembly{
+        .sType = VK_STRUCTURE_TYPE_PIPELINE_INPUT_ASSEMBLY_STATE_CREATE_INFO,
+        .topology = VK_PRIMITIVE_TOPOLOGY_TRIANGLE_LIST};
     const VkViewport viewport{0, 0, kFrameSide, kFrameSide, 0, 1};
     const VkPipelineViewportStateCreateInfo viewports{.sType = VK_STRUCTURE_TYPE_PIPELINE_VIEWPORT_STATE_CREATE_INFO,
                                                       .viewportCount = 1,
                                                       .pViewports = &viewport,
                                                       .scissorCount = 1,
                                                       .pScissors = &kFrame};
-    const VkPipelineRasterizationStateCreateInfo raster{.sType = VK_STRUCTURE_TYPE_PIPELINE_RASTERIZATION_STATE_CREATE_INFO, .lineWidth = 1};
-    const VkPipelineMultisampleStateCreateInfo samples{.sType = VK_STRUCTURE_TYPE_PIPELINE_MULTISAMPLE_STATE_CREATE_INFO,
-                                                       .rasterizationSamples = VK_SAMPLE_COUNT_1_BIT};
+    const VkPipelineRasterizationStateCreateInfo raster{
+        .sType = VK_STRUCTURE_TYPE_PIPELINE_RASTERIZATION_STATE_CREATE_INFO, .lineWidth = 1};
+    const VkPipelineMultisampleStateCreateInfo samples{
+        .sType = VK_STRUCTURE_TYPE_PIPELINE_MULTISAMPLE_STATE_CREATE_INFO,
+        .rasterizationSamples = VK_SAMPLE_COUNT_1_BIT};
     constexpr VkColorComponentFlags kAllChannels = 0xf;
     const std::vector<VkPipelineColorBlendAttachmentState> unblended(count, {.colorWriteMask = kAllChannels});
-    const VkPipelineColorBlendStateCreateInfo blending{.sType = VK_STRUCTURE_TYPE_PIPELINE_COLOR_BLEND_STATE_CREATE_INFO,
-                                                       .attachmentCount = count,
-                                                       .pAttachments = unblended.data()};
+    const VkPipelineColorBlendStateCreateInfo blending{
+        .sType = VK_STRUCTURE_TYPE_PIPELINE_COLOR_BLEND_STATE_CREATE_INFO,
+        .attachmentCount = count,
+        .pAttachments = unblended.data()};
     objects_.compile(vk_.CreateGraphicsPipelines,
                      VkGraphicsPipelineCreateInfo{.sType = VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_CREATE_INFO,
                                                   .pNext = &rendering,
@@ -107,7 +116,8 @@ class Draw {
                                          .dstQueueFamilyIndex = VK_QUEUE_FAMILY_IGNORED,
                                          .image = image,
                                          .subresourceRange = kWholeImage};
-      vk_.CmdPipelineBarrier(commands, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, 0, 0, nullptr, 0, nullptr, 1, &barrier);
+      vk_.CmdPipelineBarrier(commands, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, 0, 0,
+                             nullptr, 0, nullptr, 1, &barrier);
     }
   }
 
@@ -122,8 +132,10 @@ class Draw {
     vk_.CmdDraw(commands, 3, 1, 0, 0);
     vk_.CmdEndRendering(commands);
     wait_for_images(commands, VK_IMAGE_LAYOUT_GENERAL);
-    const VkBufferImageCopy all{.imageSubresource = {VK_IMAGE_ASPECT_COLOR_BIT, 0, 0, 1}, .imageExtent = {kFrameSide, kFrameSide, 1}};
-    for (const auto& [image, buffer] : images_) vk_.CmdCopyImageToBuffer(commands, image, VK_IMAGE_LAYOUT_GENERAL, buffer, 1, &all);
+    const VkBufferImageCopy all{.imageSubresource = {VK_IMAGE_ASPECT_COLOR_BIT, 0, 0, 1},
+                                .imageExtent = {kFrameSide, kFrameSide, 1}};
+    for (const auto& [image, buffer] : images_)
+      vk_.CmdCopyImageToBuffer(commands, image, VK_IMAGE_LAYOUT_GENERAL, buffer, 1, &all);
   }
 
   Objects objects_;
@@ -135,6 +147,8 @@ class Draw {
 
 }  // namespace
 
-Result<> run_draw(const Context& context, const Job& job, std::span<Memory> runs) { return Draw(context, job, runs.front()).run(runs); }
+Result<> run_draw(const Context& context, const Job& job, std::span<Memory> runs) {
+  return Draw(context, job, runs.front()).run(runs);
+}
 
 }  // namespace lockstep::device

@@ -14,16 +14,20 @@ VkDescriptorType type_of(const Binding& binding) {
   return binding.kind == kUniform ? VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER : VK_DESCRIPTOR_TYPE_STORAGE_BUFFER;
 }
 
-VkShaderStageFlags stage_of(const Job& job) { return job.draws() ? VK_SHADER_STAGE_FRAGMENT_BIT : VK_SHADER_STAGE_COMPUTE_BIT; }
+VkShaderStageFlags stage_of(const Job& job) {
+  return job.draws() ? VK_SHADER_STAGE_FRAGMENT_BIT : VK_SHADER_STAGE_COMPUTE_BIT;
+}
 
 }  // namespace
 
-Objects::Objects(const Context& context, const Job& job, const Memory& memory) : context(context), vk(context.vk), job(job) {
+Objects::Objects(const Context& context, const Job& job, const Memory& memory)
+    : context(context), vk(context.vk), job(job) {
   for (const Bytes& bytes : memory) add_buffer(bytes.size());
   std::vector<VkPushConstantRange> pushed;
   for (const Binding& binding : job.bindings) {
     while (is_descriptor(binding) && sets_.size() <= binding.set) add_set(sets_.size());
-    if (binding.kind == kPush) pushed.push_back({stage_of(job), 0, static_cast<uint32_t>(memory[binding.buffer].size())});
+    if (binding.kind == kPush)
+      pushed.push_back({stage_of(job), 0, static_cast<uint32_t>(memory[binding.buffer].size())});
   }
   layout = make(vk.CreatePipelineLayout, vk.DestroyPipelineLayout,
                 {.sType = VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO,
@@ -38,7 +42,8 @@ Objects::Objects(const Context& context, const Job& job, const Memory& memory) :
 VkDeviceMemory Objects::allocate(const VkMemoryRequirements& needs, VkMemoryPropertyFlags wanted) {
   uint32_t type = 0;
   while (type + 1 < context.memory.memoryTypeCount &&
-         (((needs.memoryTypeBits >> type) & 1) == 0 || (context.memory.memoryTypes[type].propertyFlags & wanted) != wanted))
+         (((needs.memoryTypeBits >> type) & 1) == 0 ||
+          (context.memory.memoryTypes[type].propertyFlags & wanted) != wanted))
     ++type;
   return make(vk.AllocateMemory, vk.FreeMemory,
               {.sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, .allocationSize = needs.size, .memoryTypeIndex = type},
@@ -49,7 +54,8 @@ void Objects::add_buffer(size_t size) {
   VkBuffer buffer = make(vk.CreateBuffer, vk.DestroyBuffer,
                          {.sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
                           .size = size,
-                          .usage = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT},
+                          .usage = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT |
+                                   VK_BUFFER_USAGE_TRANSFER_DST_BIT},
                          "make a buffer");
   if (!status) return;
   VkMemoryRequirements needs;
@@ -68,12 +74,17 @@ void Objects::add_set(uint32_t number) {
   std::vector<VkDescriptorSetLayoutBinding> slots;
   for (const Binding& binding : members) slots.push_back({binding.number, type_of(binding), 1, stage_of(job)});
   const auto count = static_cast<uint32_t>(slots.size());
-  set_layouts_.push_back(make(vk.CreateDescriptorSetLayout, vk.DestroyDescriptorSetLayout,
-                              {.sType = VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO, .bindingCount = count, .pBindings = slots.data()},
-                              "lay out the descriptors"));
-  const std::array<VkDescriptorPoolSize, 2> sizes = {{{VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, count + 1}, {VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER, count + 1}}};
+  set_layouts_.push_back(make(
+      vk.CreateDescriptorSetLayout, vk.DestroyDescriptorSetLayout,
+      {.sType = VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO, .bindingCount = count, .pBindings = slots.data()},
+      "lay out the descriptors"));
+  const std::array<VkDescriptorPoolSize, 2> sizes = {
+      {{VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, count + 1}, {VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER, count + 1}}};
   VkDescriptorPool pool = make(vk.CreateDescriptorPool, vk.DestroyDescriptorPool,
-                               {.sType = VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_CREATE_INFO, .maxSets = 1, .poolSizeCount = sizes.size(), .pPoolSizes = sizes.data()},
+                               {.sType = VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_CREATE_INFO,
+                                .maxSets = 1,
+                                .poolSizeCount = sizes.size(),
+                                .pPoolSizes = sizes.data()},
                                "make a descriptor pool");
   const VkDescriptorSetAllocateInfo allocation{.sType = VK_STRUCTURE_TYPE_DESCRIPTOR_SET_ALLOCATE_INFO,
                                                .descriptorPool = pool,
@@ -92,21 +103,26 @@ void Objects::add_set(uint32_t number) {
   }
 }
 
-VkPipelineShaderStageCreateInfo Objects::stage(VkShaderStageFlagBits kind, std::span<const uint32_t> words, const char* entry) {
-  return {.sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
-          .stage = kind,
-          .module = make(vk.CreateShaderModule, vk.DestroyShaderModule,
-                         {.sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO, .codeSize = words.size_bytes(), .pCode = words.data()},
-                         "read the module"),
-          .pName = entry};
+VkPipelineShaderStageCreateInfo Objects::stage(VkShaderStageFlagBits kind, std::span<const uint32_t> words,
+                                               const char* entry) {
+  return {
+      .sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
+      .stage = kind,
+      .module = make(
+          vk.CreateShaderModule, vk.DestroyShaderModule,
+          {.sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO, .codeSize = words.size_bytes(), .pCode = words.data()},
+          "read the module"),
+      .pName = entry};
 }
 
 void Objects::execute(Memory& memory, const std::function<void(VkCommandBuffer)>& record) {
-  VkCommandPool pool = make(vk.CreateCommandPool, vk.DestroyCommandPool,
-                            {.sType = VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO, .queueFamilyIndex = context.queue_family},
-                            "make a command pool");
+  VkCommandPool pool =
+      make(vk.CreateCommandPool, vk.DestroyCommandPool,
+           {.sType = VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO, .queueFamilyIndex = context.queue_family},
+           "make a command pool");
   VkFence fence = make(vk.CreateFence, vk.DestroyFence, {.sType = VK_STRUCTURE_TYPE_FENCE_CREATE_INFO}, "make a fence");
-  const VkCommandBufferAllocateInfo allocation{.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO, .commandPool = pool, .commandBufferCount = 1};
+  const VkCommandBufferAllocateInfo allocation{
+      .sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO, .commandPool = pool, .commandBufferCount = 1};
   const VkCommandBufferBeginInfo begin{.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO};
   VkCommandBuffer commands = VK_NULL_HANDLE;
   if (status) status = checked(vk.AllocateCommandBuffers(context.device, &allocation, &commands), "allocate commands");
@@ -121,14 +137,18 @@ void Objects::execute(Memory& memory, const std::function<void(VkCommandBuffer)>
     if (binding.kind == kPush) vk.CmdPushConstants(commands, layout, stage_of(job), 0, bytes.size(), bytes.data());
   }
   record(commands);
-  const VkMemoryBarrier to_host{.sType = VK_STRUCTURE_TYPE_MEMORY_BARRIER, .srcAccessMask = VK_ACCESS_MEMORY_WRITE_BIT, .dstAccessMask = VK_ACCESS_HOST_READ_BIT};
-  vk.CmdPipelineBarrier(commands, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, VK_PIPELINE_STAGE_HOST_BIT, 0, 1, &to_host, 0, nullptr, 0, nullptr);
+  const VkMemoryBarrier to_host{.sType = VK_STRUCTURE_TYPE_MEMORY_BARRIER,
+                                .srcAccessMask = VK_ACCESS_MEMORY_WRITE_BIT,
+                                .dstAccessMask = VK_ACCESS_HOST_READ_BIT};
+  vk.CmdPipelineBarrier(commands, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, VK_PIPELINE_STAGE_HOST_BIT, 0, 1, &to_host, 0,
+                        nullptr, 0, nullptr);
   status = checked(vk.EndCommandBuffer(commands), "record commands");
 
   for (size_t i = 0; i < memory.size(); ++i) std::ranges::copy(memory[i], mapped_[i]);
   VkQueue queue = VK_NULL_HANDLE;
   vk.GetDeviceQueue(context.device, context.queue_family, 0, &queue);
-  const VkSubmitInfo info{.sType = VK_STRUCTURE_TYPE_SUBMIT_INFO, .commandBufferCount = 1, .pCommandBuffers = &commands};
+  const VkSubmitInfo info{
+      .sType = VK_STRUCTURE_TYPE_SUBMIT_INFO, .commandBufferCount = 1, .pCommandBuffers = &commands};
   if (status) status = checked(vk.QueueSubmit(queue, 1, &info, fence), "start the shader");
   if (status) status = checked(vk.WaitForFences(context.device, 1, &fence, VK_TRUE, UINT64_MAX), "finish the shader");
   for (size_t i = 0; i < memory.size() && status; ++i) std::copy_n(mapped_[i], memory[i].size(), memory[i].begin());

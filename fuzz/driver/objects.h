@@ -39,9 +39,11 @@ class Objects {
     return handle;
   }
   template <typename Info>
-  void compile(VkResult (*create)(VkDevice, VkPipelineCache, uint32_t, const Info*, const VkAllocationCallbacks*, VkPipeline*),
+  void compile(VkResult (*create)(VkDevice, VkPipelineCache, uint32_t, const Info*, const VkAllocationCallbacks*,
+                                  VkPipeline*),
                const Info& info) {
-    if (status) status = checked(create(context.device, VK_NULL_HANDLE, 1, &info, nullptr, &pipeline), "compile the shader");
+    if (status)
+      status = checked(create(context.device, VK_NULL_HANDLE, 1, &info, nullptr, &pipeline), "compile the shader");
     if (status) cleanup_.add([this] { vk.DestroyPipeline(context.device, pipeline, nullptr); });
   }
 

@@ -1,11 +1,11 @@
 #include "fuzz/driver/vulkan_device.h"
 
 #include <algorithm>
+#include <array>
 #include <cstdlib>
 
 #include "fuzz/driver/objects.h"
 #include "support/strings.h"
-#include <array>
 
 namespace lockstep::device {
 namespace {
@@ -132,6 +132,7 @@ class VulkanDevice final : public Device {
 
   void describe(VkPhysicalDevice physical) {
     VkPhysicalDeviceVulkan11Properties v11{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_PROPERTIES};
+    // NOLINTNEXTLINE(bugprone-invalid-enum-default-initialization): the driver fills it in.
     VkPhysicalDeviceVulkan12Properties v12{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_PROPERTIES, &v11};
     VkPhysicalDeviceVulkan13Properties v13{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_PROPERTIES, &v12};
     VkPhysicalDeviceProperties2 core{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2, &v13};
@@ -142,9 +143,11 @@ class VulkanDevice final : public Device {
                    static_cast<int>(context_.sizes_subgroups ? v13.minSubgroupSize : v11.subgroupSize),
                    static_cast<int>(context_.sizes_subgroups ? v13.maxSubgroupSize : v11.subgroupSize)};
     properties_.driver = cat(v12.driverName, ' ', v12.driverInfo);
-    constexpr std::array kOperations = {"BASIC", "VOTE", "ARITHMETIC", "BALLOT", "SHUFFLE", "SHUFFLE_RELATIVE", "CLUSTERED", "QUAD"};
+    constexpr std::array kOperations = {"BASIC",     "VOTE", "ARITHMETIC", "BALLOT", "SHUFFLE", "SHUFFLE_RELATIVE",
+                                        "CLUSTERED", "QUAD"};
     for (size_t bit = 0; bit < kOperations.size(); ++bit) {
-      if (((v11.subgroupSupportedOperations >> bit) & 1) != 0) append(properties_.features, " VK_SUBGROUP_FEATURE_", kOperations[bit], "_BIT ");
+      if (((v11.subgroupSupportedOperations >> bit) & 1) != 0)
+        append(properties_.features, " VK_SUBGROUP_FEATURE_", kOperations[bit], "_BIT ");
     }
   }
 

@@ -35,8 +35,10 @@ void vary_flags(Case& input, const Settings& settings, Random& random) {
     return;
   }
   while (random.chance(55)) {
-    if (flags.size() > 1 && (flags.size() >= kMaxFlags || random.chance(35))) flags.erase(flags.begin() + random.below(flags.size()));
-    flags.insert(random.chance(50) ? flags.end() : flags.begin() + random.below(flags.size()), random.pick(settings.flags));
+    if (flags.size() > 1 && (flags.size() >= kMaxFlags || random.chance(35)))
+      flags.erase(flags.begin() + random.below(flags.size()));
+    flags.insert(random.chance(50) ? flags.end() : flags.begin() + random.below(flags.size()),
+                 random.pick(settings.flags));
   }
 }
 
@@ -47,7 +49,8 @@ bool propose_program(Case& input, bool has_parent, const Settings& settings, Ran
     input.program = glsl::generate(random.next(), settings.mode == Mode::kDevice);
   } else if (settings.flags.empty() || random.chance(80)) {
     do {
-      input.program = input.program->stage ? glsl::mutate(*input.program, random) : assembly::mutate(*input.program, random);
+      input.program =
+          input.program->stage ? glsl::mutate(*input.program, random) : assembly::mutate(*input.program, random);
     } while (random.chance(40));
   }
   return true;

@@ -7,6 +7,13 @@
 
 namespace lockstep::fuzz {
 
+std::string_view Failure::neighbourhood() const {
+  const auto last_name = [](std::string_view path) { return path.substr(path.rfind(':') + 1); };
+  const size_t end = place.rfind("::");
+  const std::string_view scope = last_name(std::string_view(place).substr(0, end == std::string::npos ? 0 : end));
+  return !scope.empty() && std::isupper(static_cast<unsigned char>(scope[0])) != 0 ? scope : last_name(place);
+}
+
 std::string Failure::signature() const {
   std::string name = cat(subject, '-', cause).substr(0, 120);
   std::ranges::replace_if(

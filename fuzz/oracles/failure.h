@@ -3,8 +3,12 @@
 
 #include <optional>
 #include <string>
+#include <string_view>
 
 namespace lockstep::fuzz {
+
+// As a crash's `rewrite`: it comes in a later pass than its culprit.
+inline constexpr std::string_view kLeftBehind = "left_behind";
 
 struct Failure {
   std::string subject;  // The pass at fault, or the mode.
@@ -16,8 +20,8 @@ struct Failure {
   std::string after;
   std::string inputs;
 
-  // Of someone else's compiler or driver: the flag at fault, the opcodes that it rewrote or needs, or the rule that it broke, with blanks between
-  // them, and the function that crashes. Each is empty where it cannot be told.
+  // Of someone else's compiler or driver: the flag at fault, the opcodes that it rewrote or needs, or the rule that it
+  // broke, with blanks between them, and the function that crashes. Each is empty where it cannot be told.
   std::string culprit = {};
   std::string rewrite = {};
   std::string place = {};
@@ -27,6 +31,8 @@ struct Failure {
   std::string before_assembly = {};
   std::string after_assembly = {};
 
+  // The class of `place` if it is a method, since freed memory is met now in one of them and now in another.
+  std::string_view neighbourhood() const;
   // Failures with the same signature are one finding. It is also a file name.
   std::string signature() const;
 };

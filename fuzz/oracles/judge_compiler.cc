@@ -150,7 +150,7 @@ class CompilerTest {
         if (partial.cause() != "hang" || worst_.cause() != "hang") worst_ = std::move(partial);
       } else {
         good = count;
-        input_of_step_ = partial.compiled.output.empty() ? module_ : std::move(partial.compiled.output);
+        input_of_step_ = partial.compiled.output.empty() ? module_ : partial.compiled.output;
       }
     }
   }
@@ -164,7 +164,8 @@ class CompilerTest {
                     fewer.begin() + static_cast<ptrdiff_t>(first + length));
         Attempt shorter = try_flags(fewer);
         const bool stays = shorter.fails() && shorter.cause() == worst_.cause();
-        if (Attempt prefix = stays ? try_flags({fewer.begin(), fewer.end() - 1}) : Attempt(); stays && !prefix.fails()) {
+        if (Attempt prefix = stays ? try_flags({fewer.begin(), fewer.end() - 1}) : Attempt();
+            stays && !prefix.fails()) {
           input_of_step_ = std::move(prefix.compiled.output);
           flags_ = std::move(fewer);
           if (worst_.cause() != "hang") worst_ = std::move(shorter);
@@ -186,7 +187,8 @@ class CompilerTest {
     if (cause == "invalid") failure.rewrite = broken_rule(input_of_step_, compiled.output, compiled.detail);
     if (cause == "wrong-result") {
       // A command that cannot be taken apart may do anything, so there the shader is all that can be told.
-      const std::set<std::string> opcodes = flags_.empty() ? computing_opcodes(*before_) : rewritten_opcodes(input_of_step_, compiled.output);
+      const std::set<std::string> opcodes =
+          flags_.empty() ? computing_opcodes(*before_) : rewritten_opcodes(input_of_step_, compiled.output);
       failure.rewrite = join(Flags(opcodes.begin(), opcodes.end()), " ");
     }
     if (cause == "crash" && judge_.settings.thorough && judge_.settings.locates) {
@@ -197,7 +199,7 @@ class CompilerTest {
     }
     if (is_final && cause == "crash" && is_left_over()) {
       failure.culprit = flags_.end()[-2];
-      failure.place = "a later pass";
+      failure.rewrite = kLeftBehind;
       append(failure.details, "It does not crash if ", flags_.back(), " runs in a process of its own.\n");
     }
     if (is_final) write_report(failure);
@@ -207,7 +209,7 @@ class CompilerTest {
   // The last step takes the same module by itself. Then the one before has left something wrong behind, such as a stale
   // analysis, and that crashes wherever it is next used.
   bool is_left_over() const {
-    if (flags_.size() < 2) return false;
+    if (flags_.size() < 3) return false;  // One to make it, one to spoil it, and one to use it.
     const Result<Compilation> alone = compiler({flags_.back()}, equipment_.patience_seconds).compile(input_of_step_);
     return alone && alone->outcome != Outcome::kCrash;
   }

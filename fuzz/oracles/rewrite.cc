@@ -106,7 +106,8 @@ std::set<std::string> rewritten_opcodes(std::span<const uint32_t> before, std::s
 
 std::string broken_rule(std::span<const uint32_t> before, std::span<const uint32_t> after, std::string_view complaint) {
   std::string rule;
-  for (const std::string_view word : changes_control(before, after) ? std::vector<std::string_view>() : split(complaint, ' ')) {
+  for (const std::string_view word :
+       changes_control(before, after) ? std::vector<std::string_view>() : split(complaint, ' ')) {
     if (word.find_first_of("0123456789%") == std::string_view::npos) rule += word;
   }
   return rule;

@@ -11,8 +11,9 @@ namespace {
 
 constexpr std::string_view kAssembly = "spvasm";
 // In the order of Stage.
-constexpr auto kExtensions = std::to_array<std::string_view>({"comp", "vert", "frag", "tesc", "tese", "geom", "task",
-                                                              "mesh", "rgen", "rint", "rahit", "rchit", "rmiss", "rcall"});
+constexpr auto kExtensions =
+    std::to_array<std::string_view>({"comp", "vert", "frag", "tesc", "tese", "geom", "task", "mesh", "rgen", "rint",
+                                     "rahit", "rchit", "rmiss", "rcall"});
 
 }  // namespace
 
@@ -22,7 +23,8 @@ Result<Program> Program::with_extension(std::string_view extension, std::string 
   if (extension == kAssembly) return Program{std::nullopt, std::move(text)};
   const auto* found = std::ranges::find(kExtensions, extension);
   if (found == kExtensions.end())
-    return fail(cat("'", extension, "' is neither ", kAssembly, " nor a stage's extension", suggestion(extension, kExtensions)));
+    return fail(cat("'", extension, "' is neither ", kAssembly, " nor a stage's extension",
+                    suggestion(extension, kExtensions)));
   return Program{static_cast<Stage>(found - kExtensions.begin()), std::move(text)};
 }
 

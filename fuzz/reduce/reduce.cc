@@ -90,7 +90,9 @@ uint32_t definedness(const Case& input) {
 }
 
 bool suits_vulkan(const Case& input) {
-  return module_of(input).and_then([](const spirv::Words& words) { return spirv::validate_module(words, "", spirv::Rules::kVulkan); }).has_value();
+  return module_of(input)
+      .and_then([](const spirv::Words& words) { return spirv::validate_module(words, "", spirv::Rules::kVulkan); })
+      .has_value();
 }
 
 // Each flag in turn goes if it can.
@@ -120,7 +122,11 @@ void reduce_program(Case& best, const Interesting& interesting, const std::funct
 class Reducer {
  public:
   Reducer(const Case& input, const Interesting& interesting, std::function<bool()> is_over)
-      : best_(input.clone()), interesting_(interesting), is_over_(std::move(is_over)), defined_(definedness(input)), is_for_vulkan_(input.mode && is_outside(*input.mode) && suits_vulkan(input)) {}
+      : best_(input.clone()),
+        interesting_(interesting),
+        is_over_(std::move(is_over)),
+        defined_(definedness(input)),
+        is_for_vulkan_(input.mode && is_outside(*input.mode) && suits_vulkan(input)) {}
 
   Case run() {
     simplify_header();
@@ -139,7 +145,9 @@ class Reducer {
       return false;
     if (takes_matrix_for_number(candidate.shader) && !takes_matrix_for_number(best_.shader)) return false;
     if (!tried_.insert(hash_text(print_case(candidate))).second) return false;
-    if ((is_for_vulkan_ && !suits_vulkan(candidate)) || (definedness(candidate) & defined_) != defined_ || !interesting_(candidate)) return false;
+    if ((is_for_vulkan_ && !suits_vulkan(candidate)) || (definedness(candidate) & defined_) != defined_ ||
+        !interesting_(candidate))
+      return false;
     best_ = std::move(candidate);
     return true;
   }

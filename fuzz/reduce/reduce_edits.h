@@ -11,7 +11,7 @@ namespace lockstep::fuzz {
 struct Site {
   Shader& shader;
   Instr& instr;
-  size_t variant;  // Which source, region or constant.
+  size_t variant;            // Which source, region or constant.
   bool is_portable = false;  // Results go to buffers, since a compute shader of Vulkan has no outputs.
 
   Function& function() const { return instr.region()->function(); }

@@ -15,7 +15,7 @@ struct NamedModule {
 };
 
 // Runs each module as `job` says on the same input, and expects of each what the cells of `wrong` should have been.
-std::string amber_script(const device::Job& job, std::span<const NamedModule> modules, const device::Expectation& expected,
-                         std::span<const device::Disagreement> wrong);
+std::string amber_script(const device::Job& job, std::span<const NamedModule> modules,
+                         const device::Expectation& expected, std::span<const device::Disagreement> wrong);
 
 }  // namespace lockstep::fuzz

@@ -69,10 +69,13 @@ Worker::Worker(Settings settings, Tally tally)
 // The first few of a kind are. Where a kind may hide several faults, so is a share of the rest, which falls as they
 // grow, so that a common fault neither hides a rare one nor takes all the time.
 bool Worker::is_worth_triage(const Failure& failure, uint64_t hash) {
-  const uint64_t hits =
-      tally_.add(cat(failure.signature(), failure.culprit, failure.rewrite.empty() || failure.culprit.empty() ? "" : " in part"), Count::kHits);
+  const uint64_t hits = tally_.add(
+      cat(failure.signature(), failure.culprit, failure.rewrite.empty() || failure.culprit.empty() ? "" : " in part"),
+      Count::kHits);
   if (!is_outside(settings_.mode)) return hits <= (splits_by_shader(settings_.mode) ? 200 : 3);
-  const uint64_t first = failure.culprit.empty() && failure.cause != "hang" ? 100 : failure.rewrite.empty() || failure.cause == "invalid" ? 3 : 20;
+  const uint64_t first = failure.culprit.empty() && failure.cause != "hang"      ? 100
+                         : failure.rewrite.empty() || failure.cause == "invalid" ? 3
+                                                                                 : 20;
   return hash % hits < first;
 }
 

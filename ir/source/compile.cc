@@ -5,10 +5,10 @@
 
 #include "ir/source/glslang.h"
 #include "ir/source/interface.h"
+#include "ir/source/limits.h"
 #include "ir/source/opengl.h"
 #include "ir/source/tokens.h"
 #include "support/strings.h"
-#include "ir/source/limits.h"
 
 namespace lockstep::source {
 namespace {

@@ -58,6 +58,26 @@ END
   must sha256sum --quiet --check sums
 }
 
+test_an_output_never_replaces_what_is_read_on_the_way() {
+  local line
+  fragment in/a.frag '#include "common.h"' ''
+  echo '// Shared.' >in/common.h
+  # shellcheck disable=SC2016
+  printf '#!/bin/sh\ncp "$1" "$2"\n' >compile && chmod +x compile
+  mkdir finding && echo 'lockstep finding 1' >finding/format && cp clamp.ssa finding/case.ssa
+  sha256sum in/* compile finding/* >sums
+  while read -r line; do
+    eval "expect 2 $line"
+    has stderr 'would be overwritten'
+  done <<'END'
+check in/a.frag in/a.frag --html in/common.h
+audit in --compiler './compile {in} {out}' --junit compile
+fuzz --compiler 'true && sh compile {in} {out}' --junit compile
+reduce finding --test true -o finding/case.ssa
+END
+  must sha256sum --quiet --check sums
+}
+
 test_a_bad_output_fails_before_the_work() {
   pair in/a.frag in/b.frag
   printf '#!/bin/sh\ntouch ran; cp "$1" "$2"\n' >compiler && chmod +x compiler

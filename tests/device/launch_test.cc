@@ -2,9 +2,9 @@
 
 #include <gtest/gtest.h>
 
+#include "fuzz/driver/buffers.h"
 #include "fuzz/programs/glsl/generate.h"
 #include "ir/spirv/import.h"
-#include "fuzz/driver/buffers.h"
 
 namespace lockstep::device {
 namespace {
@@ -75,8 +75,11 @@ TEST(Launch, AllowsAFlushOfWhatRoundsUpToANormalNumber) {
 }
 
 TEST(Launch, AllowsAnOverflowOnlyFromRegroupingHugeNumbers) {
-  for (const auto& [qualifier, y, is_allowed] : {std::tuple{"", 3e38, true}, {"", 3.0, false}, {"precise", 3e38, false}}) {
-    const Launched shader({Stage::kCompute, std::string("#version 460\nlayout(binding = 0) buffer B { float x, y; };\nvoid main() { ") + qualifier + " float p = x * y + x * y; x = p; }"});
+  for (const auto& [qualifier, y, is_allowed] :
+       {std::tuple{"", 3e38, true}, {"", 3.0, false}, {"precise", 3e38, false}}) {
+    const Launched shader(
+        {Stage::kCompute, std::string("#version 460\nlayout(binding = 0) buffer B { float x, y; };\nvoid main() { ") +
+                              qualifier + " float p = x * y + x * y; x = p; }"});
     Inputs inputs = shader.launch->inputs(Fill::kZero, 0);
     inputs.values[{"buffer.0.0", 4}] = {kF32, from_double(y, 32)};
     const Expectation expected = shader.launch->expect(inputs, {}).value();

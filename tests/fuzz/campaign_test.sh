@@ -153,6 +153,7 @@ test_minimising_for_one_pass_keeps_the_others_inputs() {
 
 descendants() {
   local child
+  # shellcheck disable=SC2013
   for child in $(cat /proc/"$1"/task/*/children 2>/dev/null); do echo "$child" && descendants "$child"; done
 }
 has_descendants() { (($(descendants "$1" | wc -l) >= $2)); }

@@ -34,6 +34,7 @@ test_flags_are_varied_and_reduced_and_the_report_stands_alone() {
   lacks text '[Ll]ockstep'
   must spirv-val --target-env vulkan1.1 $finding/before.spv
 
+  # shellcheck disable=SC2016
   sed -n '/^```sh/,/^```$/p' $finding/report.md | grep -v '^```\|^amber' >commands
   (cd $finding && rm before.spv && bash -e "$OLDPWD/commands" >/dev/null) || complain "the report's commands fail"
   expect 1 check $finding/before.spv $finding/after.spv
@@ -86,6 +87,22 @@ test_crashes_are_grouped_by_their_place() {
   must test "$(find out/findings -name report.md | wc -l)" = 2
   expect 1 fuzz --replay out/findings/compiler-crash-fold_product --compiler './copier {in} {out}'
   has stdout 'signal 6'
+}
+
+test_crashes_within_one_class_are_one_finding() {
+  echo 'struct Folder { static void Subtract(); static void Multiply(); };' >folder.h
+  build_copier -DCRASHES=1 -x c++ -include folder.h -D'fold_subtraction=Folder::Subtract' -D'fold_product=Folder::Multiply'
+  mkdir -p out/inbox && echo 'lockstep campaign 1' >out/campaign
+  for sign in - '*'; do
+    printf '; program: 1\n; form: comp\n#version 460\nint x;\nvoid main() {\n  x = (x %s 3);\n}\n' "$sign" >"out/inbox/failure-$sign"
+  done
+  "$lockstep" fuzz --compiler './copier {in} {out}' --time 1h --out out >log 2>&1 &
+  must within 400 test ! -e 'out/inbox/failure-*' -a ! -e out/inbox/failure--
+  kill -INT $!
+  wait $!
+  must test "$(ls out/findings)" = compiler-crash-Folder
+  expect 1 fuzz --replay out/findings/compiler-crash-Folder --compiler './copier {in} {out}'
+  has stdout '^in Folder::'
 }
 
 edges() { sed -n 's/.*"edges": \([0-9]*\).*/\1/p' stdout; }

@@ -77,7 +77,9 @@ TEST(Portable, StaysValidForVulkanAsItIsReduced) {
   const auto adds = [](const Case& input) { return assembly_of(input).contains("OpIAdd"); };
   for (uint64_t seed = 0; seed < 6; ++seed) {
     const Case input{.mode = Mode::kCompiler, .shader = generate(seed, {.portable = true})};
-    if (adds(input)) EXPECT_TRUE(spirv::validate_module(module_of(reduce(input, adds, 600)).value(), "", spirv::Rules::kVulkan)) << seed;
+    if (adds(input))
+      EXPECT_TRUE(spirv::validate_module(module_of(reduce(input, adds, 600)).value(), "", spirv::Rules::kVulkan))
+          << seed;
   }
 }
 

@@ -46,7 +46,8 @@ Result<Listing> Listing::of(std::span<const uint32_t> module) {
     }
     std::erase_if(listing.lines, [&](const Line& line) {
       return line.opcode.starts_with("Source") || line.is_any({"String", "Line", "NoLine", "ModuleProcessed"}) ||
-             std::ranges::contains(aids, line.opcode.starts_with("ExtInst") && line.has_type() ? line.operands[1] : line.result);
+             std::ranges::contains(
+                 aids, line.opcode.starts_with("ExtInst") && line.has_type() ? line.operands[1] : line.result);
     });
     return listing;
   });
@@ -86,7 +87,9 @@ const Line* Listing::definition(std::string_view id) const {
   return found != lines.end() && !id.empty() ? &*found : nullptr;
 }
 
-size_t Listing::find(std::string_view opcode) const { return std::ranges::find(lines, opcode, &Line::opcode) - lines.begin(); }
+size_t Listing::find(std::string_view opcode) const {
+  return std::ranges::find(lines, opcode, &Line::opcode) - lines.begin();
+}
 
 std::string Listing::new_id() {
   if (ids_ == 0) {
@@ -97,7 +100,9 @@ std::string Listing::new_id() {
   return cat("%n", ++ids_);
 }
 
-void Listing::insert(size_t index, Line line) { lines.insert(lines.begin() + static_cast<ptrdiff_t>(index), std::move(line)); }
+void Listing::insert(size_t index, Line line) {
+  lines.insert(lines.begin() + static_cast<ptrdiff_t>(index), std::move(line));
+}
 
 std::string Listing::add_global(std::string opcode, Operands operands) {
   std::string id = new_id();
@@ -106,7 +111,8 @@ std::string Listing::add_global(std::string opcode, Operands operands) {
 }
 
 std::string Listing::global(std::string opcode, Operands operands) {
-  const auto found = std::ranges::find_if(lines, [&](const Line& line) { return line.is(opcode) && line.operands == operands; });
+  const auto found =
+      std::ranges::find_if(lines, [&](const Line& line) { return line.is(opcode) && line.operands == operands; });
   return found != lines.end() ? found->result : add_global(std::move(opcode), std::move(operands));
 }
 

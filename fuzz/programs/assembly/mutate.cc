@@ -16,7 +16,8 @@ using Change = bool (*)(Listing&, size_t, Random&);
 // Any word of a group may stand for another.
 constexpr auto kAlike = std::to_array<std::string_view>({
     "IAdd ISub IMul BitwiseAnd BitwiseOr BitwiseXor",
-    "SLessThan SLessThanEqual SGreaterThan SGreaterThanEqual IEqual INotEqual ULessThan ULessThanEqual UGreaterThan UGreaterThanEqual",
+    "SLessThan SLessThanEqual SGreaterThan SGreaterThanEqual IEqual INotEqual ULessThan ULessThanEqual UGreaterThan "
+    "UGreaterThanEqual",
     "ShiftLeftLogical ShiftRightLogical ShiftRightArithmetic",
     "SDiv UDiv SRem SMod UMod",
     "SNegate Not",
@@ -84,7 +85,10 @@ bool change_operand(Listing& listing, size_t index, Random& random) {
 
 bool swap_operands(Listing& listing, size_t index, Random& /*random*/) {
   Line& line = listing.lines[index];
-  const bool applies = line.operands.size() == 3 && (line.is("BranchConditional") || (line.has_type() && !line.is_any({"AccessChain", "Phi", "Variable", "Function", "CompositeExtract"})));
+  const bool applies =
+      line.operands.size() == 3 &&
+      (line.is("BranchConditional") ||
+       (line.has_type() && !line.is_any({"AccessChain", "Phi", "Variable", "Function", "CompositeExtract"})));
   if (applies) std::swap(line.operands[1], line.operands[2]);
   return applies;
 }
@@ -104,7 +108,8 @@ bool move_store(Listing& listing, size_t index, Random& random) {
   size_t to = index;
   for (uint32_t blocks = random.below(3); to + 2 < listing.lines.size(); ++to) {
     const Line& line = listing.lines[to];
-    if ((line.is_branch() || line.is_any({"LoopMerge", "SelectionMerge", "Return", "ReturnValue"})) && blocks-- == 0) break;
+    if ((line.is_branch() || line.is_any({"LoopMerge", "SelectionMerge", "Return", "ReturnValue"})) && blocks-- == 0)
+      break;
   }
   if (random.chance(65)) listing.insert(to, store);
   if (random.chance(65)) listing.lines.erase(listing.lines.begin() + static_cast<ptrdiff_t>(index));
@@ -118,14 +123,16 @@ bool add_decoration(Listing& listing, size_t index, Random& random) {
   return applies;
 }
 
-constexpr auto kChanges = std::to_array<Change>({change_opcode, change_opcode, change_opcode, change_constant, change_constant,
-                                                 change_operand, swap_operands, change_control, move_store, add_decoration});
+constexpr auto kChanges =
+    std::to_array<Change>({change_opcode, change_opcode, change_opcode, change_constant, change_constant,
+                           change_operand, swap_operands, change_control, move_store, add_decoration});
 
 }  // namespace
 
 Program mutate(const Program& program, Random& random) {
   // The changes count on each instruction having its operands.
-  if (!module_of(program).and_then([](const spirv::Words& words) { return spirv::validate_module(words, ""); })) return program;
+  if (!module_of(program).and_then([](const spirv::Words& words) { return spirv::validate_module(words, ""); }))
+    return program;
   Listing listing = Listing::parse(program.text);
   const size_t first = listing.find("Function");
   for (int attempt = 0; attempt < 200 && first < listing.lines.size(); ++attempt) {

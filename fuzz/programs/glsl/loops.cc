@@ -26,7 +26,7 @@ struct Count {
   int64_t amount = 1;
   Test test = Test::kLess;
   uint64_t bound = 0;
-  std::string extra;    // Added to the bound at run time: from 0 to `spread`.
+  std::string extra;  // Added to the bound at run time: from 0 to `spread`.
   uint32_t spread = 0;
   Form form = Form::kFor;
 
@@ -35,15 +35,16 @@ struct Count {
 
   uint64_t next(uint64_t value) const {
     const auto by = static_cast<uint64_t>(amount);
-    return step == Step::kAdd        ? value + by
-           : step == Step::kMultiply ? value * by
+    return step == Step::kAdd          ? value + by
+           : step == Step::kMultiply   ? value * by
            : step == Step::kShiftRight ? number_in(type, value) >> by
                                        : by - value;
   }
 
   bool holds(uint64_t value, uint64_t limit) const {
-    const auto order = number_in(type, value) <=> number_in(type, limit);
-    return std::array{order < 0, order <= 0, order != 0, order == 0, order >= 0, order > 0}[static_cast<size_t>(test)];
+    const int64_t a = number_in(type, value);
+    const int64_t b = number_in(type, limit);
+    return std::array{a < b, a <= b, a != b, a == b, a >= b, a > b}[static_cast<size_t>(test)];
   }
 
   // Runs it for each bound that it may have.
@@ -69,7 +70,8 @@ Count draw_count(Writer& w) {
   if (is_odd()) count.type = w.chance(70) ? kUint : w.random.pick(w.style.scalars);
   if (!count.type.type.is_int() || count.type == Value{kI64, true}) count.type = kInt;
   if (is_odd()) count.amount = w.one_of({-1, -1, -1, 2, 2, -2, 3, -3, 4});
-  if (is_odd() && w.chance(w.style.extremes)) count.amount = number_in({count.type.type}, w.integer_bits(count.type.type.bits));
+  if (is_odd() && w.chance(w.style.extremes))
+    count.amount = number_in({count.type.type}, w.integer_bits(count.type.type.bits));
   if (is_odd() && w.chance(20)) {
     count.step = w.one_of({Step::kMultiply, Step::kShiftRight, Step::kSubtractFrom});
     count.amount = 1 + w.random.below(3);
@@ -79,11 +81,14 @@ Count draw_count(Writer& w) {
   if (count.amount < 0 && w.chance(70)) count.start -= trips * static_cast<uint64_t>(count.amount);
   count.bound = count.start;
   for (uint32_t i = 0; i < trips; ++i) count.bound = count.next(count.bound);
-  count.test = is_odd() ? static_cast<Test>(w.random.below(kSigns.size())) : count.amount < 0 ? Test::kMore : Test::kLess;
+  count.test = is_odd()           ? static_cast<Test>(w.random.below(kSigns.size()))
+               : count.amount < 0 ? Test::kMore
+                                  : Test::kLess;
   if (is_odd()) count.bound += w.one_of({-1, 1});
   if (is_odd() && w.chance(50)) count.form = static_cast<Form>(w.random.below(5));
   const Variable* outer = w.counter();
-  if (outer != nullptr && outer->data.value == count.type && outer->range->low >= 0 && outer->range->high < 8 && w.chance(25)) {
+  if (outer != nullptr && outer->data.value == count.type && outer->range->low >= 0 && outer->range->high < 8 &&
+      w.chance(25)) {
     count.extra = outer->name;
     count.spread = static_cast<uint32_t>(outer->range->high);
   } else if (w.chance(w.style.inputs / 2)) {
@@ -118,7 +123,8 @@ std::string test_of(Writer& w, const Count& count, const std::string& name, bool
   if (!count.extra.empty()) bound = count.bound == 0 ? count.extra : cat('(', bound, " + ", count.extra, ')');
   const auto test = static_cast<size_t>(count.test);
   if (is_negated) return cat('(', name, kNegated[test], bound, ')');
-  return w.chance(w.style.odd_loops / 3) ? cat('(', bound, kMirrored[test], name, ')') : cat('(', name, kSigns[test], bound, ')');
+  return w.chance(w.style.odd_loops / 3) ? cat('(', bound, kMirrored[test], name, ')')
+                                         : cat('(', name, kSigns[test], bound, ')');
 }
 
 void write_counted(Writer& w, const Count& count, std::string_view control, const std::function<void()>& body) {
@@ -140,7 +146,9 @@ void write_counted(Writer& w, const Count& count, std::string_view control, cons
     w.loops = loops;
   };
   if (count.form == Form::kDo) {
-    w.block(cat(control, "do"), [&] { inside(true); }, cat("} while ((", step, ", ", test_of(w, count, name, false), "));"));
+    w.block(
+        cat(control, "do"), [&] { inside(true); },
+        cat("} while ((", step, ", ", test_of(w, count, name, false), "));"));
   } else if (count.form == Form::kWhile || count.form == Form::kBreakLast) {
     // A `continue` would pass the step by.
     w.block(cat(control, "while (", count.form == Form::kWhile ? test_of(w, count, name, false) : "true", ')'), [&] {
@@ -204,8 +212,9 @@ void write_array(Writer& w) {
   write_counted(w, count, "", [&] {
     const std::string at = w.scope.back().name;
     const Value leaf = data.parts[0].value;
-    const std::string value = data.parts[0].is_value() && leaf.type.is_int() ? w.convert(cat("(si[(", at, " & 7)] + ", at, ')'), kInt, leaf)
-                                                                               : w.expression(data.parts[0]);
+    const std::string value = data.parts[0].is_value() && leaf.type.is_int()
+                                  ? w.convert(cat("(si[(", at, " & 7)] + ", at, ')'), kInt, leaf)
+                                  : w.expression(data.parts[0]);
     w.line(cat(array.name, '[', at, "] = ", value, ';'));
   });
   w.scope.push_back(array);

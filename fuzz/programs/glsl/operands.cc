@@ -18,7 +18,8 @@ double float_number(Writer& w, int width) {
 
 std::string swizzled(Writer& w, const Place& place, int components) {
   const Value has = place.data.value;
-  if (has.type.components == 1) return components == 1 ? place.text : cat(spell(has.times(components)), '(', place.text, ')');
+  if (has.type.components == 1)
+    return components == 1 ? place.text : cat(spell(has.times(components)), '(', place.text, ')');
   if (has.type.components == components && w.chance(60)) return place.text;
   if (components == 1 && w.chance(15)) return cat(place.text, '[', w.index_below(has.type.components), ']');
   std::string text = place.text + '.';
@@ -36,9 +37,11 @@ std::string from_descriptor(Writer& w, bool is_float) {
 }  // namespace
 
 uint64_t Writer::integer_bits(int width) {
-  if (!chance(style.extremes)) return chance(85) ? random.below(chance(70) ? 5 : 17) : 0 - uint64_t{1 + random.below(4)};
+  if (!chance(style.extremes))
+    return chance(85) ? random.below(chance(70) ? 5 : 17) : 0 - uint64_t{1 + random.below(4)};
   const uint64_t power = uint64_t{1} << random.below(width);
-  const uint64_t edge = one_of<uint64_t>({0, sign_bit(width), sign_bit(width), power, 0 - power, 0x100, 0x8000, 0x10000});
+  const uint64_t edge =
+      one_of<uint64_t>({0, sign_bit(width), sign_bit(width), power, 0 - power, 0x100, 0x8000, 0x10000});
   return chance(10) ? random.next() : edge + one_of<int64_t>({0, 0, 0, -1, -1, 1, -2});
 }
 

@@ -29,7 +29,8 @@ std::optional<std::string> affine_index(Writer& w, uint32_t length) {
   const int64_t slack = length - 1 - (range.high - range.low);
   if (slack < 0) return std::nullopt;
   const bool fits_as_it_is = range.low >= 0 && range.high < length;
-  const int64_t offset = fits_as_it_is && w.chance(55) ? 0 : w.random.below(std::min<int64_t>(slack, 3) + 1) - range.low;
+  const int64_t offset =
+      fits_as_it_is && w.chance(55) ? 0 : w.random.below(std::min<int64_t>(slack, 3) + 1) - range.low;
   if (factor < 0) return cat('(', integer_literal(type, offset), " - ", text, ')');
   return offset == 0 ? text : cat('(', text, offset < 0 ? " - " : " + ", integer_literal(type, std::abs(offset)), ')');
 }
@@ -50,7 +51,8 @@ std::string Writer::index_below(uint32_t length) {
   }
   if (chance(65)) return cat(random.below(length));
   if (std::has_single_bit(length)) return cat('(', operand(kInt), " & ", length - 1, ')');
-  return chance(50) ? cat('(', operand(kUint), " % ", length, "u)") : cat("clamp(", operand(kInt), ", 0, ", length - 1, ')');
+  return chance(50) ? cat('(', operand(kUint), " % ", length, "u)")
+                    : cat("clamp(", operand(kInt), ", 0, ", length - 1, ')');
 }
 
 std::optional<Place> Writer::find(bool to_write, const std::function<bool(const Data&)>& is_wanted,
@@ -69,7 +71,8 @@ std::optional<Place> Writer::find(bool to_write, const std::function<bool(const 
     do {
       part = random.below(place.data.parts.size());
     } while (!leads_on(place.data.parts[part]));
-    place.text += place.data.shape == Data::Shape::kStruct ? cat(".m", part) : cat('[', index_below(place.data.length), ']');
+    place.text +=
+        place.data.shape == Data::Shape::kStruct ? cat(".m", part) : cat('[', index_below(place.data.length), ']');
     place.data = Data(place.data.parts[part]);
   }
   return place;

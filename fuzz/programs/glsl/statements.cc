@@ -47,7 +47,8 @@ void exchange(Writer& w) {
 void split_result(Writer& w) {
   const Value type = kUint.times(w.value_type().type.components);
   const std::string first = w.expression(type);
-  const std::string sources = cat(first, ", ", w.expression(type), ", ", w.declare(Data::of(type), w.constant(type)).name);
+  const std::string sources =
+      cat(first, ", ", w.expression(type), ", ", w.declare(Data::of(type), w.constant(type)).name);
   if (w.chance(60)) {
     w.declare(Data::of(type), cat(w.one_of({"uaddCarry(", "usubBorrow("}), sources, ')'));
   } else {
@@ -63,8 +64,8 @@ std::string assignment(Writer& w) {
   const Value type = place->data.value;
   if (type.type.is_int() && w.chance(8)) return cat(place->text, w.one_of({"++", "--"}));
   const std::string_view sign = type.type.is_bool() || w.chance(55) ? " = "
-                                : type.type.is_float()              ? w.one_of({" += ", " -= ", " *= "})
-                                                                    : w.one_of({" += ", " += ", " -= ", " *= ", " ^= ", " |= "});
+                                : type.type.is_float() ? w.one_of({" += ", " -= ", " *= "})
+                                                       : w.one_of({" += ", " += ", " -= ", " *= ", " ^= ", " |= "});
   return cat(place->text, sign, w.expression(type));
 }
 
@@ -119,7 +120,8 @@ void write_switch(Writer& w) {
   std::vector<std::string> labels = {"default:"};
   const bool is_masked = w.chance(70);
   const uint64_t first = is_masked ? 0 : w.integer_bits(32);
-  for (uint32_t i = 1 + w.random.below(4); i-- > 0;) labels.push_back(cat("case ", integer_literal(kInt, first + i), ':'));
+  for (uint32_t i = 1 + w.random.below(4); i-- > 0;)
+    labels.push_back(cat("case ", integer_literal(kInt, first + i), ':'));
   shuffle(w, labels);
   if (w.chance(25)) std::erase(labels, "default:");
   const std::string selector = w.expression(kInt);
@@ -169,7 +171,8 @@ void write_effect(Writer& w) {
   }
   if (!w.has_rows() || w.chance(40)) return split_result(w);
   const std::string place = w.sink(false);
-  w.declare(Data::of(kInt), cat("atomic", w.one_of({"Add", "Min", "Max", "Xor", "Exchange"}), '(', place, ", ", w.expression(kInt), ')'));
+  w.declare(Data::of(kInt), cat("atomic", w.one_of({"Add", "Min", "Max", "Xor", "Exchange"}), '(', place, ", ",
+                                w.expression(kInt), ')'));
 }
 
 void define_function(Writer& w) {
@@ -178,21 +181,24 @@ void define_function(Writer& w) {
   std::vector<Variable> variables;
   std::vector<std::string> texts;
   for (uint32_t count = w.random.below(4); count > 0; --count) {
-    const auto& [direction, data] = function.parameters.emplace_back(w.one_of({"", "", "out ", "inout "}), w.data_type());
+    const auto& [direction, data] =
+        function.parameters.emplace_back(w.one_of({"", "", "out ", "inout "}), w.data_type());
     variables.push_back({w.new_name(data), data});
     texts.push_back(cat(direction, spell(data), ' ', variables.back().name));
   }
   w.current = &function;
   w.cost = 0;
   w.budget = 2 + static_cast<int>(w.random.below(4));
-  w.block(cat(function.result ? spell(*function.result) : "void", ' ', function.name, '(', join(texts, ", "), ')'), [&] {
-    for (size_t i = 0; i < variables.size(); ++i) {
-      if (function.parameters[i].direction == "out ") w.line(cat(variables[i].name, " = ", w.expression(variables[i].data), ';'));
-      w.scope.push_back(variables[i]);
-    }
-    w.statements(w.budget);
-    if (function.result) w.line(return_statement(w));
-  });
+  w.block(cat(function.result ? spell(*function.result) : "void", ' ', function.name, '(', join(texts, ", "), ')'),
+          [&] {
+            for (size_t i = 0; i < variables.size(); ++i) {
+              if (function.parameters[i].direction == "out ")
+                w.line(cat(variables[i].name, " = ", w.expression(variables[i].data), ';'));
+              w.scope.push_back(variables[i]);
+            }
+            w.statements(w.budget);
+            if (function.result) w.line(return_statement(w));
+          });
   function.cost = std::exchange(w.cost, 0);
   w.current = nullptr;
   w.functions.push_back(std::move(function));

@@ -7,7 +7,9 @@
 namespace lockstep::fuzz::glsl {
 namespace {
 
-std::string bracketed_if_negative(const std::string& text) { return text.starts_with('-') ? cat('(', text, ')') : text; }
+std::string bracketed_if_negative(const std::string& text) {
+  return text.starts_with('-') ? cat('(', text, ')') : text;
+}
 
 }  // namespace
 
@@ -18,7 +20,10 @@ bool Data::holds(Value scalar) const {
 
 std::string spell(Value value) {
   const Type type = value.type;
-  const std::string_view word = type.is_bool() ? "bool" : type.is_float() ? "float" : value.is_unsigned ? "uint" : "int";
+  const std::string_view word = type.is_bool()      ? "bool"
+                                : type.is_float()   ? "float"
+                                : value.is_unsigned ? "uint"
+                                                    : "int";
   const int bits = type.bits;
   const bool is_plain = type.is_bool() || bits == 32;
   if (type.components == 1) return is_plain ? std::string(word) : cat(word, bits, "_t");
