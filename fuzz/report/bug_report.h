@@ -27,6 +27,7 @@ struct BugReport {
   std::string command = {};
   spirv::Words after = {};
   bool is_after_invalid = false;
+  bool needs_its_ids = false;  // `before` does not fail once it is disassembled and assembled again.
 
   std::string run = {};  // Which lanes, in words.
   std::vector<Observation> inputs = {};

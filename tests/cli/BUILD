@@ -68,6 +68,7 @@ sh_test(
     data = [
         "//:README.md",
         "//app/cli:lockstep",
+        "//corpus/nir",
         "//corpus/pairs",
         "//corpus/shaders",
         "//fuzz:engines",

@@ -73,7 +73,7 @@ const Instr& result_of(const Shader& shader) {
   return **std::ranges::find(all, "r", &Instr::name);
 }
 
-// Where lavapipe is wrong, or crashes. docs/device.md has an example of each.
+// Where lavapipe is wrong, or crashes. docs/faults.md has an example of each.
 enum class Fault : uint8_t { kNone, kWithNan, kAlways };
 
 Fault known_fault(const Instr& instr) {

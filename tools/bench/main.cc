@@ -44,7 +44,7 @@ Result<> run(std::span<const std::string> arguments) {
     std::puts(cli::describe(options, "tools/benchmark", "Measures Lockstep's speed").c_str());
     return {};
   }
-  if (Result<> parsed = cli::parse_arguments(options, arguments); !parsed) return parsed;
+  if (const auto parsed = cli::parse_arguments(options, arguments); !parsed) return std::unexpected(parsed.error());
   std::vector<std::string_view> names;
   for (const Section& section : kSections) names.push_back(section.name);
   for (const std::string& name : chosen) {
