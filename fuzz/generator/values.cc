@@ -59,6 +59,11 @@ Type Writer::type(char letter) {
 
 Instr* Writer::constant(Type type) {
   Bits bits{};
+  // There are many boundaries and few long vectors, so some vectors hold nothing else.
+  if (type.components > 1 && sometimes(mix.boundaries)) {
+    for (int c = 0; c < type.components; ++c) bits[c] = random.pick(boundaries(type));
+    return b.function().constant(type, bits);
+  }
   const bool splat = chance(50);
   for (int c = 0; c < type.components; ++c) {
     bits[c] = c > 0 && splat              ? bits[0]

@@ -218,8 +218,10 @@ class CompilerTest {
   bool needs_its_ids() const {
     if (worst_.found || worst_.cause() == "hang") return false;
     const Result<Compilation> again = spirv::disassemble(module_)
-        .and_then([](const std::string& text) { return spirv::assemble(text, ""); })
-        .and_then([&](const spirv::Words& words) { return compiler(flags_, equipment_.patience_seconds).compile(words); });
+                                          .and_then([](const std::string& text) { return spirv::assemble(text, ""); })
+                                          .and_then([&](const spirv::Words& words) {
+                                            return compiler(flags_, equipment_.patience_seconds).compile(words);
+                                          });
     return again && again->outcome != worst_.compiled.outcome;
   }
 
@@ -240,7 +242,8 @@ class CompilerTest {
         .before = module_,
         .command = sequence().command(flags_),
         .after = worst_.compiled.output,
-        .is_after_invalid = cause == "invalid", .needs_its_ids = needs_its_ids()};
+        .is_after_invalid = cause == "invalid",
+        .needs_its_ids = needs_its_ids()};
     if (cause == "wrong-result" && !show_launch(report)) {
       const Pair pair = pair_with(*worst_.after);
       const Counterexample explained = worst_.found->given.empty()

@@ -74,8 +74,10 @@ void BugReport::show(const Counterexample& explained) {
 
 std::string BugReport::markdown() const {
   const std::string target = cat("--target-env ", vulkan_environment(before));
-  std::string commands = needs_its_ids ? "# It depends on the ids, which the assembler would change: take before.spv as it is attached.\n"
-                                       : cat("spirv-as --target-env spv1.", (before[1] >> 8) & 0xff, ' ', kBeforeAssembly, " -o before.spv\n");
+  std::string commands =
+      needs_its_ids
+          ? "# It depends on the ids, which the assembler would change: take before.spv as it is attached.\n"
+          : cat("spirv-as --target-env spv1.", (before[1] >> 8) & 0xff, ' ', kBeforeAssembly, " -o before.spv\n");
   append(commands, "spirv-val ", target, " before.spv\n");
   if (!command.empty())
     append(commands,
