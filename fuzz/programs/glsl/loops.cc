@@ -44,7 +44,7 @@ struct Count {
   bool holds(uint64_t value, uint64_t limit) const {
     const int64_t a = number_in(type, value);
     const int64_t b = number_in(type, limit);
-    return std::array{a < b, a <= b, a != b, a == b, a >= b, a > b}[static_cast<size_t>(test)];
+    return std::array{a<b, a <= b, a != b, a == b, a >= b, a> b}[static_cast<size_t>(test)];
   }
 
   // Runs it for each bound that it may have.
