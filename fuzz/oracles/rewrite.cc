@@ -122,6 +122,7 @@ void note_behaviour(Coverage& coverage, std::span<const uint32_t> before, std::s
     --more[opcode];
     neighbours.insert(mix(std::exchange(previous, opcode), opcode));
   }
+  previous = 0;
   for (const uint32_t opcode : opcodes_of(after)) {
     ++more[opcode];
     if (const uint64_t pair = mix(std::exchange(previous, opcode), opcode); !neighbours.contains(pair))

@@ -109,12 +109,11 @@ edges() { sed -n 's/.*"edges": \([0-9]*\).*/\1/p' stdout; }
 
 # It copies its input, so nothing new can be seen from outside.
 test_a_compilers_own_coverage_counts() {
-  local plain runtime
+  local runtime
   runtime=$(find "$(dirname "$(command -v clang)")/.." -name afl-compiler-rt.o -print -quit)
   build_copier -DCRASHES=0
   expect 2 fuzz --compiler './copier {in} {out}' --time 3s --json
-  plain=$(edges)
-  must test "${plain:-0}" = 0
+  must test "$(edges)" = 0
   for library in -fsanitize=undefined "-fno-sanitize-link-runtime $runtime"; do
     # shellcheck disable=SC2086
     build_copier -DCRASHES=0 -fsanitize-coverage=trace-pc-guard $library
