@@ -48,9 +48,10 @@ Permissions freedom_of(const Instr& instr, Narrowing narrowing) {
   return own;
 }
 
-// It computes nothing of the values that it takes.
+// It computes nothing of the values that it takes, or only what a modifier on its user's source could.
 bool passes_on(const Instr& instr) {
-  if (instr.is(OpClass::kAlu)) return (instr.op == Op::kMov || instr.op == Op::kBcsel) && instr.clamp == Clamp::kNone;
+  constexpr std::array kCopies = {Op::kMov, Op::kBcsel, Op::kFneg, Op::kFabs, Op::kInot};
+  if (instr.is(OpClass::kAlu)) return std::ranges::contains(kCopies, instr.op) && instr.clamp == Clamp::kNone;
   return !computes_floats(instr) && instr.op != Op::kTexture;
 }
 

@@ -88,6 +88,7 @@ test_a_thousand_hits_are_one_finding() {
   while ((hits < 1000)); do
     expect 1 fuzz --engine random --seed $((++seed)) --pass $wrong --time 2s --out out --json
     hits=$((hits + $(sed -n 's/.*"hits": \([0-9]*\).*/\1/p' stdout | head -1)))
+    [[ $(ls out/findings) == "$wrong-wrong-result" ]] || break
   done
   must test "$(ls out/findings)" = $wrong-wrong-result
 
