@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <optional>
 #include <unordered_map>
 #include <utility>
 #include <vector>
@@ -88,6 +89,7 @@ class Cones {
  private:
   struct Facts {
     const std::vector<Narrowing>* narrowing = nullptr;
+    std::optional<bool> is_narrowed_whole;
     std::vector<const Instr*> calls;
     std::vector<const Instr*> returns;
     std::vector<uint32_t> visits;  // By instruction: twice the number of the latest cone, plus 1 if it was last there.
@@ -112,16 +114,33 @@ class Cones {
     for (const Instr* instr : instrs) work_.push_back({instr, &instr->region()->function(), is_last});
   }
 
+  Narrowing narrowing_of(const Instr& instr, const Function& function) {
+    const Facts& facts = facts_[&function];
+    return facts.narrowing != nullptr ? (*facts.narrowing)[instr.id()] : Narrowing::kNone;
+  }
+
+  // A relaxed call may evaluate all of a builtin in 16 bits, its branches too.
+  bool is_narrowed_whole(const Function& function) {
+    if (!function.is_builtin) return false;
+    Facts& facts = facts_[&function];
+    if (!facts.is_narrowed_whole) {
+      facts.is_narrowed_whole = std::ranges::any_of(facts.calls, [&](const Instr* call) {
+        const Function& caller = call->region()->function();
+        return narrowing_of(*call, caller) != Narrowing::kNone || is_narrowed_whole(caller);
+      });
+    }
+    return *facts.is_narrowed_whole;
+  }
+
   void visit(const Instr& instr, const Function& function, bool is_last) {
     Facts& facts = facts_[&function];
     const uint32_t stamp = (2 * cones_.size()) + (is_last ? 1 : 0);
     if (facts.visits[instr.id()] >= stamp) return;
     facts.visits[instr.id()] = stamp;
 
-    const Permissions own =
-        freedom_of(instr, facts.narrowing != nullptr ? (*facts.narrowing)[instr.id()] : Narrowing::kNone);
+    const Permissions own = freedom_of(instr, narrowing_of(instr, function));
     Cone& cone = cones_.back();
-    cone.anywhere |= own;
+    cone.anywhere |= own | (is_narrowed_whole(function) ? kMayNarrow : 0);
     if (is_last) cone.last |= own & (instr.clamp == Clamp::kNone ? ~kFlushes : kNarrowings);
     if (instr.is(OpClass::kMemory)) cone.accesses.push_back(&instr);
 
