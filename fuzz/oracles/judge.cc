@@ -82,8 +82,8 @@ Verdict gained_permission(const Judge& judge, const Pair& pair, const Losses& lo
     return judge.difference(by_permission ? "permissions" : "wrong-result", "checker", pair, *result.counterexample);
   }
   if (!losses.plain().empty()) return judge.failure("permissions", "instructions", losses.plain());
-  // Both mistake a narrowing that has only moved past a saturate.
-  if (!losses.suspects_only_narrowing && result.gains_permission)
+  // Both mistake a narrowing that has only moved, as past a saturate, so a weak suspicion needs the interpreter.
+  if (!losses.is_weak_suspicion && result.gains_permission)
     return judge.failure("permissions", "checker", losses.suspicion);
   if (losses.suspicion.empty() && !result.gains_permission) return std::nullopt;
   return new_choice(pair, judge.seed).transform([&](const auto& found) { return lost(judge, pair, "checker", found); });

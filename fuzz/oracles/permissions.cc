@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <map>
 #include <optional>
 #include <unordered_map>
 #include <utility>
@@ -35,6 +36,8 @@ struct Cone {
   Permissions anywhere = 0;
   Permissions last = 0;  // Of the operations whose results get there unchanged.
   std::vector<const Instr*> accesses;
+  // With how often each is on the way.
+  std::map<std::pair<Op, Permissions>, int> operations;
 };
 
 bool computes_floats(const Instr& instr) {
@@ -136,12 +139,14 @@ class Cones {
     Facts& facts = facts_[&function];
     const uint32_t stamp = (2 * cones_.size()) + (is_last ? 1 : 0);
     if (facts.visits[instr.id()] >= stamp) return;
+    const bool is_first_visit = facts.visits[instr.id()] < 2 * cones_.size();
     facts.visits[instr.id()] = stamp;
 
     const Permissions own = freedom_of(instr, narrowing_of(instr, function));
     Cone& cone = cones_.back();
     cone.anywhere |= own | (is_narrowed_whole(function) ? kMayNarrow : 0);
     if (is_last) cone.last |= own & (instr.clamp == Clamp::kNone ? ~kFlushes : kNarrowings);
+    if (is_first_visit && computes_floats(instr)) ++cone.operations[{instr.op, own}];
     if (instr.is(OpClass::kMemory)) cone.accesses.push_back(&instr);
 
     is_last &= passes_on(instr);
@@ -182,6 +187,9 @@ std::string describe_gain(Permissions was, Permissions now, const Variable* vari
              variable == nullptr ? "a branch or an effect" : cat('@', variable->name));
 }
 
+// Then a freer operation has become last only because what followed it computed no float, and is gone.
+bool has_same_arithmetic(const Cone& was, const Cone& now) { return was.operations == now.operations; }
+
 // The qualifier that `now` lacks, or nothing.
 std::string_view lost_qualifier(const Shader& before, const Instr& was, const Shader& after, const Instr& now) {
   const auto is_volatile = [](const Instr& access) { return access.variable->is_volatile && !access.has(kPlain); };
@@ -217,9 +225,9 @@ Losses find_losses(const Shader& before, const NarrowingMap& before_narrowing, c
     const auto was = std::ranges::find(old_cones.all(), original_of(now.variable, before), &Cone::variable);
     if (was == old_cones.all().end()) continue;
     if (losses.permission.empty()) losses.permission = describe_gain(was->anywhere, now.anywhere, now.variable);
-    if ((now.last & ~was->last) != 0 && losses.suspects_only_narrowing) {
+    if ((now.last & ~was->last) != 0 && losses.is_weak_suspicion) {
       losses.suspicion = describe_gain(was->last, now.last, now.variable);
-      losses.suspects_only_narrowing = (now.last & ~was->last & ~kNarrowings) == 0;
+      losses.is_weak_suspicion = (now.last & ~was->last & ~kNarrowings) == 0 || has_same_arithmetic(*was, now);
     }
     if (losses.qualifier.empty()) losses.qualifier = find_lost_qualifier(old_cones, *was, new_cones, now);
   }

@@ -16,7 +16,8 @@ struct Losses {
   // The same of the last operation alone. That is only a suspicion: dropping an exact multiplication by 1 leaves the
   // result to the operation before it, and gains nothing.
   std::string suspicion;
-  bool suspects_only_narrowing = true;
+  // It is of narrowing alone, or the float operations on the way are the same as they were.
+  bool is_weak_suspicion = true;
   // A result depends on an access that is less volatile, coherent or aliased than any to that variable in BEFORE.
   std::string qualifier;
 
