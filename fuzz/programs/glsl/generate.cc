@@ -20,6 +20,7 @@ constexpr auto kFeatures = std::to_array<Feature>({
     {write_declaration, 60, 3},
     {write_observation, 35, 3},
     {write_rotation, 30, 2},
+    {write_live_range, 25, 3},
     {write_copy, 25, 3},
     {write_branch, 60, 4},
     {write_switch, 25, 2},
@@ -49,6 +50,21 @@ constexpr auto kExtensions = std::to_array<std::pair<std::string_view, std::stri
 // 0 in all but `presence` percent of the styles, and otherwise up to `most`.
 uint32_t now_and_then(Random& random, uint32_t presence, uint32_t most) {
   return random.chance(presence) ? 1 + random.below(most) : 0;
+}
+
+// Much control flow over a few integers, so that each variable is written and read on many paths.
+void tangle(Style& style, Random& random) {
+  style.is_tangled = true;
+  style.statements = {write_assignment};
+  for (const Statement statement : {write_assignment, write_live_range, write_branch, write_jump, write_loop})
+    style.statements.insert(style.statements.end(), 1 + random.below(4), statement);
+  for (const Statement statement : {write_switch, write_rotation, write_observation, write_call})
+    style.statements.insert(style.statements.end(), now_and_then(random, 30, 2), statement);
+  style.scalars = {kInt};
+  style.depth = 1;
+  style.constants = 20 + random.below(50);
+  style.inputs = 10 + random.below(80);
+  style.vectors = style.aggregates = style.extremes = style.builtins = style.descriptors = 0;
 }
 
 Style choose_style(Random& random, bool for_device) {
@@ -84,6 +100,7 @@ Style choose_style(Random& random, bool for_device) {
   style.lanes = style.subgroups != 0 ? 32
                 : for_device         ? random.pick(std::array{1U, 4U, 8U, 16U, 20U})
                                      : 1U << random.below(3);
+  if (random.chance(15)) tangle(style, random);
   return style;
 }
 
@@ -121,12 +138,13 @@ Program generate(uint64_t seed, bool for_device) {
   if (style.has(write_call)) {
     for (uint32_t count = 1 + random.below(2); count > 0; --count) define_function(w);
   }
-  w.budget = 2 + static_cast<int>(random.below(random.chance(75) ? 6 : 14));
+  w.budget = static_cast<int>(style.is_tangled ? 6 + random.below(12) : 2 + random.below(random.chance(75) ? 6 : 14));
   w.block(style.subgroups != 0 && random.chance(80) ? "void main() [[maximally_reconverges]]" : "void main()", [&] {
     w.begin_main();
-    for (uint32_t count = 1 + random.below(3); count > 0; --count) write_declaration(w);
+    for (uint32_t count = (style.is_tangled ? 2 : 1) + random.below(3); count > 0; --count) write_declaration(w);
     const bool has_loops = style.has(write_loop) || style.has(write_loops);
-    for (uint32_t count = now_and_then(random, has_loops ? 55 : 10, 2); count > 0; --count) write_array(w);
+    for (uint32_t count = now_and_then(random, has_loops && !style.is_tangled ? 55 : 10, 2); count > 0; --count)
+      write_array(w);
     w.statements(w.budget);
     w.observe_from(own);
     w.end_main();

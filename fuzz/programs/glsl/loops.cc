@@ -183,7 +183,11 @@ bool has_room(const Writer& w, const Count& count) { return w.repeats * count.tr
 void write_loop(Writer& w) {
   const Count count = choose_count(w);
   if (!has_room(w, count)) return write_assignment(w);
-  write_counted(w, count, choose_control(w), [&] { w.statements(1 + static_cast<int>(w.random.below(3))); });
+  write_counted(w, count, choose_control(w), [&] {
+    // Real loops often open with their guards.
+    while (w.style.has(write_jump) && w.chance(w.style.is_tangled ? 50 : 12)) write_jump(w);
+    w.statements(1 + static_cast<int>(w.random.below(3)));
+  });
 }
 
 // Neighbours that count alike, or nearly so, and work on the same variables.

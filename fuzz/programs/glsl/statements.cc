@@ -34,6 +34,19 @@ std::string return_statement(Writer& w) {
   return w.current != nullptr && w.current->result ? cat("return ", w.expression(*w.current->result), ';') : "return;";
 }
 
+// A task shader has to end by saying what comes next.
+bool may_return(Writer& w) {
+  return w.current != nullptr || (w.style.stage != Stage::kTask && w.chance(w.loops > 0 ? 15 : 30));
+}
+
+// Empty if there is nowhere to go.
+std::string jump(Writer& w) {
+  const bool returns = may_return(w);
+  if (w.loops == 0 && !returns) return "";
+  if (w.style.stage == Stage::kFragment && w.chance(15)) return w.one_of({"discard;", "demote;"});
+  return w.loops > 0 && (!returns || w.chance(65)) ? w.one_of({"break;", "continue;"}) : return_statement(w);
+}
+
 // Each lane takes what another has left in shared memory.
 void exchange(Writer& w) {
   const std::string value = w.expression(kInt);
@@ -112,8 +125,13 @@ void write_observation(Writer& w) {
 
 void write_branch(Writer& w) {
   const bool has_else = w.chance(45);
-  w.block(cat("if (", w.condition(), ')'), [&] { body(w); }, has_else ? "" : "}");
-  if (has_else) w.block("} else", [&] { body(w); });
+  const uint32_t leaving = w.style.has(write_jump) && w.chance(35) ? w.random.below(2) : 2;
+  const auto arm = [&](uint32_t index) {
+    if (index != leaving || w.chance(65)) body(w);
+    if (const std::string away = index == leaving ? jump(w) : ""; !away.empty()) w.line(away);
+  };
+  w.block(cat("if (", w.condition(), ')'), [&] { arm(0); }, has_else ? "" : "}");
+  if (has_else) w.block("} else", [&] { arm(1); });
 }
 
 void write_switch(Writer& w) {
@@ -140,14 +158,22 @@ void write_switch(Writer& w) {
 }
 
 void write_jump(Writer& w) {
-  // A task shader has to end by saying what comes next.
-  const bool may_return = w.current != nullptr || (w.style.stage != Stage::kTask && w.chance(30));
-  if (w.loops == 0 && !may_return) return write_assignment(w);
+  const std::string away = jump(w);
+  if (away.empty()) return write_assignment(w);
   w.block(cat("if (", w.condition(), ')'), [&] {
     if (w.chance(50)) write_assignment(w);
-    if (w.style.stage == Stage::kFragment && w.chance(15)) return w.line(w.one_of({"discard;", "demote;"}));
-    w.line(w.loops > 0 && (!may_return || w.chance(65)) ? w.one_of({"break;", "continue;"}) : return_statement(w));
+    w.line(away);
   });
+}
+
+// A variable is set, lives across other statements, and is then updated.
+void write_live_range(Writer& w) {
+  const std::optional<Place> place = w.find(true, &Data::is_value, anything);
+  if (!place || place->data.value.type.is_bool()) return write_declaration(w);
+  const Value type = place->data.value;
+  w.line(cat(place->text, " = ", w.expression(type, static_cast<int>(w.random.below(2))), ';'));
+  body(w);
+  w.line(cat(place->text, w.one_of({" += ", " += ", " -= ", " *= "}), w.expression(type, 0), ';'));
 }
 
 void write_call(Writer& w) {

@@ -21,6 +21,7 @@ using Statement = void (*)(Writer&);
 struct Style {
   Stage stage = Stage::kCompute;
   bool for_device = false;
+  bool is_tangled = false;            // It has many statements and few variables.
   uint32_t lanes = 1;                 // Of a workgroup.
   std::vector<Statement> statements;  // Each as often as it is likely.
   std::vector<Value> scalars;         // Likewise.
@@ -161,6 +162,7 @@ void write_observation(Writer& w);
 void write_branch(Writer& w);
 void write_switch(Writer& w);
 void write_jump(Writer& w);
+void write_live_range(Writer& w);
 void write_call(Writer& w);
 void write_effect(Writer& w);
 // An assignment without its semicolon. Empty if nothing can be written.
