@@ -43,11 +43,16 @@ PrecisionClass class_of_texel(const Instr& tex) {
   return declared(texture.precision, texel.is_unsigned && tex.type.is_int());
 }
 
-// The class of an instruction that does not take it from its sources.
-std::optional<PrecisionClass> own_class(const Instr& instr) {
+// The class of an instruction that has it whatever is declared.
+std::optional<PrecisionClass> fixed_class(const Instr& instr) {
   if (instr.type.is_void() || (instr.type.is_bool() && !is_comparison(instr))) return kUndecided;
   const Type evaluated = is_comparison(instr) ? instr.src(0).type() : instr.type;
-  if (evaluated.bits != 32 || is_always_high(instr)) return kHigh;
+  return evaluated.bits != 32 || is_always_high(instr) ? std::optional(kHigh) : std::nullopt;
+}
+
+// The class of an instruction that does not take it from its sources.
+std::optional<PrecisionClass> own_class(const Instr& instr) {
+  if (const std::optional<PrecisionClass> fixed = fixed_class(instr)) return fixed;
   if (instr.precision != Precision::kNone) return declared(instr.precision, instr.has(kUnsigned) && on_integers(instr));
   if (instr.op == Op::kLoad) return class_of_load(instr);
   if (instr.op == Op::kTexture) return class_of_texel(instr);
@@ -96,6 +101,10 @@ bool has_narrow_form(const Instr& instr) {
   return instr.op == Op::kVec || instr.is_phi() || instr.is(OpClass::kDerivative);
 }
 
+Precision effective_precision(const Instr& instr) {
+  return is_relaxed(instr.precision) && fixed_class(instr) ? Precision::kNone : instr.precision;
+}
+
 PrecisionClass signedness_of(Op op) {
   if (info(op).has(kUnsignedOp)) return kLowUnsigned;
   return info(op).has(kSignedOp) ? kLowSigned : kUndecided;
@@ -111,6 +120,10 @@ PrecisionAnalysis::PrecisionAnalysis(const Function& function, bool integers)
     ids_.push_back(instr->id());
     classes_[instr->id()] = classes_[instr->id()] | initial_class(*instr);
     if (class_of(instr) != kUndecided) spread(instr);
+  }
+  // Only now, since a builtin that takes signed and unsigned values is high even if it returns a float.
+  for (const Instr* instr : order_) {
+    if (instr->type.is_float() && is_low(class_of(instr))) classes_[instr->id()] = kLowSigned;
   }
   narrowings_ = classes_;
   for (size_t i = order_.size(); i-- > 0;) {

@@ -23,6 +23,8 @@ bool is_comparison(const Instr& instr);
 bool on_integers(const Instr& instr);
 // An ALU instruction, vec, phi or derivative that can be evaluated in fewer bits at all.
 bool has_narrow_form(const Instr& instr);
+// Its declared precision, or none if that is a relaxed one that the rule never looks at, as on a shift or a half.
+Precision effective_precision(const Instr& instr);
 // How an opcode reads its integers: kUndecided if it is all one to it.
 PrecisionClass signedness_of(Op op);
 

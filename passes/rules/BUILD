@@ -14,6 +14,7 @@ lockstep_library(
     ],
     deps = [
         "//ir",
+        "//ir/analysis:precision",
         "//ir/formulas",
         "//ir/nir/alu",
         "//ir/semantics",

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ir/analysis/precision.h"
 #include "ir/semantics/evaluate.h"
 #include "passes/rules/emit.h"
 
@@ -77,21 +78,14 @@ class Matcher {
     return false;
   }
 
-  // Declared relaxed, but never narrowed, as a shift is. The replacement takes the declaration, and might be.
-  static bool has_idle_precision(const Instr& instr) {
-    if (!is_relaxed(instr.precision)) return false;
-    const bool has_other_width = !instr.type.is_bool() && instr.type.bits != 32;
-    return has_other_width || !instr.is(OpClass::kAlu) || instr.info().has(kHighp);
-  }
-
   // Whether `instr` computes just what the rule was proved about, and permits what the rule needs.
   bool fits(const Node& node, const Instr& instr) const {
     const bool is_that_op = node.has_any_width
                                 ? instr.op == Op::kF2f16 || instr.op == Op::kF2f32 || instr.op == Op::kF2f64
                                 : instr.op == node.op;
     if (!is_that_op || instr.reduction != node.reduction || instr.cluster != 0) return false;
-    if (instr.clamp != Clamp::kNone || instr.has(kFlush) || instr.precision != root_.precision) return false;
-    if (has_idle_precision(instr)) return false;
+    if (instr.clamp != Clamp::kNone || instr.has(kFlush)) return false;
+    if (effective_precision(instr) != effective_precision(root_)) return false;
     if (rule_.algebraic && (instr.has(kExact) || instr.has(kPreserve))) return false;
     if (!permits(permissions_of(instr), node.controls.fast_math)) return false;
     if (instr.is(OpClass::kAlu)) return true;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ir/analysis/precision.h"
 #include "passes/rules/emit.h"
 #include "passes/rules/plant.h"
 #include "support/strings.h"
@@ -33,7 +34,7 @@ void replace(const Rule& rule, const Match& match, std::vector<Instr*>& pending)
   Instr* root = match.operations.front();
   const Instr* previous = root->prev();
   Builder builder = Builder::before(root);
-  builder.precision = root->precision;
+  builder.precision = effective_precision(*root);
   const Instance instance = {rule, *match.typing, match.values, root->type.components};
   root->replace_uses(without_modifiers(builder, emit(builder, instance, rule.right, float_flags(match), true)));
   for (Instr* added = root->prev(); added != previous; added = added->prev()) {

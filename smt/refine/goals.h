@@ -27,8 +27,8 @@ struct Goal {
   bool is_optional = false;      // Enough, but not needed: see `pair_stores`.
   bool only_firm_facts = false;  // It must hold whatever BEFORE chooses, so no fact may rest on a choice.
   bool is_of_loop = false;       // It is part of the induction over a loop.
-  bool allows_other_zero =
-      false;  // It is about a float that the run leaves behind, and the user ignores a zero's sign.
+  // It is about a float that the run leaves behind, and the user ignores a zero's sign.
+  bool allows_other_zero = false;
 };
 
 struct Goals {

@@ -8,6 +8,7 @@ _EXPORTS = {
     "precision": [
         "PrecisionAnalysis",
         "declares_relaxed_precision",
+        "effective_precision",
         "has_narrow_form",
         "is_comparison",
         "on_integers",
