@@ -171,9 +171,9 @@ test_an_old_campaign_gets_its_subject_and_its_failures_back() {
 test_a_campaign_that_compares_nothing_fails() {
   expect 2 fuzz --compiler 'cp {in} {out}' --time 0.5s
   has stderr 'compared nothing'
-  # Were the compiler waited for, the test would run out of time.
+  # Were the compiler waited for, the test would run out of time. It is slow on any shader, so no hang is suspected yet.
   # shellcheck disable=SC2016
-  expect 2 fuzz --compiler 'test $(wc -c <{in}) -lt 300 || sleep 9999; cp {in} {out}' --compiler-timeout 2h --time 1s
+  expect 2 fuzz --compiler 'sleep 0.2; test $(wc -c <{in}) -lt 300 || sleep 9999; cp {in} {out}' --compiler-timeout 2h --time 1s
 }
 
 test_a_hang_is_a_finding() {
