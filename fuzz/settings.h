@@ -20,6 +20,7 @@ struct Settings {
   bool proves = true;                       // Whether passes and compilers are also given to the checker.
   std::vector<std::string> flags = {};      // From which the compiler's {flags} are drawn.
   bool locates = true;                      // Whether a thorough run finds the place of a crash.
+  bool is_reducing = false;                 // Then a run that takes far longer than usual is taken for a hang.
 
   // What one input may take beyond the time for Lockstep's own work.
   double outside_seconds() const { return is_outside(mode) ? compiler_seconds : 0; }

@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <csignal>
 #include <cstdio>
+#include <limits>
 #include <map>
 #include <memory>
 
@@ -75,7 +76,7 @@ class Supervisor {
         directory_(options.settings.directory),
         replayer_{.settings = options.settings,
                   .sanitized_program = options.programs.libfuzzer,
-                  .cancelled = [this] { return is_past(grace()); }},
+                  .cancelled = [this] { return must_stop_triage(grace()); }},
         random_(options.seed) {
     // A failure that waits from an earlier run may be of any pass.
     if (runs_passes(options.settings.mode)) any_pass_.emplace(replayer_).settings.passes = select_passes("").value();
@@ -88,11 +89,10 @@ class Supervisor {
     // Our own passes are soon replayed, and that is not taken from their time.
     if (!is_outside(options_.settings.mode)) start_ = monotonic_seconds();
     for (const Engine engine : options_.workers) slots_.push_back({engine});
-    for (double next_status = start_ + 1; !is_over();) {
+    next_watch_ = start_ + 1;
+    while (!is_over()) {
       for (size_t index = 0; index < slots_.size(); ++index) tend(index);
       if (!triage_one()) usleep(50'000);
-      if (monotonic_seconds() < next_status) continue;
-      next_status = monotonic_seconds() + 1;
       watch();
     }
     finish();
@@ -151,6 +151,11 @@ class Supervisor {
     const double late = monotonic_seconds() - start_ - options_.seconds;
     if (late >= kLateStartSeconds || (late >= 0 && has_compared())) stop_workers();
     return late >= extra_seconds;
+  }
+
+  bool must_stop_triage(double extra_seconds) {
+    watch();
+    return is_past(extra_seconds);
   }
 
   bool has_compared() {
@@ -253,9 +258,10 @@ class Supervisor {
     const double seconds = is_outside(options_.settings.mode) ? 120 : 60;
     const Result<Case> parsed = any_pass_ ? parse_case(input) : fail("");
     const bool names_passes = parsed && !parsed->passes.empty();
-    std::optional<Finding> finding = triage(input, names_passes ? *any_pass_ : replayer_,
-                                            {seconds, [&] { return observer_.cancelled() || is_past(grace() / 2); },
-                                             [&](const Finding& at) { return needs_no_look(at); }});
+    std::optional<Finding> finding =
+        triage(input, names_passes ? *any_pass_ : replayer_,
+               {seconds, [&] { return observer_.cancelled() || must_stop_triage(grace() / 2); },
+                [&](const Finding& at) { return needs_no_look(at); }});
     if (!finding && (observer_.cancelled() || is_past(grace()))) return false;  // It stays for the next run.
     const bool by_oracle = names[0].starts_with("failure-");
     if (finding) {
@@ -296,7 +302,10 @@ class Supervisor {
     state_.waiting = list_directory(cat(directory_, kInbox)).size();
   }
 
+  // Acts once a second, from the start of the workers to their end. Triage calls it too, since that may take minutes.
   void watch() {
+    if (monotonic_seconds() < next_watch_ || has_stopped_) return;
+    next_watch_ = monotonic_seconds() + 1;
     struct statvfs disk{};
     if (statvfs(directory_.c_str(), &disk) == 0 && disk.f_blocks != 0 &&
         disk.f_bavail * disk.f_frsize < kReserveBytes) {
@@ -308,7 +317,7 @@ class Supervisor {
     // AFL++ writes a line for each turn of its queue.
     for (size_t index = 0; ticks_ % 600 == 0 && index < slots_.size(); ++index)
       std::ignore = truncate(log_of(index).c_str(), 0);
-    if (!has_stopped_) state_.seconds = monotonic_seconds() - start_;
+    state_.seconds = monotonic_seconds() - start_;
     update_state();
     observer_.on_status(state_);
   }
@@ -345,6 +354,7 @@ class Supervisor {
   std::map<std::string, size_t> aliases_;  // What findings of earlier runs would be named today.
   bool has_stopped_ = false;
   double start_ = 0;
+  double next_watch_ = std::numeric_limits<double>::infinity();
   double reduce_seconds_ = 0;
   uint64_t ticks_ = 0;
 };

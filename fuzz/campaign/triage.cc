@@ -3,6 +3,7 @@
 #include <bit>
 #include <cstdlib>
 
+#include "fuzz/compiler/patience.h"
 #include "fuzz/oracles/equipment.h"
 #include "fuzz/oracles/rewrite.h"
 #include "fuzz/reduce/reduce.h"
@@ -64,7 +65,7 @@ std::string reduce_outside(const Finding& finding, const Settings& settings, con
   if (!scratch || options.seconds <= 0) return finding.original;
   const Failure& wanted = finding.failure;
   Settings quick = settings;
-  quick.thorough = true;
+  quick.thorough = quick.is_reducing = true;
   quick.explains = quick.locates = false;
   quick.proves = wanted.oracle == "checker";
   Child([&] {
@@ -106,7 +107,7 @@ std::optional<Finding> triage_outside(std::string_view input, const Replayer& re
   }
   const bool was_cut_short = was_interrupted() || (replayer.cancelled && replayer.cancelled());
   const bool is_suspicion =
-      finding.failure.cause == "hang" && replayer.settings.compiler_seconds > kLeastPatienceSeconds;
+      finding.failure.cause == "hang" && replayer.settings.compiler_seconds > Patience::kLeastSeconds;
   if (!failure && (!was_cut_short || is_suspicion)) return std::nullopt;
   if (failure) finding.failure = std::move(*failure);
   name_by_rewrite(finding);

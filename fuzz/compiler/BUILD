@@ -8,12 +8,14 @@ lockstep_library(
         "compiler.cc",
         "crash_place.cc",
         "own_coverage.cc",
+        "patience.cc",
         "sequence.cc",
     ],
     hdrs = [
         "compiler.h",
         "crash_place.h",
         "own_coverage.h",
+        "patience.h",
         "sequence.h",
     ],
     deps = [

@@ -3,16 +3,16 @@
 
 #include <memory>
 #include <optional>
+#include <string>
+#include <vector>
 
 #include "fuzz/compiler/own_coverage.h"
+#include "fuzz/compiler/patience.h"
 #include "fuzz/compiler/sequence.h"
 #include "fuzz/driver/device.h"
 #include "support/program.h"
 
 namespace lockstep::fuzz {
-
-// No hang is suspected before this.
-inline constexpr double kLeastPatienceSeconds = 3;
 
 // Each part is made when it is first needed.
 struct Equipment {
@@ -20,8 +20,9 @@ struct Equipment {
   std::optional<Sequence> sequence;
   std::optional<OwnCoverage> coverage;
   std::unique_ptr<device::Device> device;
-  // After this long a hang is suspected. Only a finding's last replay waits for the whole time limit.
-  double patience_seconds = 0;
+  std::optional<Patience> patience;
+  // The flags up to the one that was last to blame. It is the first suspect of the next failure.
+  std::vector<std::string> last_blamed;
 };
 
 }  // namespace lockstep::fuzz

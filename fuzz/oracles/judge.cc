@@ -6,6 +6,7 @@
 #include "fuzz/generator/boundaries.h"
 #include "fuzz/oracles/effects.h"
 #include "fuzz/oracles/permissions.h"
+#include "ir/assumptions.h"
 #include "ir/interp/compare/comparer.h"
 #include "ir/interp/compare/trials.h"
 #include "ir/interp/machine/inputs_file.h"
@@ -56,9 +57,12 @@ void favour_boundaries(Inputs& inputs, std::span<const Scalar> constants, uint64
 }
 
 Result<smt::CheckResult> check_within(const Pair& pair, double seconds, bool solver_only = false) {
-  return smt::check(
-      pair.before, pair.after,
-      {.contract = pair.contract, .target = pair.target, .timeout_seconds = seconds, .solver_only = solver_only});
+  return smt::check(pair.before, pair.after,
+                    {.contract = pair.contract,
+                     .target = pair.target,
+                     .assumptions = pair.assumptions,
+                     .timeout_seconds = seconds,
+                     .solver_only = solver_only});
 }
 
 Failure lost(const Judge& judge, const Pair& pair, std::string oracle, const Counterexample& found) {
@@ -116,6 +120,7 @@ Verdict on_losses(const Judge& judge, const Pair& pair, bool prove) {
 CompareOptions Pair::compare_options() const {
   return {.contract = contract,
           .target = target,
+          .assumptions = with_finite_ranges(before, assumptions),
           .narrowing = contract.precision ? smt::permitted_narrowing(before) : NarrowingMap(),
           .max_subgroup_size = target.max_subgroup_size,
           .fuel = kFuel,

@@ -22,6 +22,7 @@ struct Pair {
   const Shader& after;
   Contract contract;
   Target target;
+  Assumptions assumptions = {};
 
   CompareOptions compare_options() const;
 };

@@ -62,7 +62,9 @@ class CompilerTest {
       std::erase_if(flags, [&](const std::string& flag) { return !std::ranges::contains(settings.flags, flag); });
     const bool is_final = settings.thorough && settings.explains;
     proves_ = settings.proves && judge_.one_in(kCheckedShare, 5);
-    Attempt whole = attempt(judge_, flags, is_final ? settings.compiler_seconds : equipment_.patience_seconds);
+    const double seconds = is_final ? settings.compiler_seconds : seconds_for_a_run();
+    Attempt whole = attempt(judge_, flags, seconds);
+    if (whole.compiled.outcome == Outcome::kHang && seconds < patience() && !settings.thorough) return std::nullopt;
     if (equipment_.coverage)
       equipment_.coverage->collect([&](uint64_t edge) { whole.fails() ? void() : judge_.coverage.note(edge); });
     if (!whole.fails()) {
@@ -75,21 +77,26 @@ class CompilerTest {
     worst_ = std::move(whole);
     flags_ = std::move(flags);
     find_step();
+    equipment_.last_blamed = flags_;
     if (is_final) drop_flags();
     return describe(is_final);
   }
 
  private:
   const Sequence& sequence() const { return *equipment_.sequence; }
+  double patience() const { return equipment_.patience->seconds(); }
+  // A worker and the reducer may be hasty, since triage looks again at what they leave.
+  double seconds_for_a_run() const {
+    const bool is_hasty = !judge_.settings.thorough || judge_.settings.is_reducing;
+    return is_hasty ? equipment_.patience->seconds_for(module_.size()) : patience();
+  }
 
   void prepare() {
-    constexpr double kSlowest = 200;  // Times as long as an empty shader takes.
     const double limit = judge_.settings.compiler_seconds;
     equipment_.sequence.emplace(judge_.settings.compiler, limit);
     if (!judge_.settings.thorough) equipment_.coverage.emplace();
     const Result<Compilation> empty = sequence().compiler(sequence().own_flags(), limit).compile(empty_module());
-    equipment_.patience_seconds =
-        std::min(limit, std::max(kLeastPatienceSeconds, empty ? kSlowest * empty->seconds : limit));
+    equipment_.patience.emplace(limit, empty ? empty->seconds : limit);
   }
 
   Compiler compiler(const Flags& flags, double seconds) const {
@@ -102,6 +109,11 @@ class CompilerTest {
   // If it cannot be run, the disk is full or we are interrupted, which the campaign notices.
   Attempt attempt(const Judge& judge, const Flags& flags, double seconds) const {
     Attempt result{compiler(flags, seconds).compile(module_).value_or(Compilation())};
+    if (result.compiled.outcome != Outcome::kHang) {
+      equipment_.patience->note_result(module_.size(), result.compiled.seconds);
+    } else if (seconds >= patience()) {
+      equipment_.patience->note_hang(result.compiled.seconds);
+    }
     const spirv::Words& output = result.compiled.output;
     result.oracle = result.compiled.outcome == Outcome::kInvalid ? "validator" : "compiler";
     if (result.fails() || output.empty() || output == module_) return result;
@@ -134,7 +146,19 @@ class CompilerTest {
   Attempt try_flags(const Flags& flags) {
     const Judge aside{judge_.settings, scratch_,    judge_.coverage, judge_.on_stage,
                       equipment_,      judge_.seed, judge_.subject};
-    return attempt(aside, flags, equipment_.patience_seconds);
+    return attempt(aside, flags, seconds_for_a_run());
+  }
+
+  // How many flags to try next, if `good` are known to be right. Halving takes several runs that fail, and each may be
+  // a hang, so the two sides of the last culprit come first.
+  size_t next_count(size_t good) const {
+    const Flags& last = equipment_.last_blamed;
+    if (!last.empty() && last.size() <= flags_.size() && std::equal(last.begin(), last.end(), flags_.begin())) {
+      for (const size_t count : {last.size() - 1, last.size()}) {
+        if (good < count && count < flags_.size()) return count;
+      }
+    }
+    return good + 1 < flags_.size() ? (good + flags_.size()) / 2 : 0;
   }
 
   // Cuts the flags after one before which all is well. A step that leaves an invalid module is to blame for whatever
@@ -142,7 +166,7 @@ class CompilerTest {
   void find_step() {
     size_t good = 0;  // This many are known to be right, if `input_of_step_` is set.
     while (!flags_.empty() && (input_of_step_.empty() || good + 1 < flags_.size())) {
-      const size_t count = good + 1 < flags_.size() ? (good + flags_.size()) / 2 : 0;
+      const size_t count = next_count(good);
       const Flags first(flags_.begin(), flags_.begin() + static_cast<ptrdiff_t>(count));
       Attempt partial = try_flags(first);
       if (partial.fails() && (partial.cause() == worst_.cause() || partial.cause() != "error")) {
@@ -193,8 +217,7 @@ class CompilerTest {
     }
     if (cause == "crash" && judge_.settings.thorough && judge_.settings.locates) {
       failure.place =
-          crash_place([&] { std::ignore = sequence().compiler(flags_, equipment_.patience_seconds).compile(module_); },
-                      2 * equipment_.patience_seconds);
+          crash_place([&] { std::ignore = sequence().compiler(flags_, patience()).compile(module_); }, 2 * patience());
       if (!failure.place.empty()) append(failure.details, "in ", failure.place, '\n');
     }
     if (is_final && cause == "crash" && is_left_over()) {
@@ -210,18 +233,17 @@ class CompilerTest {
   // analysis, and that crashes wherever it is next used.
   bool is_left_over() const {
     if (flags_.size() < 3) return false;  // One to make it, one to spoil it, and one to use it.
-    const Result<Compilation> alone = compiler({flags_.back()}, equipment_.patience_seconds).compile(input_of_step_);
+    const Result<Compilation> alone = compiler({flags_.back()}, patience()).compile(input_of_step_);
     return alone && alone->outcome != Outcome::kCrash;
   }
 
   // Only what needs no comparison is tried: no pass computes with ids.
   bool needs_its_ids() const {
     if (worst_.found || worst_.cause() == "hang") return false;
-    const Result<Compilation> again = spirv::disassemble(module_)
-                                          .and_then([](const std::string& text) { return spirv::assemble(text, ""); })
-                                          .and_then([&](const spirv::Words& words) {
-                                            return compiler(flags_, equipment_.patience_seconds).compile(words);
-                                          });
+    const Result<Compilation> again =
+        spirv::disassemble(module_)
+            .and_then([](const std::string& text) { return spirv::assemble(text, ""); })
+            .and_then([&](const spirv::Words& words) { return compiler(flags_, patience()).compile(words); });
     return again && again->outcome != worst_.compiled.outcome;
   }
 

@@ -5,15 +5,20 @@
 #include <algorithm>
 #include <csignal>
 
+#include "fuzz/oracles/analyses.h"
 #include "fuzz/oracles/judge.h"
+#include "fuzz/oracles/nesting.h"
 #include "fuzz/oracles/parsers.h"
 #include "fuzz/oracles/watching.h"
 #include "ir/text/text.h"
 #include "ir/validate/validate.h"
 #include "passes/registry.h"
+#include "support/strings.h"
 
 namespace lockstep::fuzz {
 namespace {
+
+constexpr std::string_view kAnalyses = "analysis";
 
 // Aborts the process if its scope takes more processor time than that, so that a busy machine is not taken for a hang.
 class Watchdog {
@@ -48,6 +53,32 @@ Shader watched_clone(const Shader& shader) {
   return shader.clone();
 }
 
+// The analyses are a subject of their own, since a fault in one is the same in every pass.
+Verdict on_analyses(const Judge& judge, const Shader& shader) {
+  const auto blame = [&](std::string analysis, std::string details) -> Verdict {
+    if (details.empty()) return std::nullopt;
+    return Failure{std::string(kAnalyses), std::move(analysis), "analysis", std::move(details), print_shader(shader)};
+  };
+  Verdict verdict = blame("precision", find_wrong_narrowing(shader, claimed_narrowing(shader)));
+  if (!verdict && judge.one_in(8, 9))
+    verdict = blame("dominance", find_wrong_dominance(shader, claimed_dominance, judge.seed));
+  if (!verdict && judge.one_in(4, 10))
+    verdict = blame("divergence", find_false_uniformity(shader, claimed_uniformity, judge.seed));
+  return verdict;
+}
+
+Verdict at_nesting_limit(const Judge& judge, const Shader& before, const Shader& after, const passes::Step& step,
+                         const Target& target) {
+  std::optional<Shader> buried = bury_to_limit(before, after);
+  if (!buried) return std::nullopt;
+  run_pass(judge, *buried, step, target);
+  const Result<> valid = validate(*buried);
+  if (valid) return std::nullopt;
+  return judge.failure(
+      "nesting", "validator",
+      cat("with the entry point's body in blocks up to the limit of nesting: ", valid.error().message));
+}
+
 Verdict on_step(Judge& judge, const Shader& before, const std::string& before_text, const passes::Step& step,
                 const Target& target, std::string& after_text) {
   Shader after = watched_clone(before);
@@ -79,6 +110,7 @@ Verdict on_step(Judge& judge, const Shader& before, const std::string& before_te
     if (print_shader(again) != after_text)
       return judge.failure("nondeterministic", "determinism", "another run gives:\n" + print_shader(again));
   }
+  if (Verdict verdict = at_nesting_limit(judge, before, after, step, target)) return verdict;
   return judge.same_meaning({before, after, step.pass->contract, step.target(target)},
                             judge.settings.mode == Mode::kProver || judge.one_in(24, 5));
 }
@@ -107,6 +139,8 @@ Verdict on_steps(Judge& judge, const Case& input, const std::vector<passes::Step
 }  // namespace
 
 Verdict on_passes(Judge& judge, const Case& input) {
+  if (judge.on_stage) judge.on_stage(kAnalyses);
+  if (Verdict verdict = on_analyses(judge, input.shader)) return verdict;
   const Result<std::vector<passes::Step>> steps = passes::parse_steps(input.passes);
   const auto is_tested = [&](const passes::Step& step) {
     return std::ranges::count(judge.settings.passes, step.pass) != 0;

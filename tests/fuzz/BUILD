@@ -4,15 +4,19 @@ load("//tools/bazel:fuzz.bzl", "REFEREES", "lockstep_afl_mutator", "lockstep_fuz
 lockstep_test(
     name = "fuzz_test",
     srcs = [
+        "analyses_test.cc",
         "generator_test.cc",
         "losses_test.cc",
         "parsers_test.cc",
+        "patience_test.cc",
     ],
     deps = [
+        "//fuzz/compiler",
         "//fuzz/generator",
         "//fuzz/generator:propose",
         "//fuzz/oracles",
         "//ir",
+        "//ir/analysis:divergence",
         "//ir/interp/compare",
         "//ir/spirv:export",
         "//ir/spirv:import",
