@@ -1,6 +1,7 @@
 #version 460
 layout(local_size_x = 16) in;
-layout(binding = 0) buffer Data { double x[16]; int n; };
+layout(binding = 0) buffer Data { double x[16]; int n[16]; };
 void main() {
-  x[gl_LocalInvocationIndex] = ldexp(x[gl_LocalInvocationIndex], n);
+  uint lane = gl_LocalInvocationIndex;
+  x[lane] = ldexp(x[lane], n[lane]);
 }

@@ -25,6 +25,7 @@ lockstep_library(
         "effects.h",
         "equipment.h",
         "failure.h",
+        "legality.h",
         "nesting.h",
         "oracles.h",
         "parsers.h",

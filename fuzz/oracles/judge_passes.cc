@@ -7,6 +7,7 @@
 
 #include "fuzz/oracles/analyses.h"
 #include "fuzz/oracles/judge.h"
+#include "fuzz/oracles/legality.h"
 #include "fuzz/oracles/nesting.h"
 #include "fuzz/oracles/parsers.h"
 #include "fuzz/oracles/watching.h"
@@ -71,12 +72,16 @@ Verdict at_nesting_limit(const Judge& judge, const Shader& before, const Shader&
                          const Target& target) {
   std::optional<Shader> buried = bury_to_limit(before, after);
   if (!buried) return std::nullopt;
-  run_pass(judge, *buried, step, target);
-  const Result<> valid = validate(*buried);
-  if (valid) return std::nullopt;
-  return judge.failure(
-      "nesting", "validator",
-      cat("with the entry point's body in blocks up to the limit of nesting: ", valid.error().message));
+  const Shader unchanged = buried->clone();
+  const bool progress = run_pass(judge, *buried, step, target);
+  const auto fails = [&](std::string oracle, std::string_view how) {
+    return judge.failure("nesting", std::move(oracle),
+                         cat("with the entry point's body in blocks up to the limit of nesting: ", how));
+  };
+  if (const Result<> valid = validate(*buried); !valid) return fails("validator", valid.error().message);
+  const bool has_changed = buried->instruction_count() != unchanged.instruction_count() ||
+                           (progress && print_shader(*buried) != print_shader(unchanged));
+  return progress == has_changed ? Verdict() : fails("progress", "it misreports its progress");
 }
 
 Verdict on_step(Judge& judge, const Shader& before, const std::string& before_text, const passes::Step& step,
@@ -110,6 +115,8 @@ Verdict on_step(Judge& judge, const Shader& before, const std::string& before_te
     if (print_shader(again) != after_text)
       return judge.failure("nondeterministic", "determinism", "another run gives:\n" + print_shader(again));
   }
+  if (std::string illegal = find_new_illegal(before, after, step.target(target)); !illegal.empty())
+    return judge.failure("illegal", "target", std::move(illegal));
   if (Verdict verdict = at_nesting_limit(judge, before, after, step, target)) return verdict;
   return judge.same_meaning({before, after, step.pass->contract, step.target(target)},
                             judge.settings.mode == Mode::kProver || judge.one_in(24, 5));

@@ -3,6 +3,7 @@
 
 #include <string>
 
+#include "fuzz/oracles/legality.h"
 #include "fuzz/oracles/oracles.h"
 #include "ir/text/text.h"
 #include "support/strings.h"
@@ -63,6 +64,21 @@ TEST(Losses, TheSaturateThatStaysMustTakeOnTheOthersControls) {
   const std::string_view twice = "%a = fsat open_nan %x\n%b = fsat exact preserve %a\nstore @o, %b";
   EXPECT_EQ(verdict(twice, "%a = fsat open_nan %x\nstore @o, %a"), "permissions");
   EXPECT_EQ(verdict(twice, "%a = fsat exact preserve %x\nstore @o, %a"), "none");
+}
+
+TEST(Losses, AnInstructionThatTheTargetLacksFails) {
+  const std::string_view store = "\n%y: f32 = u2f %n\nstore @o, %y";
+  const std::string counted =
+      cat("%all: i32 = ballot true\n%low: i32 = subgroup_lt_mask\n%m = iand %all, %low\n%n = bit_count %m", store);
+  const std::string by_mbcnt = cat("%all: i32 = ballot true\n%n: i32 = mbcnt %all, 0", store);
+  const auto on = [](std::string_view target, const std::string& before, const std::string& after) {
+    return verdict_on(cat("; target: ", target, '\n', shader_text(before, "")), shader_text(after, ""));
+  };
+  EXPECT_EQ(on("generic(has_mbcnt=true)", counted, by_mbcnt), "none");
+  EXPECT_EQ(on("generic", by_mbcnt, cat("%unused = iadd %lane, 1\n", by_mbcnt)), "none");
+  EXPECT_EQ(find_new_illegal(parse_shader(shader_text(counted, "")).value(),
+                             parse_shader(shader_text(by_mbcnt, "")).value(), {}),
+            "AFTER has `%n: i32 = mbcnt %all, 0`, but the target has no mbcnt");
 }
 
 TEST(Losses, ADroppedEffectFails) {

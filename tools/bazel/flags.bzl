@@ -19,6 +19,8 @@ SANITIZE_FLAGS = SANITIZERS + [
     "-gline-tables-only",
     "-fno-omit-frame-pointer",
     "-fno-sanitize-recover=all",
+    # No sanitizer sees a read of an empty optional, or of a vector within its capacity.
+    "-D_GLIBCXX_ASSERTIONS",
     "-fsanitize=fuzzer-no-link",
     # Only byte mutators use the operands of comparisons, and tracing them costs a third of the time.
     "-fno-sanitize-coverage=trace-cmp,indirect-calls,stack-depth",
