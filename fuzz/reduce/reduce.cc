@@ -108,7 +108,7 @@ void reduce_program(Case& best, const Interesting& interesting, const std::funct
   const uint32_t defined = definedness(best);
   std::unordered_set<uint64_t> tried;
   const AcceptsProgram accepts = [&](const Program& program) {
-    if (!tried.insert(hash_text(program.text)).second) return false;
+    if (!tried.insert(mix(hash_text(program.text), hash_text(program.extension()))).second) return false;
     Case candidate = best.clone();
     candidate.program = program;
     if ((definedness(candidate) & defined) != defined || !interesting(candidate)) return false;

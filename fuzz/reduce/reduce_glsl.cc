@@ -114,17 +114,17 @@ class Reducer {
  public:
   Reducer(const AcceptsProgram& accepts, const std::function<bool()>& is_over) : accepts_(accepts), is_over_(is_over) {}
 
-  void run(Program program) {
+  void run(const Program& program) {
     adopt(program);
+    become_compute();
     for (bool again = true; again && !is_over_();) {
-      program = glsl::as_compute({stage_, indented(lines_)});
-      if (stage_ != Stage::kCompute && accepts_(program)) adopt(program);
       while (on_each_line(&Reducer::drop_statements)) {
       }
       again = on_each_line(&Reducer::unwrap);
       again |= on_each_line(&Reducer::simplify_terms);
       again |= on_each_line(&Reducer::inline_variable);
       again |= on_each_line(&Reducer::simplify_words);
+      again |= become_compute();
     }
     // Last, since the other steps find their way by the brackets.
     on_each_line(&Reducer::drop_brackets);
@@ -135,6 +135,15 @@ class Reducer {
     stage_ = *program.stage;
     lines_.clear();
     for (const std::string_view line : split(trim(program.text), '\n')) lines_.emplace_back(trim(line));
+  }
+
+  // That stage needs no features, and gets an Amber script.
+  bool become_compute() {
+    if (stage_ == Stage::kCompute) return false;
+    const Program program = glsl::as_compute({stage_, indented(lines_)});
+    if (!accepts_(program)) return false;
+    adopt(program);
+    return true;
   }
 
   // From the last up, since a declaration can go only after its uses.
@@ -274,8 +283,8 @@ class Reducer {
 
 }  // namespace
 
-void reduce_glsl(Program program, const AcceptsProgram& accepts, const std::function<bool()>& is_over) {
-  Reducer(accepts, is_over).run(std::move(program));
+void reduce_glsl(const Program& program, const AcceptsProgram& accepts, const std::function<bool()>& is_over) {
+  Reducer(accepts, is_over).run(program);
 }
 
 }  // namespace lockstep::fuzz
