@@ -45,7 +45,7 @@ std::string_view crash_site(std::string_view output) {
   for (const std::string_view line : split(output, '\n')) {
     const size_t end = line.find(".cc:");
     const bool blames = line.contains("Assertion") || line.contains("runtime error") || trim(line).starts_with('#');
-    if (!blames || end == std::string_view::npos) continue;
+    if (!blames || end == std::string_view::npos || line.contains("libstdc++")) continue;
     const size_t start = line.find_last_of(" /", end) + 1;
     return line.substr(start, end - start);
   }
