@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <unordered_map>
 #include <utility>
 #include <vector>
@@ -65,15 +66,28 @@ std::vector<Probe> choose_probes(const Function& function, const Relation& is_un
 struct ProbeReader : interp::Observer {
   std::unordered_map<const Instr*, Probe> probes;  // By its move.
   const Probe* failed = nullptr;
+  // Lanes hold NaNs with other bits, as after a scan of minima. They may as well hold the same, so the run shows
+  // nothing.
+  bool is_moot = false;
 
   void on_value(interp::LaneDomain& domain, const Instr& instr, std::span<const Operand> /*sources*/,
                 const Words& value) override {
-    const auto probe = instr.op == Op::kMov ? probes.find(&instr) : probes.end();
-    for (int c = 0; probe != probes.end() && failed == nullptr && c < instr.type.components; ++c) {
+    const auto probe = instr.op == Op::kMov && failed == nullptr && !is_moot ? probes.find(&instr) : probes.end();
+    if (probe == probes.end()) return;
+    const auto is_nan = [&](uint64_t bits) {
+      return instr.type.is_float() && std::isnan(to_double(bits, instr.type.bits));
+    };
+    for (int c = 0; c < instr.type.components; ++c) {
       const interp::Lanes defined = domain.active & ~domain.undefined(value[c]);
       const uint64_t* bits = domain.bits(value[c]);
       for (const int lane : interp::Each(defined)) {
-        if (bits[lane] != bits[interp::lowest(defined)]) failed = &probe->second;
+        const uint64_t first = bits[interp::lowest(defined)];
+        if (bits[lane] == first) continue;
+        if (is_nan(first) && is_nan(bits[lane])) {
+          is_moot = true;
+        } else {
+          failed = &probe->second;
+        }
       }
     }
   }
@@ -149,8 +163,10 @@ std::string find_false_uniformity(const Shader& shader, const Analysis& is_unifo
   for (const int trial : {0, 1 + static_cast<int>(seed % 11)}) {
     const Inputs inputs = interp::trial_inputs(probed, survey, options, seed, trial);
     world.reset(inputs);
+    reader.is_moot = false;
     machine.run({.fuel = kFuel, .observer = &reader});
     if (reader.failed == nullptr) continue;
+    // So that the values have the numbers that they have in the input.
     for (const auto& [move, probe] : reader.probes) probe.at->region()->function().erase(probe.at->prev());
     return cat(quoted(*reader.failed->value), " is said to be uniform at ", quoted(*reader.failed->at),
                ", but lanes differ in it");
