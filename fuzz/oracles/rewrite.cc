@@ -14,6 +14,7 @@
 namespace lockstep::fuzz {
 namespace {
 
+constexpr uint32_t kOpPhi = 245;
 constexpr uint32_t kOpLabel = 248;
 
 bool computes(const Instr& instr) {
@@ -89,7 +90,8 @@ std::set<std::string> driver_opcodes(const Shader& shader) {
 }
 
 std::set<std::string> rewritten_opcodes(std::span<const uint32_t> before, std::span<const uint32_t> after) {
-  if (changes_control(before, after)) return {};
+  const bool adds_phis = std::ranges::count(opcodes_of(after), kOpPhi) > std::ranges::count(opcodes_of(before), kOpPhi);
+  if (adds_phis || changes_control(before, after)) return {};
   std::map<std::string, int> fewer;
   for (const auto& [module, sign] : {std::pair{before, 1}, {after, -1}}) {
     const Result<Shader> shader = spirv::import_module(module).transform(without_unused);

@@ -15,8 +15,8 @@ namespace lockstep::fuzz {
 std::set<std::string> computing_opcodes(const Shader& shader);
 // The same for a driver, with the kinds of loop. The commonest opcodes count only where there is nothing else.
 std::set<std::string> driver_opcodes(const Shader& shader);
-// Those of which a step leaves fewer. None if it changes the control flow, since it then copies or moves whatever is
-// there.
+// Those of which a step leaves fewer. None if it changes the control flow or adds phis, since it then copies, moves or
+// loses whatever is there.
 std::set<std::string> rewritten_opcodes(std::span<const uint32_t> before, std::span<const uint32_t> after);
 
 // Likewise for a step that leaves an invalid module: the validator's complaint as one word, without its ids.

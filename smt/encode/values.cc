@@ -148,16 +148,24 @@ Word Encoder::as_float_operation(const Instr& instr, Word value) {
                                   ignored | kMayFollowFormula));
 }
 
-// Gives what holds once the division has been made. A relaxed one may be made in 16 bits, and fail there.
+// Gives what holds once the division has been made.
+//
+// A relaxed one may be made in 16 bits, and fail there. But it need not be, so that excuses only the same failure in
+// AFTER, and no wrong value. Hence such a failure counts only if `narrows`, an unknown that both shaders share. Under
+// the precision contract, any 16-bit division of AFTER may stand for a relaxed one.
 Term Encoder::require_divisor(const Instr& instr, std::span<const Words> sources, Narrowing narrow) {
+  const Term narrows = terms_.call({"divisions_narrow"}, 1);
+  const bool may_be_lowered = before_ != nullptr && options_.contract.precision && instr.type.bits == 16;
   Term all = kTrue;
   for (int c = 0; c < instr.type.components; ++c) {
-    for (const int width : {int{instr.type.bits}, narrow != Narrowing::kNone ? 16 : instr.type.bits}) {
+    const auto require = [&](int width, Term when) {
       const Term can =
           can_divide(instr.op, formula::zext(sources[0][c], width), formula::zext(sources[1][c], width)).id;
-      if (!terms_.implies(all, can)) add_undefined_behaviour(terms_.negate(can), instr);
-      all = terms_.both(all, can);
-    }
+      if (!terms_.implies(all, can)) add_undefined_behaviour(terms_.both(when, terms_.negate(can)), instr);
+      return can;
+    };
+    all = terms_.both(all, require(instr.type.bits, may_be_lowered ? narrows : kTrue));
+    if (narrow != Narrowing::kNone) require(16, narrows);
   }
   return all;
 }

@@ -194,6 +194,16 @@ test_the_faults_of_other_projects_are_still_found() {
   done < <(tail -n +2 "$faults/EXPECTED.tsv")
 }
 
+test_a_lost_update_is_one_finding_whatever_it_computes() {
+  mkdir seeds && cp "$faults/ssa_rewrite_loses_a_store.comp" seeds/sum.comp
+  sed 's/sum += 1/sum -= 1/' seeds/sum.comp >seeds/difference.comp
+  local seed
+  for seed in seeds/*; do
+    expect 1 fuzz --compiler 'spirv-opt --ssa-rewrite {in} -o {out}' --corpus "$seed" --seed 1 --stop-at-first --time 400s
+    has stdout '^compiler-wrong-result-ssa-rewrite: '
+  done
+}
+
 test_a_driver_is_fuzzed() {
   fragment right.frag 'layout(location = 0) out int o;' 'o = int(gl_FragCoord.x) * 3;'
   expect 0 fuzz --replay right.frag --device
