@@ -104,7 +104,9 @@ int trace(const std::function<void()>& body) {
 }
 
 // The first function that the symbol names and that is not the standard library's, which may be in its arguments.
-std::string own_function(std::string_view symbol) {
+std::string own_function(std::string_view demangled) {
+  const std::string whole = replace_all(std::string(demangled), "(anonymous namespace)::", "");
+  const std::string_view symbol = whole;
   for (size_t open = symbol.find('('); open != std::string_view::npos; open = symbol.find('(', open + 1)) {
     const size_t start = symbol.find_last_of(" <>,(*&", open - (open > 0 ? 1 : 0)) + 1;
     const std::string_view name = symbol.substr(start, open - std::min(start, open));

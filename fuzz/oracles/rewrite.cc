@@ -1,6 +1,7 @@
 #include "fuzz/oracles/rewrite.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <map>
 
@@ -15,6 +16,7 @@ namespace lockstep::fuzz {
 namespace {
 
 constexpr uint32_t kOpPhi = 245;
+constexpr uint32_t kOpLoopMerge = 246;
 constexpr uint32_t kOpLabel = 248;
 
 bool computes(const Instr& instr) {
@@ -50,7 +52,10 @@ bool is_counted(const Instr& loop) {
 }
 
 bool changes_control(std::span<const uint32_t> before, std::span<const uint32_t> after) {
-  return std::ranges::count(opcodes_of(before), kOpLabel) != std::ranges::count(opcodes_of(after), kOpLabel);
+  // A loop that is unrolled once keeps its blocks.
+  return std::ranges::any_of(std::array{kOpLabel, kOpLoopMerge}, [&](uint32_t opcode) {
+    return std::ranges::count(opcodes_of(before), opcode) != std::ranges::count(opcodes_of(after), opcode);
+  });
 }
 
 Shader without_unused(Shader shader) {

@@ -90,7 +90,7 @@ test_crashes_are_grouped_by_their_place() {
 }
 
 test_crashes_within_one_class_are_one_finding() {
-  echo 'struct Folder { static void Subtract(); static void Multiply(); };' >folder.h
+  echo 'namespace { struct Folder { static void Subtract(); static void Multiply(); }; }' >folder.h
   build_copier -DCRASHES=1 -x c++ -include folder.h -D'fold_subtraction=Folder::Subtract' -D'fold_product=Folder::Multiply'
   mkdir -p out/inbox && echo 'lockstep campaign 1' >out/campaign
   for sign in - '*'; do

@@ -39,6 +39,8 @@ class Arguments {
     const auto cell = [](double point) { return std::floor((point * kCellsPerUnit) + 0.5); };
     const double reach = kSlack * value.bound.error;
     if (on_grid && cell(x - reach) == cell(x + reach)) value.bound.error = 0;
+    // It may fall into another cell, so that the other shader asks for this one says nothing unless it has this value.
+    if (value.bound.error != 0) history_ = mix(history_, value.bits);
     value.bound.any_nan = value.bound.any_sign = false;
     value.bits = from_double((on_grid ? cell(x) : x) + 0.0, 64);
     add(value);
@@ -64,6 +66,7 @@ class Arguments {
     if (tracker->is_shared(mix(key_.bits, history_)) && !has_anything_) return {{key_.bits}, key_.undefined};
     if (smooth_parts_ != 0 && !key_.bound.is_anything()) {
       key_.bound.error = phase_error_ + 0x1p-23;
+      key_.bound.origin = mix(key_.bits, history_);
       key_.bound.raise(Level::kTouched, Choice::kRounding);
     }
     if (may_be_reworded) key_.bound.raise(Level::kAnything, Choice::kRequest);
