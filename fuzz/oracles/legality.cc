@@ -4,6 +4,7 @@
 #include <array>
 #include <map>
 
+#include "fuzz/generator/mutate.h"
 #include "ir/sampler.h"
 #include "ir/text/text.h"
 #include "support/strings.h"
@@ -36,10 +37,8 @@ std::string_view obstacle(const Instr& instr, const Shader& shader, const Target
 // One instruction for each obstacle.
 std::map<std::string_view, const Instr*> find_illegal(const Shader& shader, const Target& target) {
   std::map<std::string_view, const Instr*> found;
-  for (const auto& function : shader.functions()) {
-    for (const Instr* instr : function->instructions()) {
-      if (const std::string_view why = obstacle(*instr, shader, target); !why.empty()) found.emplace(why, instr);
-    }
+  for (const Instr* instr : all_instructions(shader)) {
+    if (const std::string_view why = obstacle(*instr, shader, target); !why.empty()) found.emplace(why, instr);
   }
   return found;
 }
